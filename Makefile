@@ -1,0 +1,49 @@
+# The everyday commands. CMakeLists.txt describes the build; scripts/ holds the steps.
+
+# Paths reach the scripts through the environment, unexpanded, so that neither make nor a shell
+# takes a file's name for code.
+override CAPTURE := $(value CAPTURE)
+override SMALL := $(value SMALL)
+override NSYS := $(value NSYS)
+export CAPTURE SMALL NSYS
+MAKEOVERRIDES :=
+
+.PHONY: all demo test bench format clean help
+# The targets share one build folder, and Ninja already uses every core.
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=OFF
+
+demo: all
+	@scripts/demo
+
+test:
+	@scripts/install-packages build test
+	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=ON
+	@scripts/test build
+
+bench: all
+	@scripts/install-packages bench
+	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS"
+
+format:
+	@scripts/format
+
+clean:
+	rm -rf build
+
+help:
+	@echo 'make                     build an optimised build/passtime'
+	@echo 'make demo                summarise a generated sample'
+	@echo 'make demo CAPTURE=FILE   summarise your own capture'
+	@echo 'make test                build and run every test'
+	@echo 'make bench               time passtime beside nsys stats on generated captures'
+	@echo '    CAPTURE=FILE         on this capture instead'
+	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
+	@echo '    NSYS=PATH            against this nsys'
+	@echo 'make format              format the C and Python sources'
+	@echo 'make clean               remove build/'
+	@echo
+	@echo 'On Debian and Ubuntu each target installs the packages that it lacks.'

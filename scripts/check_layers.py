@@ -1,0 +1,100 @@
+"""Check that C includes follow the layer order of docs/architecture.md.
+
+Usage: check_layers.py [ROOT]. Prints each offending line and exits 1 if there is any.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+# The folders of src/, lowest first. Each may include itself and those before it.
+LAYERS = (
+    "base",
+    "syntax",
+    "model",
+    "read",
+    "analysis",
+    "evidence",
+    "run",
+    "compare",
+    "query",
+    "compat",
+    "write",
+    "cli",
+)
+# Formats differ only before the capture, so these see neither a reader nor a file's syntax.
+FORMAT_BLIND = {"analysis", "write"}
+FORMAT_LAYERS = {"read", "syntax"}
+
+PUBLIC = "passtime"
+# What the top folders other than src/ may include.
+OUTSIDE_SRC = {
+    "include": {PUBLIC},
+    "common": {PUBLIC, "common"},
+    "timer": {PUBLIC, "common", "timer"},
+    "record": {PUBLIC, "common", "timer", "record"},
+}
+KNOWN_FOLDERS = set(LAYERS).union(*OUTSIDE_SRC.values())
+
+INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')
+
+
+def allowed_folders(source: PurePosixPath) -> set[str] | None:
+    """Return the folders that a file may include from, or None if it is in no known layer."""
+    top, layer = source.parts[:2]
+    if top != "src":
+        return OUTSIDE_SRC[top]
+    if layer not in LAYERS:
+        return None
+    allowed = {PUBLIC, "common", *LAYERS[: LAYERS.index(layer) + 1]}
+    return allowed - FORMAT_LAYERS if layer in FORMAT_BLIND else allowed
+
+
+def include_fault(header: str, quoted: bool, allowed: set[str]) -> str | None:
+    """Say what is wrong with an include, if anything is."""
+    parts = header.split("/")
+    if ".." in parts or "." in parts:
+        return "is a relative path"
+    if not quoted and parts[0] not in {"src", *KNOWN_FOLDERS}:
+        return None  # A system header.
+    if len(parts) == 1:
+        return "does not name its folder"
+    if parts[0] not in KNOWN_FOLDERS:
+        return "is in no known layer"
+    if parts[0] not in allowed:
+        return f"is in {parts[0]}/, which this folder may not include"
+    return None
+
+
+def file_faults(source: PurePosixPath, text: str) -> Iterator[str]:
+    allowed = allowed_folders(source)
+    if allowed is None:
+        yield f"{source}: is in no known layer"
+        return
+    for number, line in enumerate(text.split("\n"), start=1):
+        match = INCLUDE.match(line)
+        if match and (fault := include_fault(match[2], match[1] == '"', allowed)):
+            yield f"{source}:{number}: {match[2]} {fault}"
+
+
+def tree_faults(root: Path) -> Iterator[str]:
+    for top in ("src", *OUTSIDE_SRC):
+        for path in sorted((root / top).rglob("*")):
+            if path.suffix in {".c", ".h", ".inc", ".def"}:
+                source = PurePosixPath(path.relative_to(root))
+                yield from file_faults(source, path.read_text(encoding="utf-8"))
+
+
+def main(arguments: list[str]) -> int:
+    root = Path(arguments[0]) if arguments else Path(__file__).resolve().parent.parent
+    faults = list(tree_faults(root)) if (root / "src").is_dir() else [f"{root}: has no src/"]
+    for fault in faults:
+        print(fault)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

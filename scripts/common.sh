@@ -1,0 +1,40 @@
+# Sourced by the other scripts, which then run in the repository's root.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+die() {
+    printf '%s\n' "$*" >&2
+    exit 1
+}
+
+has_program() {
+    command -v "$1" >/dev/null
+}
+
+# Runs a command and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+# Prints the first Python that can import a module. The one on PATH may belong to pyenv or conda,
+# which do not see what apt installs.
+python_with() {
+    local python
+    for python in python3 /usr/bin/python3; do
+        if "$python" -B -c "import $1" 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    return 1
+}
+
+# Prints the project's files that match the `find` tests given, each ended by a NUL.
+project_files() {
+    find . \( -path './build' -o -path './build-*' -o -path './.*' \) -prune \
+        -o -type f \( "$@" \) -print0 | sort -z
+}
