@@ -1,0 +1,1 @@
+"""Benchmarks that time passtime beside its peers. `make bench` runs them."""

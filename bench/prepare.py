@@ -1,0 +1,66 @@
+"""Find or make what the benchmarks need: captures and the peer."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from bench.errors import BenchError
+
+PEER_PACKAGE = "nsight-compute"
+PEER_IN_PACKAGE = "nsight-compute*/host/target-linux-*/nsys"
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run_quietly(command: list[str]) -> None:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise BenchError(f"{command[0]} failed\n{result.stdout}{result.stderr}".strip())
+
+
+def generated_capture(build: Path, events: int) -> Path:
+    """Return a generated capture, reusing one that is newer than the generator."""
+    generator = build / "bench" / "generate-nsight"
+    capture = build / "bench" / f"generated-{events}.sqlite"
+    if not capture.exists() or capture.stat().st_mtime < generator.stat().st_mtime:
+        progress(f"Generating {events:,} events")
+        run_quietly([str(generator), str(capture), "--events", str(events)])
+    return capture
+
+
+def install_nsys(prefix: Path) -> None:
+    if not shutil.which("micromamba"):
+        raise BenchError(
+            "nsys was not found. Name one with NSYS=PATH, or install micromamba and run this "
+            f"again. It is host/target-linux-x64/nsys in conda-forge's {PEER_PACKAGE} package."
+        )
+    progress(f"Installing conda-forge's {PEER_PACKAGE} into {prefix}")
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    run_quietly(["micromamba", "create", "--yes", "--prefix", str(prefix), *channel, PEER_PACKAGE])
+
+
+def find_nsys(build: Path, named: str) -> Path:
+    """Return the nsys named, else the one on PATH, else conda-forge's, installed under `build`."""
+    found = shutil.which(os.path.expanduser(named or "nsys"))
+    if found:
+        return Path(found).absolute()
+    if named:
+        raise BenchError(f"{named}: not a program")
+    prefix = build / "bench" / "peer"
+    if not any(prefix.glob(PEER_IN_PACKAGE)):
+        install_nsys(prefix)
+    installed = max(prefix.glob(PEER_IN_PACKAGE), default=None)
+    if installed is None:
+        raise BenchError(f"{PEER_PACKAGE} in {prefix} holds no nsys; name one with NSYS=PATH")
+    return installed
+
+
+def version_of(program: Path) -> str:
+    result = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    return result.stdout.strip() or "unknown version"
