@@ -198,6 +198,8 @@ int64_t workload_run(output_file *output, workload_options options) {
     for (int i = 0; i < RANKS; i++) {
         host_start(&ranks[i].host, output, FIRST_PID + i, options.seed * RANKS + (uint64_t)i);
         gpu_start(&ranks[i].gpu, &ranks[i].host, i);
+        // Ranks do different work at start-up, so their operator ids differ.
+        ranks[i].operator_count = 1000 + 362 * i;
     }
     int64_t steps = 0;
     do
