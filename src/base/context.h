@@ -1,0 +1,31 @@
+/* The caller's terms for a piece of work: allocator, memory cap, threads, progress and cancel.
+ * One context is shared by every thread of a run. */
+#ifndef PTM_BASE_CONTEXT_H
+#define PTM_BASE_CONTEXT_H
+
+#include "base/status.h"
+
+#include <stdatomic.h>
+
+enum { PTM_MAX_THREADS = 64 };
+
+typedef struct ptm_context {
+    ptm_run_options options; /* `threads` is never 0 here */
+    atomic_size_t memory_used;
+} ptm_context;
+
+/* `options` may be NULL. A context owns nothing, so there is nothing to free. */
+void ptm_context_init(ptm_context *context, const ptm_run_options *options);
+
+/* Allocates, resizes or (new_size 0) frees, under the cap. Added bytes are zero. On failure
+ * returns NULL, sets the error and keeps the block. Most code wants an arena instead. */
+void *ptm_context_reallocate(ptm_context *context, void *block, size_t old_size, size_t new_size);
+
+/* Fails when the caller has cancelled. Loops that may run long call this now and then. */
+ptm_status ptm_poll(const ptm_context *context);
+
+/* Reports progress, unless this is inside a parallel task, and polls. */
+ptm_status ptm_progress(const ptm_context *context, const char *stage, uint64_t done,
+                        uint64_t total);
+
+#endif

@@ -1,0 +1,102 @@
+/* Open addressing with linear probing, at most half full. */
+#include "base/dict.h"
+
+static uint64_t load(const char *bytes, size_t size) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return value;
+}
+
+uint64_t ptm_hash_text(uint64_t state, ptm_str text) {
+    const char *at = text.bytes;
+    size_t length = text.length;
+    state += length;
+    if (length >= 8) { /* the last word overlaps the one before, which saves a loop over the tail */
+        for (size_t i = 0; i + 8 < length; i += 8)
+            state = ptm_mix(state, load(at + i, 8));
+        return ptm_mix(state, load(at + length - 8, 8));
+    }
+    if (length >= 4)
+        return ptm_mix(state, load(at, 4) << 32 | load(at + length - 4, 4));
+    if (length > 0)
+        return ptm_mix(state, load(at, 1) << 16 | load(at + length / 2, 1) << 8 |
+                                  load(at + length - 1, 1));
+    return ptm_mix(state, 0);
+}
+
+static uint32_t hash_key(size_t width, const int64_t *ints, ptm_str text) {
+    uint64_t state = 0;
+    for (size_t i = 0; i < width; i++) /* independent products, so the processor overlaps them */
+        state += ptm_mix(i * 0xBB67AE8584CAA73BU, (uint64_t)ints[i]);
+    return (uint32_t)(ptm_hash_text(state, text) >> 32);
+}
+
+static bool holds(const ptm_dict *dict, uint32_t id, const int64_t *ints, ptm_str text) {
+    const int64_t *held = ptm_dict_ints(dict, id);
+    for (size_t i = 0; i < dict->width; i++)
+        if (held[i] != ints[i])
+            return false;
+    return ptm_str_equal(dict->texts.items[id], text);
+}
+
+/* The key's slot, or the empty one where it would go. */
+static inline uint64_t *find_slot(const ptm_dict *dict, uint32_t hash, const int64_t *ints,
+                                  ptm_str text) {
+    size_t mask = dict->slot_count - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        uint64_t slot = dict->slots[at];
+        if (!slot || (slot >> 32 == hash && holds(dict, (uint32_t)slot - 1, ints, text)))
+            return &dict->slots[at];
+    }
+}
+
+static ptm_status grow_slots(ptm_dict *dict) {
+    if (dict->count >= INT32_MAX)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "more than 2 billion distinct names");
+    size_t count = dict->slot_count ? dict->slot_count * 2 : 64;
+    uint64_t *slots;
+    PTM_TRY(PTM_ALLOC(dict->arena, slots, count));
+    for (size_t i = 0; i < dict->slot_count; i++) {
+        if (!dict->slots[i])
+            continue;
+        size_t at = (dict->slots[i] >> 32) & (count - 1);
+        while (slots[at])
+            at = (at + 1) & (count - 1);
+        slots[at] = dict->slots[i];
+    }
+    ptm_arena_free(dict->arena, dict->slots);
+    dict->slots = slots;
+    dict->slot_count = count;
+    return PTM_OK;
+}
+
+static ptm_status store_key(ptm_dict *dict, const int64_t *ints, ptm_str text) {
+    ptm_str copy = {"", text.length};
+    if (text.length)
+        PTM_TRY(ptm_arena_copy(dict->arena, text, &copy.bytes));
+    PTM_TRY(PTM_RESERVE(dict->arena, &dict->ints, dict->width));
+    PTM_TRY(PTM_PUSH(dict->arena, &dict->texts, copy));
+    for (size_t i = 0; i < dict->width; i++)
+        dict->ints.items[dict->ints.count++] = ints[i];
+    dict->count++;
+    return PTM_OK;
+}
+
+ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
+    if ((size_t)dict->count * 2 >= dict->slot_count)
+        PTM_TRY(grow_slots(dict));
+    uint32_t hash = hash_key(dict->width, ints, text);
+    uint64_t *slot = find_slot(dict, hash, ints, text);
+    if (!*slot) {
+        PTM_TRY(store_key(dict, ints, text));
+        *slot = (uint64_t)hash << 32 | dict->count;
+    }
+    *out_id = (uint32_t)*slot - 1;
+    return PTM_OK;
+}
+
+uint32_t ptm_dict_find(const ptm_dict *dict, const int64_t *ints, ptm_str text) {
+    if (dict->count == 0)
+        return PTM_NO_ID;
+    return (uint32_t)*find_slot(dict, hash_key(dict->width, ints, text), ints, text) - 1;
+}

@@ -1,0 +1,87 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+ptm_status ptm_read_some(const ptm_context *context, int fd, void *buffer, size_t size,
+                         size_t *out_read) {
+    for (;;) {
+        PTM_TRY(ptm_poll(context));
+        ssize_t got = read(fd, buffer, size);
+        if (got >= 0) {
+            *out_read = (size_t)got;
+            return PTM_OK;
+        }
+        if (errno != EINTR)
+            return PTM_FAIL_SYSTEM(errno, "cannot read");
+    }
+}
+
+ptm_status ptm_write_all(const ptm_context *context, int fd, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        PTM_TRY(ptm_poll(context));
+        ssize_t put = write(fd, (const char *)bytes + done, size - done);
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return PTM_FAIL_SYSTEM(errno, "cannot write");
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_read_at(int fd, void *buffer, size_t size, uint64_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)buffer + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return PTM_FAIL(PTM_ERROR_DAMAGED, "the file is cut short: it ends before byte %llu",
+                            (unsigned long long)(offset + size));
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return PTM_FAIL_SYSTEM(errno, "cannot read");
+    }
+    return PTM_OK;
+}
+
+const char *ptm_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+ptm_status ptm_make_folders(ptm_arena *arena, const char *path) {
+    ptm_buffer prefix = {0};
+    for (const char *at = path; *at; at++) {
+        PTM_TRY(ptm_buffer_append(arena, &prefix, (ptm_str){at, 1}));
+        if ((at[1] == '/' || !at[1]) && mkdir(prefix.items, 0700) != 0 && errno != EEXIST)
+            return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot create the folder"), prefix.items);
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_temp_folder_create(ptm_arena *arena, const char *parent, const char **out_path) {
+    if (!parent)
+        parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = "/tmp";
+    ptm_buffer path = {0};
+    PTM_TRY(ptm_buffer_append(arena, &path, ptm_str_of(parent)));
+    PTM_TRY(ptm_buffer_append(arena, &path, ptm_str_of("/passtime-XXXXXX")));
+    if (!mkdtemp(path.items))
+        return PTM_FAIL(PTM_ERROR_IO, "cannot create a temporary folder in %s: %s", parent,
+                        strerror(errno));
+    *out_path = path.items;
+    return PTM_OK;
+}
+
+void ptm_temp_folder_remove(const char *path) {
+    DIR *folder = path ? opendir(path) : NULL;
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        (void)unlinkat(dirfd(folder), entry->d_name, 0); /* refuses "." and ".." */
+    (void)closedir(folder);
+    (void)rmdir(path);
+}

@@ -1,0 +1,10 @@
+/* The default allocator. */
+#ifndef PTM_BASE_HEAP_H
+#define PTM_BASE_HEAP_H
+
+#include <stddef.h>
+
+/* As realloc, but added bytes are zero, and new_size 0 frees. */
+void *ptm_heap_reallocate(void *block, size_t old_size, size_t new_size);
+
+#endif

@@ -1,0 +1,29 @@
+/* Ways of comparing names. */
+#ifndef PTM_BASE_MATCH_H
+#define PTM_BASE_MATCH_H
+
+#include "base/basics.h"
+
+/* Matches the whole text. `*` is any run, `?` any one character, and `\` quotes the next. Brackets
+ * are plain, since kernel and copy names are full of them. */
+bool ptm_glob_match(const char *pattern, const char *text);
+
+/* `word` is lower-case ASCII. */
+bool ptm_contains_any_case(const char *text, const char *word);
+
+/* As strcmp, but runs of digits compare as numbers: rank2 goes before rank10. */
+int ptm_compare_natural(const char *a, const char *b);
+
+/* Finds what a mistyped word was meant to be: set `typed`, offer each candidate, read `best`. */
+typedef struct ptm_guess {
+    const char *typed;
+    const char *best; /* NULL while nothing is close */
+    size_t distance;
+} ptm_guess;
+
+void ptm_guess_offer(ptm_guess *guess, const char *candidate);
+
+/* Adds "; did you mean '...'?" to the last error, where there is a guess. */
+void ptm_guess_hint(const ptm_guess *guess);
+
+#endif

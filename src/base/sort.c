@@ -1,0 +1,221 @@
+#include "base/sort.h"
+
+enum { SMALL = 32, MAX_RUNS = 16, DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+
+typedef struct pairs {
+    int64_t *keys;
+    uint32_t *values;
+} pairs;
+
+static void swap_pairs(pairs *a, pairs *b) {
+    pairs held = *a;
+    *a = *b;
+    *b = held;
+}
+
+/* Gives up, with every pair intact, once it has made about `budget` moves. */
+static bool insertion_sort(pairs data, size_t count, size_t budget) {
+    size_t moves = 0;
+    for (size_t i = 1; i < count; i++) {
+        int64_t key = data.keys[i];
+        if (key >= data.keys[i - 1])
+            continue;
+        if (moves > budget)
+            return false;
+        uint32_t value = data.values[i];
+        size_t at = i;
+        for (; at > 0 && data.keys[at - 1] > key; at--) {
+            data.keys[at] = data.keys[at - 1];
+            data.values[at] = data.values[at - 1];
+        }
+        data.keys[at] = key;
+        data.values[at] = value;
+        moves += i - at;
+    }
+    return true;
+}
+
+/* Fills the bounds of the ascending runs. Returns how many there are, or 0 for too many. */
+static size_t find_runs(const int64_t *keys, size_t count, size_t bounds[MAX_RUNS + 1]) {
+    size_t runs = 1;
+    bounds[0] = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (keys[i] >= keys[i - 1])
+            continue;
+        if (runs == MAX_RUNS)
+            return 0;
+        bounds[runs++] = i;
+    }
+    bounds[runs] = count;
+    return runs;
+}
+
+static void merge_two(pairs from, pairs to, size_t begin, size_t middle, size_t end) {
+    size_t left = begin;
+    size_t right = middle;
+    for (size_t at = begin; at < end; at++) {
+        bool take_right = left == middle || (right < end && from.keys[right] < from.keys[left]);
+        size_t taken = take_right ? right++ : left++;
+        to.keys[at] = from.keys[taken];
+        to.values[at] = from.values[taken];
+    }
+}
+
+/* Returns the buffer that holds the result. */
+static pairs merge_runs(pairs from, pairs to, size_t *bounds, size_t runs) {
+    while (runs > 1) {
+        size_t merged = 0;
+        for (size_t i = 0; i < runs; i += 2) {
+            size_t end = bounds[PTM_MIN(i + 2, runs)];
+            merge_two(from, to, bounds[i], bounds[i + 1], end);
+            bounds[++merged] = end;
+        }
+        runs = merged;
+        swap_pairs(&from, &to);
+    }
+    return from;
+}
+
+static void radix_pass(pairs from, pairs to, size_t count, uint64_t low, unsigned shift) {
+    size_t next[DIGIT_VALUES] = {0};
+    for (size_t i = 0; i < count; i++)
+        next[(((uint64_t)from.keys[i] - low) >> shift) % DIGIT_VALUES]++;
+    for (size_t digit = 0, total = 0; digit < DIGIT_VALUES; digit++) {
+        size_t size = next[digit];
+        next[digit] = total;
+        total += size;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = next[(((uint64_t)from.keys[i] - low) >> shift) % DIGIT_VALUES]++;
+        to.keys[at] = from.keys[i];
+        to.values[at] = from.values[i];
+    }
+}
+
+/* Passes only over the digits in which keys differ. Returns the buffer that holds the result. */
+static pairs radix_sort(pairs from, pairs to, size_t count) {
+    int64_t low = INT64_MAX;
+    int64_t high = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        low = PTM_MIN(low, from.keys[i]);
+        high = PTM_MAX(high, from.keys[i]);
+    }
+    uint64_t spread = (uint64_t)high - (uint64_t)low;
+    for (unsigned shift = 0; shift < 64 && spread >> shift; shift += DIGIT_BITS) {
+        radix_pass(from, to, count, (uint64_t)low, shift);
+        swap_pairs(&from, &to);
+    }
+    return from;
+}
+
+static ptm_status sort_with_scratch(ptm_arena *scratch, pairs data, size_t count, size_t *bounds,
+                                    size_t runs) {
+    pairs spare;
+    PTM_TRY(PTM_ALLOC(scratch, spare.keys, count));
+    PTM_TRY(PTM_ALLOC(scratch, spare.values, count));
+    pairs sorted = runs ? merge_runs(data, spare, bounds, runs) : radix_sort(data, spare, count);
+    if (sorted.keys != data.keys) {
+        memcpy(data.keys, sorted.keys, count * sizeof *data.keys);
+        memcpy(data.values, sorted.values, count * sizeof *data.values);
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values, size_t count) {
+    pairs data = {keys, values};
+    size_t bounds[MAX_RUNS + 1];
+    size_t runs = count > SMALL ? find_runs(keys, count, bounds) : 0;
+    if (runs == 1 || (runs == 0 && insertion_sort(data, count, count * 2 + (size_t)SMALL * SMALL)))
+        return PTM_OK;
+    ptm_arena scratch = ptm_arena_of(context);
+    ptm_status status = sort_with_scratch(&scratch, data, count, bounds, runs);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+typedef struct comparer {
+    ptm_comparison *compare;
+    const void *shared;
+} comparer;
+
+/* Merges order[0..middle) and order[middle..count). `spare` holds `middle` indexes. */
+static void merge_in_place(comparer by, uint32_t *order, size_t middle, size_t count,
+                           uint32_t *spare) {
+    if (by.compare(by.shared, order[middle - 1], order[middle]) <= 0)
+        return;
+    memcpy(spare, order, middle * sizeof *order);
+    size_t right = middle;
+    for (size_t left = 0, at = 0; left < middle; at++) {
+        bool take_right = right < count && by.compare(by.shared, order[right], spare[left]) < 0;
+        order[at] = take_right ? order[right++] : spare[left++];
+    }
+}
+
+ptm_status ptm_sort_by(ptm_context *context, uint32_t *order, size_t count, ptm_comparison *compare,
+                       const void *shared) {
+    ptm_arena scratch = ptm_arena_of(context);
+    uint32_t small[SMALL];
+    uint32_t *spare = small;
+    if (count > SMALL)
+        PTM_TRY(PTM_ALLOC(&scratch, spare, count));
+    for (size_t width = 1; width < count; width *= 2)
+        for (size_t begin = 0; begin + width < count; begin += 2 * width)
+            merge_in_place((comparer){compare, shared}, order + begin, width,
+                           PTM_MIN(2 * width, count - begin), spare);
+    ptm_arena_release(&scratch);
+    return PTM_OK;
+}
+
+ptm_status ptm_identity_order(ptm_arena *arena, size_t count, uint32_t **out_order) {
+    uint32_t *order;
+    PTM_TRY(PTM_ALLOC(arena, order, count));
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    *out_order = order;
+    return PTM_OK;
+}
+
+ptm_status ptm_group_rows(ptm_arena *arena, const uint32_t *keys, size_t row_count,
+                          const uint32_t *group_of_key, size_t group_count,
+                          ptm_groups *out_groups) {
+    /* Sizes are counted two places ahead, so that filling leaves each group's start in place. */
+    uint32_t *first;
+    uint32_t *rows;
+    PTM_TRY(PTM_ALLOC(arena, first, group_count + 2));
+    for (size_t row = 0; row < row_count; row++) {
+        uint32_t group = group_of_key ? group_of_key[keys[row]] : keys[row];
+        if (group != PTM_NO_ID)
+            first[group + 2]++;
+    }
+    for (size_t i = 2; i < group_count + 2; i++)
+        first[i] += first[i - 1];
+    PTM_TRY(PTM_ALLOC(arena, rows, first[group_count + 1]));
+    for (size_t row = 0; row < row_count; row++) {
+        uint32_t group = group_of_key ? group_of_key[keys[row]] : keys[row];
+        if (group != PTM_NO_ID)
+            rows[first[group + 1]++] = (uint32_t)row;
+    }
+    *out_groups = (ptm_groups){group_count, first, rows};
+    return PTM_OK;
+}
+
+size_t ptm_lower_bound(const int64_t *keys, size_t count, int64_t wanted, size_t hint) {
+    size_t low = PTM_MIN(hint, count);
+    size_t high = low;
+    for (size_t stride = 1; high < count && keys[high] < wanted; stride *= 2) {
+        low = high + 1;
+        high = PTM_MIN(high + stride, count);
+    }
+    for (size_t stride = 1; low > 0 && keys[low - 1] >= wanted; stride *= 2) {
+        high = low - 1;
+        low -= PTM_MIN(stride, low);
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (keys[middle] < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

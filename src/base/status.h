@@ -1,0 +1,32 @@
+/* Errors. A function returns a code for the program, and leaves a message for the person in a
+ * buffer of the calling thread, so that failing never allocates. */
+#ifndef PTM_BASE_STATUS_H
+#define PTM_BASE_STATUS_H
+
+#include "base/basics.h"
+#include "passtime/passtime.h"
+
+enum { PTM_ERROR_SIZE = 2048 };
+
+/* The arguments may include ptm_last_error(). */
+void ptm_set_error(const char *format, ...) PTM_PRINTF(1, 2);
+
+/* Sets "<what>: <the system's words for error_number>". */
+void ptm_set_system_error(int error_number, const char *what);
+
+/* Puts "<path>: " before the message of a failed status, and returns the status. */
+ptm_status ptm_in_file(ptm_status status, const char *path);
+
+#define PTM_FAIL(status, ...) (ptm_set_error(__VA_ARGS__), (ptm_status)(status))
+#define PTM_FAIL_SYSTEM(error_number, what)                                                        \
+    (ptm_set_system_error(error_number, what), (ptm_status)PTM_ERROR_IO)
+
+/* Returns from the caller on failure. Safe wherever an arena owns what was allocated so far. */
+#define PTM_TRY(call)                                                                              \
+    do {                                                                                           \
+        ptm_status tried = (call);                                                                 \
+        if (tried != PTM_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
+
+#endif

@@ -1,0 +1,11 @@
+/* Each command takes the arguments after its name, and returns the exit code. */
+#ifndef PTM_CLI_COMMANDS_H
+#define PTM_CLI_COMMANDS_H
+
+enum { PTM_EXIT_OK = 0, PTM_EXIT_USAGE = 2, PTM_EXIT_UNUSABLE = 3 };
+
+int ptm_command_summary(int count, char **arguments);
+int ptm_command_show(int count, char **arguments);
+int ptm_command_nsys(int count, char **arguments);
+
+#endif

@@ -1,0 +1,124 @@
+#include "model/capture.h"
+
+#include "base/utf8.h"
+#include "model/settle.h"
+
+enum { IDENTITY_WIDTH = 5 };
+enum { PROCESS, THREAD, DEVICE, QUEUE };
+
+static ptm_status start(ptm_capture *capture, const char *source) {
+    ptm_buffer name = {0};
+    PTM_TRY(ptm_utf8_append_clean(&capture->arena, &name, ptm_str_of(source)));
+    capture->source = name.items;
+    capture->strings = ptm_dict_of(&capture->arena, 0);
+    capture->identities = ptm_dict_of(&capture->arena, IDENTITY_WIDTH);
+    return PTM_PUSH(&capture->arena, &capture->clocks, (ptm_clock){PTM_CLOCK_NS});
+}
+
+ptm_status ptm_capture_create(ptm_context *context, const char *source, ptm_capture **out_capture) {
+    *out_capture = NULL;
+    ptm_arena arena = ptm_arena_of(context);
+    ptm_capture *capture;
+    PTM_TRY(PTM_ALLOC(&arena, capture, 1));
+    capture->arena = arena;
+    ptm_status status = start(capture, source);
+    if (status == PTM_OK)
+        *out_capture = capture;
+    else
+        ptm_capture_destroy(capture);
+    return status;
+}
+
+void ptm_capture_destroy(ptm_capture *capture) {
+    if (!capture)
+        return;
+    if (capture->loader.close)
+        capture->loader.close(capture->loader.state);
+    ptm_arena arena = capture->arena;
+    ptm_arena_release(&arena);
+}
+
+ptm_status ptm_capture_need(ptm_capture *capture, unsigned parts) {
+    if (parts & PTM_PART_SUFFIXES)
+        parts |= PTM_PART_RANGES;
+    unsigned missing = parts & ~capture->loaded;
+    if (missing && capture->loader.load)
+        PTM_TRY(capture->loader.load(capture->loader.state, capture, missing));
+    capture->loaded |= missing;
+    return ptm_capture_settle(capture);
+}
+
+ptm_status ptm_capture_string(ptm_capture *capture, ptm_str text, uint32_t *out_id) {
+    if (ptm_utf8_is_clean(text))
+        return ptm_dict_add(&capture->strings, NULL, text, out_id);
+    ptm_buffer repaired = {0};
+    uint32_t known = capture->strings.count;
+    PTM_TRY(ptm_utf8_append_clean(&capture->arena, &repaired, text));
+    PTM_TRY(ptm_dict_add(&capture->strings, NULL, ptm_buffer_str(&repaired), out_id));
+    ptm_arena_free(&capture->arena, repaired.items);
+    ptm_health_add(&capture->health, PTM_NOTE_REPAIRED_TEXT, *out_id == known, NULL);
+    return PTM_OK;
+}
+
+/* Gives the index that a key stands for, which is `next` when the key is new. */
+static ptm_status identify(ptm_capture *capture, const int64_t key[IDENTITY_WIDTH], size_t next,
+                           uint32_t *out_id) {
+    uint32_t id;
+    PTM_TRY(ptm_dict_add(&capture->identities, key, PTM_NO_TEXT, &id));
+    if (id == capture->identity_index.count)
+        PTM_TRY(PTM_PUSH(&capture->arena, &capture->identity_index, (uint32_t)next));
+    *out_id = capture->identity_index.items[id];
+    return PTM_OK;
+}
+
+ptm_status ptm_capture_process(ptm_capture *capture, int64_t key, int64_t number,
+                               uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {PROCESS, key};
+    PTM_TRY(identify(capture, identity, capture->processes.count, out_id));
+    ptm_process process = {number};
+    return *out_id < capture->processes.count
+               ? PTM_OK
+               : PTM_PUSH(&capture->arena, &capture->processes, process);
+}
+
+ptm_status ptm_capture_thread(ptm_capture *capture, uint32_t process, int64_t number,
+                              uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {THREAD, process, number};
+    PTM_TRY(identify(capture, identity, capture->threads.count, out_id));
+    ptm_thread thread = {.number = number, .process = process, .name = PTM_NO_ID};
+    return *out_id < capture->threads.count ? PTM_OK
+                                            : PTM_PUSH(&capture->arena, &capture->threads, thread);
+}
+
+ptm_status ptm_capture_device(ptm_capture *capture, int64_t number, uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {DEVICE, number};
+    PTM_TRY(identify(capture, identity, capture->devices.count, out_id));
+    ptm_device device = {.number = number, .name = PTM_NO_ID};
+    return *out_id < capture->devices.count ? PTM_OK
+                                            : PTM_PUSH(&capture->arena, &capture->devices, device);
+}
+
+ptm_status ptm_capture_queue(ptm_capture *capture, ptm_queue queue, uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {QUEUE, queue.process, queue.device, queue.context,
+                                        queue.stream};
+    PTM_TRY(identify(capture, identity, capture->queues.count, out_id));
+    return *out_id < capture->queues.count ? PTM_OK
+                                           : PTM_PUSH(&capture->arena, &capture->queues, queue);
+}
+
+ptm_work_type ptm_work_type_of(ptm_work_kind kind) {
+    return (ptm_work_type){
+        .kind = kind,
+        .from_memory = PTM_NO_ID,
+        .to_memory = PTM_NO_ID,
+        .bytes = PTM_NONE,
+        .grid = {PTM_NONE, PTM_NONE, PTM_NONE},
+        .block = {PTM_NONE, PTM_NONE, PTM_NONE},
+        .graph_node = PTM_NONE,
+    };
+}
+
+const char *ptm_work_kind_name(ptm_work_kind kind) {
+    static const char *const names[] = {"kernel", "copy", "fill", "graph", "pass"};
+    return names[kind];
+}

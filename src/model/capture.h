@@ -1,0 +1,203 @@
+/* One source's content, whatever format it came in. A reader fills it, part by part and only when
+ * asked; analyses read it.
+ *
+ * Once a part is loaded its events are valid and sorted by start, and the sum of their durations
+ * fits in 63 bits, so no sum or difference within a capture can overflow. Ids index the arrays
+ * here, and follow the order of the input. */
+#ifndef PTM_MODEL_CAPTURE_H
+#define PTM_MODEL_CAPTURE_H
+
+#include "base/dict.h"
+#include "model/call_kind.h"
+#include "model/events.h"
+#include "model/health.h"
+
+enum {
+    PTM_PART_WORK = 1,
+    PTM_PART_CALLS = 2,
+    PTM_PART_RANGES = 4,
+    PTM_PART_SUFFIXES =
+        8, /* of ranges' names: most of a PyTorch capture's bytes, and rarely needed */
+    PTM_PART_OS_CALLS = 16,
+    PTM_PART_WAITS = 32
+};
+
+/* Times on different clocks are never subtracted. */
+typedef enum ptm_clock_unit { PTM_CLOCK_NS, PTM_CLOCK_TICKS } ptm_clock_unit;
+
+typedef struct ptm_clock {
+    ptm_clock_unit unit;
+} ptm_clock;
+
+/* Numbers are the producer's, or PTM_NONE. Names are string ids, or PTM_NO_ID. */
+typedef struct ptm_process {
+    int64_t number;
+} ptm_process;
+
+typedef struct ptm_thread {
+    int64_t number;
+    uint32_t process, name, clock;
+} ptm_thread;
+
+typedef struct ptm_device {
+    int64_t number;
+    uint32_t name;
+} ptm_device;
+
+/* Stream 7 recurs in every process, so all of these make a queue's identity. */
+typedef struct ptm_queue {
+    int64_t context, stream;
+    uint32_t process, device, clock;
+} ptm_queue;
+
+typedef enum ptm_work_kind {
+    PTM_WORK_KERNEL,
+    PTM_WORK_COPY,
+    PTM_WORK_FILL,
+    PTM_WORK_GRAPH,
+    PTM_WORK_PASS
+} ptm_work_kind;
+
+/* Start from ptm_work_type_of(), where every detail is unknown. */
+typedef struct ptm_work_type {
+    ptm_work_kind kind;
+    uint32_t name, queue;
+    uint32_t from_memory, to_memory; /* names */
+    int64_t bytes;
+    int64_t grid[3], block[3];
+    int64_t graph_node;
+} ptm_work_type;
+
+typedef struct ptm_call_type {
+    ptm_call_kind kind;
+    uint32_t name, thread;
+    int64_t result; /* 0 is success */
+} ptm_call_type;
+
+/* A range lies on a thread or on a queue; the other is PTM_NO_ID. */
+typedef struct ptm_range_type {
+    uint32_t name;          /* with its domain, and without its suffix */
+    uint32_t domain_length; /* bytes of the name before its text */
+    uint32_t thread, queue;
+    bool unfinished; /* its end is the capture's */
+    bool migrates;   /* it ends on another thread, so no launch lies inside it */
+    bool is_frame;   /* the producer says that it is a step */
+} ptm_range_type;
+
+typedef enum ptm_wait_kind {
+    PTM_WAIT_UNKNOWN,
+    PTM_WAIT_EVENT,
+    PTM_WAIT_QUEUE_ON_EVENT,
+    PTM_WAIT_QUEUE,
+    PTM_WAIT_DEVICE
+} ptm_wait_kind;
+
+typedef struct ptm_wait_type {
+    ptm_wait_kind kind;
+    uint32_t process, device;
+    uint32_t queue;         /* that waits, or is waited for; may be PTM_NO_ID */
+    uint32_t awaited_queue; /* on which the event was recorded; may be PTM_NO_ID */
+} ptm_wait_type;
+
+/* A row of a report that has no timeline. Unknown figures are PTM_NONE or NAN. */
+typedef struct ptm_total {
+    unsigned part;
+    int kind; /* a ptm_work_kind or a ptm_call_kind, as the part says */
+    uint32_t name;
+    int64_t count, total, min, max, bytes;
+    double median, stddev;
+} ptm_total;
+
+typedef struct ptm_capture ptm_capture;
+
+/* What a reader leaves behind, to load parts later. `load` may load more than it is asked for, and
+ * then adds those parts to `loaded` itself. */
+typedef struct ptm_loader {
+    void *state;
+    ptm_status (*load)(void *state, ptm_capture *capture, unsigned parts);
+    void (*close)(void *state);
+} ptm_loader;
+
+struct ptm_capture {
+    ptm_arena arena;
+    ptm_health health;
+    const char *source;          /* its name in tables */
+    const char *format;          /* the reader's name */
+    const char *producer;        /* the program that wrote it; may be NULL */
+    bool totals_only;            /* there is no timeline */
+    bool times_only_chosen_work; /* so the rest is untimed, not idle */
+    int64_t origin;              /* subtracted from every time as its part settles */
+
+    ptm_dict strings;
+    PTM_VEC(ptm_clock) clocks; /* the first is the host's, in nanoseconds */
+    PTM_VEC(ptm_process) processes;
+    PTM_VEC(ptm_thread) threads;
+    PTM_VEC(ptm_device) devices;
+    PTM_VEC(ptm_queue) queues;
+    ptm_dict identities; /* finds the four above */
+    PTM_VEC(uint32_t) identity_index;
+
+    PTM_VEC(ptm_work_type) work_types;
+    PTM_VEC(ptm_call_type) call_types;
+    PTM_VEC(ptm_range_type) range_types;
+    PTM_VEC(ptm_wait_type) wait_types;
+    ptm_events work, calls, os_calls, ranges, waits;
+    ptm_events invalid_work; /* in no figure, but its launches are not lost ones */
+    PTM_VEC(ptm_total) totals;
+
+    unsigned loaded, settled; /* parts */
+    ptm_loader loader;
+};
+
+ptm_status ptm_capture_create(ptm_context *context, const char *source, ptm_capture **out_capture);
+
+/* Accepts NULL. */
+void ptm_capture_destroy(ptm_capture *capture);
+
+/* Loads and settles the parts that are not there yet. After a failure, only destroy it. */
+ptm_status ptm_capture_need(ptm_capture *capture, unsigned parts);
+
+/* These find an entry, or add it. Text that is not clean UTF-8 is repaired, and counted. `key`
+ * tells processes apart where their numbers may not, as across virtual machines. */
+ptm_status ptm_capture_string(ptm_capture *capture, ptm_str text, uint32_t *out_id);
+ptm_status ptm_capture_process(ptm_capture *capture, int64_t key, int64_t number, uint32_t *out_id);
+ptm_status ptm_capture_thread(ptm_capture *capture, uint32_t process, int64_t number,
+                              uint32_t *out_id);
+ptm_status ptm_capture_device(ptm_capture *capture, int64_t number, uint32_t *out_id);
+ptm_status ptm_capture_queue(ptm_capture *capture, ptm_queue queue, uint32_t *out_id);
+
+ptm_work_type ptm_work_type_of(ptm_work_kind kind);
+
+const char *ptm_work_kind_name(ptm_work_kind kind);
+
+/* NULL for PTM_NO_ID. */
+static inline const char *ptm_capture_text(const ptm_capture *capture, uint32_t id) {
+    return id == PTM_NO_ID ? NULL : ptm_dict_text(&capture->strings, id).bytes;
+}
+
+static inline const ptm_work_type *ptm_work_type_at(const ptm_capture *capture, size_t row) {
+    return &capture->work_types.items[capture->work.type[row]];
+}
+
+static inline const ptm_queue *ptm_queue_at(const ptm_capture *capture, size_t work_row) {
+    return &capture->queues.items[ptm_work_type_at(capture, work_row)->queue];
+}
+
+static inline const ptm_call_type *ptm_call_type_at(const ptm_capture *capture, size_t row) {
+    return &capture->call_types.items[capture->calls.type[row]];
+}
+
+static inline const ptm_range_type *ptm_range_type_at(const ptm_capture *capture, size_t row) {
+    return &capture->range_types.items[capture->ranges.type[row]];
+}
+
+static inline uint32_t ptm_range_process(const ptm_capture *capture, const ptm_range_type *type) {
+    return type->thread != PTM_NO_ID ? capture->threads.items[type->thread].process
+                                     : capture->queues.items[type->queue].process;
+}
+
+static inline bool ptm_is_transfer(ptm_work_kind kind) {
+    return kind == PTM_WORK_COPY || kind == PTM_WORK_FILL;
+}
+
+#endif

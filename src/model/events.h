@@ -1,0 +1,48 @@
+/* Columns of timed events. What many events share (name, track, kind) is kept once, in a table of
+ * types beside them. An event is then 20 to 28 bytes, and an analysis decides things per type. */
+#ifndef PTM_MODEL_EVENTS_H
+#define PTM_MODEL_EVENTS_H
+
+#include "base/arena.h"
+
+/* Rows are numbered in 32 bits, with room for PTM_NO_ID. */
+#define PTM_MAX_EVENTS ((size_t)UINT32_MAX - 2)
+
+/* Empty when zeroed. The columns from `link` on are NULL where the events have none. */
+typedef struct ptm_events {
+    size_t count;
+    int64_t *start, *end;
+    uint32_t *type;
+    int64_t *link;       /* the correlation id; 0 and PTM_NONE match nothing */
+    int64_t *awaited;    /* of a wait: the correlation id of the call that recorded its event */
+    uint32_t *parent;    /* the range that holds it explicitly, or PTM_NO_ID */
+    const char **suffix; /* of a range: the per-call end of its name, or NULL */
+} ptm_events;
+
+enum { PTM_EVENTS_LINK = 1, PTM_EVENTS_AWAITED = 2, PTM_EVENTS_PARENT = 4, PTM_EVENTS_SUFFIX = 8 };
+
+/* Sets the count, and adds the optional columns in `extra`. New cells are zero. */
+ptm_status ptm_events_resize(ptm_arena *arena, ptm_events *events, size_t count, unsigned extra);
+
+/* Moves all of `from`, which has the same columns or no rows, to the end of `events`. */
+ptm_status ptm_events_append(ptm_arena *arena, ptm_events *events, ptm_events *from);
+
+/* Copies rows between events with the same columns, or within one. */
+void ptm_events_move(ptm_events *to, size_t at, const ptm_events *from, size_t first, size_t count);
+
+/* Which optional columns there are. */
+unsigned ptm_events_extra(const ptm_events *events);
+
+/* Sorts by start, and the longer first on a tie, so that a range precedes those inside it. When
+ * `out_order` is given it receives each row's old index, or NULL if nothing moved. */
+ptm_status ptm_events_sort(ptm_arena *arena, ptm_events *events, uint32_t **out_order);
+
+static inline int64_t ptm_events_duration(const ptm_events *events, size_t row) {
+    return events->end[row] - events->start[row];
+}
+
+static inline bool ptm_is_link(int64_t link) {
+    return link != 0 && link != PTM_NONE;
+}
+
+#endif

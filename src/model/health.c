@@ -1,0 +1,97 @@
+#include "model/health.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *id;
+    ptm_severity severity;
+    const char *message;
+} notes[PTM_NOTE_COUNT] = {
+#define NOTE_ENTRY(constant, id, severity, message) {id, severity, message},
+    PTM_NOTES(NOTE_ENTRY)};
+
+static const ptm_column columns[] = {
+    {"id", PTM_LABEL, .help = "a name for this kind of note, which never changes"},
+    {"severity", PTM_LABEL, .help = "incomplete (totals are too low), warning (a caveat) or info"},
+    {"count", PTM_COUNT, .help = "how many cases there are"},
+    {"message", PTM_PROSE, .help = "what happened, and what it means for the figures"},
+};
+
+const ptm_schema ptm_health_schema = {columns, PTM_COUNT_OF(columns)};
+
+void ptm_health_add(ptm_health *health, ptm_note note, int64_t count, const char *detail) {
+    if (count == 0)
+        return;
+    if (detail && health->counts[note] == 0)
+        (void)snprintf(health->details[note], PTM_NOTE_DETAIL_SIZE, "%s", detail);
+    if (__builtin_add_overflow(health->counts[note], count, &health->counts[note]))
+        health->counts[note] = INT64_MAX;
+}
+
+void ptm_health_merge(ptm_health *into, const ptm_health *from) {
+    for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++)
+        ptm_health_add(into, note, from->counts[note], from->details[note]);
+}
+
+ptm_severity ptm_health_worst(const ptm_health *health) {
+    for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++)
+        if (health->counts[note])
+            return notes[note].severity;
+    return PTM_INFO;
+}
+
+const char *ptm_severity_name(ptm_severity severity) {
+    static const char *const names[] = {"info", "warning", "incomplete"};
+    return names[severity];
+}
+
+const char *ptm_health_state(const ptm_health *health) {
+    ptm_severity worst = ptm_health_worst(health);
+    return worst == PTM_INFO ? "ok" : ptm_severity_name(worst);
+}
+
+/* Takes the next piece of a message: plain text, the count, or the form that suits the count. */
+static ptm_str next_piece(const char **message, ptm_str digits, bool one) {
+    const char *at = *message;
+    if (*at == '#') {
+        *message = at + 1;
+        return digits;
+    }
+    if (*at != '{') {
+        *message = at + strcspn(at, "#{");
+        return (ptm_str){at, (size_t)(*message - at)};
+    }
+    *message = at + strcspn(at, "}") + 1;
+    const char *form = one ? at + 1 : at + strcspn(at, "|") + 1;
+    return (ptm_str){form, strcspn(form, "|}")};
+}
+
+static ptm_status build_message(const ptm_health *health, ptm_note note, ptm_arena *arena,
+                                ptm_buffer *out) {
+    int64_t count = health->counts[note];
+    char digits[PTM_NUMBER_SIZE];
+    ptm_str number = {digits, (size_t)(ptm_put_int(digits, count) - digits)};
+    for (const char *message = notes[note].message; *message;)
+        PTM_TRY(ptm_buffer_append(arena, out, next_piece(&message, number, count == 1)));
+    if (!health->details[note][0])
+        return PTM_OK;
+    PTM_TRY(ptm_buffer_append(arena, out, ptm_str_of(count == 1 ? " (" : " (first: ")));
+    PTM_TRY(ptm_utf8_append_clean(arena, out, ptm_str_of(health->details[note])));
+    return ptm_buffer_append(arena, out, ptm_str_of(")"));
+}
+
+ptm_status ptm_health_rows(const ptm_health *health, ptm_rows *rows) {
+    for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++) {
+        if (!health->counts[note])
+            continue;
+        ptm_buffer message = {0};
+        PTM_TRY(build_message(health, note, &rows->arena, &message));
+        PTM_TRY(PTM_ADD_ROW(rows, ptm_text(notes[note].id),
+                            ptm_text(ptm_severity_name(notes[note].severity)),
+                            ptm_int(health->counts[note]), ptm_text(message.items)));
+    }
+    return PTM_OK;
+}

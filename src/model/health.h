@@ -1,0 +1,98 @@
+/* Whatever was lost, repaired, inferred or left out, as counted notes that travel with a result. */
+#ifndef PTM_MODEL_HEALTH_H
+#define PTM_MODEL_HEALTH_H
+
+#include "model/rows.h"
+
+typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity;
+
+/* X(constant, id, severity, message), worst first. In a message, # is the count, and {one|many}
+ * follows it. Two notes may share an id where the severity depends on the case. */
+#define PTM_NOTES(X)                                                                               \
+    X(DROPPED_RECORDS, "dropped_records", PTM_INCOMPLETE,                                          \
+      "the profiler reported # {loss|losses} of records, so totals are too low")                   \
+    X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
+      "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
+    X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
+      "no GPU data in # {source|sources}: GPU time there is unknown, not zero")                    \
+    X(INVALID_TIMES, "invalid_times", PTM_WARNING,                                                 \
+      "# {event has|events have} missing or backwards times, and {is|are} in no figure")           \
+    X(UNALIGNED_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
+      "# GPU {operation is|operations are} timed in ticks of an unknown rate, and {is|are} in no " \
+      "figure")                                                                                    \
+    X(REPAIRED_TEXT, "repaired_text", PTM_WARNING,                                                 \
+      "# {name was|names were} not valid UTF-8, and {has|have} U+FFFD for the bad bytes")          \
+    X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
+      "# {name is|names are} missing from the capture's string table, and {is|are} shown by "      \
+      "number")                                                                                    \
+    X(UNFINISHED_RANGE, "unfinished_range", PTM_WARNING,                                           \
+      "# {range was|ranges were} never closed, and {counts|count} until the capture's end")        \
+    X(INFERRED_ATTRIBUTION, "inferred_attribution", PTM_WARNING,                                   \
+      "# GPU {operation|operations} launched by other threads also {counts|count} in the main "    \
+      "thread's phases (--same-thread turns this off)")                                            \
+    X(STALE_EXPORT, "stale_export", PTM_WARNING,                                                   \
+      "# {export is|exports are} older than the recording, which could not be exported again")     \
+    X(APPROXIMATE_QUANTILES, "approximate_quantiles", PTM_WARNING,                                 \
+      "the median and p95 of # {row are|rows are} within 0.4%, not exact, to save memory")         \
+    X(NOTHING_SELECTED, "nothing_selected", PTM_WARNING,                                           \
+      "the filters leave none of the # GPU {operation|operations}")                                \
+    X(LAUNCH_AT_EDGE, "launch_without_work", PTM_INFO,                                             \
+      "# {launch has|launches have} no GPU record, as is normal at a capture's edges")             \
+    X(WORK_WITHOUT_LAUNCH, "work_without_launch", PTM_INFO,                                        \
+      "# GPU {operation has|operations have} no launch call in the capture, and so no phase")      \
+    X(WHOLE_GRAPHS, "whole_graphs", PTM_INFO,                                                      \
+      "# graph {launch was|launches were} timed whole; record with --cuda-graph-trace=node to "    \
+      "see the kernels inside")                                                                    \
+    X(STEPS_BY_ANCHOR, "steps_by_anchor", PTM_INFO,                                                \
+      "in # {process|processes}, steps were found from a recurring kernel, and may be a model's "  \
+      "layers (--step names a phase instead)")                                                     \
+    X(NO_STEPS, "no_steps", PTM_INFO,                                                              \
+      "nothing repeats in # {process|processes}, so there are no steps there (--step names a "     \
+      "phase to use)")                                                                             \
+    X(STEP_NOT_FOUND, "no_steps", PTM_INFO,                                                        \
+      "--step matches no range in # {process|processes}, so there are no steps there")             \
+    X(NO_TIMELINE, "no_timeline", PTM_INFO,                                                        \
+      "# {source holds|sources hold} totals but no timeline, so figures that need one are "        \
+      "missing")                                                                                   \
+    X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
+      "# {source has|sources have} none of the events that this table lists")                      \
+    X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \
+      "# {file is another form|files are other forms} of a recording that was read, and "          \
+      "{was|were} left out")                                                                       \
+    X(IGNORED_FILE, "ignored_file", PTM_INFO,                                                      \
+      "# {file|files} in the folder {is not a capture, and was|are not captures, and were} left "  \
+      "out")
+
+typedef enum ptm_note {
+#define PTM_NOTE_CONSTANT(constant, id, severity, message) PTM_NOTE_##constant,
+    PTM_NOTES(PTM_NOTE_CONSTANT) PTM_NOTE_COUNT
+} ptm_note;
+
+enum { PTM_NOTE_DETAIL_SIZE = 120 };
+
+/* Empty when zeroed. */
+typedef struct ptm_health {
+    int64_t counts[PTM_NOTE_COUNT];
+    char details[PTM_NOTE_COUNT][PTM_NOTE_DETAIL_SIZE]; /* of the first case; may be empty */
+} ptm_health;
+
+/* A count of 0 adds nothing. `detail` says where the first case is, and may be NULL. */
+void ptm_health_add(ptm_health *health, ptm_note note, int64_t count, const char *detail);
+
+void ptm_health_merge(ptm_health *into, const ptm_health *from);
+
+/* The worst severity; PTM_INFO when there are no notes. */
+ptm_severity ptm_health_worst(const ptm_health *health);
+
+/* "ok", "warning" or "incomplete". */
+const char *ptm_health_state(const ptm_health *health);
+
+const char *ptm_severity_name(ptm_severity severity);
+
+enum { PTM_HEALTH_ID, PTM_HEALTH_SEVERITY, PTM_HEALTH_COUNT, PTM_HEALTH_MESSAGE };
+extern const ptm_schema ptm_health_schema;
+
+/* Appends a row for each note. */
+ptm_status ptm_health_rows(const ptm_health *health, ptm_rows *rows);
+
+#endif

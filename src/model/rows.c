@@ -1,0 +1,97 @@
+#include "model/rows.h"
+
+#include "base/match.h"
+#include "base/sort.h"
+
+#include <assert.h>
+
+bool ptm_cell_is_null(ptm_cell cell, ptm_unit unit) {
+    ptm_type type = ptm_type_of(unit);
+    if (type == PTM_TYPE_TEXT)
+        return !cell.text;
+    return type == PTM_TYPE_INT ? cell.integer == PTM_NONE : isnan(cell.real);
+}
+
+int ptm_schema_find(ptm_schema schema, const char *name) {
+    for (size_t i = 0; i < schema.count; i++)
+        if (strcmp(schema.columns[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}
+
+void ptm_rows_clear(ptm_rows *rows) {
+    ptm_arena_release(&rows->arena);
+    *rows = ptm_rows_of(rows->arena.context, rows->schema);
+}
+
+ptm_status ptm_rows_add(ptm_rows *rows, const ptm_cell *cells, size_t count) {
+    assert(count == rows->schema.count);
+    if (rows->count == PTM_NO_ID)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "a table of more than 4 billion rows");
+    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->cells, count));
+    memcpy(ptm_row(rows, rows->count++), cells, count * sizeof *cells);
+    rows->cells.count += count;
+    return PTM_OK;
+}
+
+ptm_status ptm_rows_add_copy(ptm_rows *rows, const ptm_cell *cells) {
+    PTM_TRY(ptm_rows_add(rows, cells, rows->schema.count));
+    ptm_cell *row = ptm_row(rows, rows->count - 1);
+    for (size_t i = 0; i < rows->schema.count; i++)
+        if (ptm_type_of(rows->schema.columns[i].unit) == PTM_TYPE_TEXT && row[i].text)
+            PTM_TRY(ptm_arena_copy(&rows->arena, ptm_str_of(row[i].text), &row[i].text));
+    return PTM_OK;
+}
+
+ptm_status ptm_rows_reorder(ptm_rows *rows, const uint32_t *order, size_t count) {
+    size_t width = rows->schema.count;
+    ptm_cell *cells;
+    PTM_TRY(PTM_ALLOC(&rows->arena, cells, count * width));
+    for (size_t i = 0; i < count; i++)
+        memcpy(cells + i * width, ptm_row(rows, order[i]), width * sizeof *cells);
+    ptm_arena_free(&rows->arena, rows->cells.items);
+    rows->cells.items = cells;
+    rows->cells.count = rows->cells.capacity = count * width;
+    rows->count = count;
+    return PTM_OK;
+}
+
+typedef struct sorting {
+    const ptm_rows *rows;
+    const ptm_order *orders;
+    size_t order_count;
+} sorting;
+
+static int compare_cells(ptm_cell a, ptm_cell b, ptm_unit unit, bool descending) {
+    bool a_null = ptm_cell_is_null(a, unit);
+    bool b_null = ptm_cell_is_null(b, unit);
+    if (a_null || b_null)
+        return a_null - b_null;
+    ptm_type type = ptm_type_of(unit);
+    int order = type == PTM_TYPE_INT    ? PTM_COMPARE(a.integer, b.integer)
+                : type == PTM_TYPE_REAL ? PTM_COMPARE(a.real, b.real)
+                                        : ptm_compare_natural(a.text, b.text);
+    return descending ? -order : order;
+}
+
+static int compare_rows(const void *shared, uint32_t a, uint32_t b) {
+    const sorting *by = shared;
+    int order = 0;
+    for (size_t i = 0; i < by->order_count && order == 0; i++) {
+        size_t column = by->orders[i].column;
+        order = compare_cells(ptm_row(by->rows, a)[column], ptm_row(by->rows, b)[column],
+                              by->rows->schema.columns[column].unit, by->orders[i].descending);
+    }
+    return order;
+}
+
+ptm_status ptm_rows_sort(ptm_rows *rows, const ptm_order *orders, size_t order_count) {
+    sorting by = {rows, orders, order_count};
+    uint32_t *order;
+    PTM_TRY(ptm_identity_order(&rows->arena, rows->count, &order));
+    PTM_TRY(
+        ptm_sort_by(rows->arena.context, order, rows->count - rows->has_footer, compare_rows, &by));
+    PTM_TRY(ptm_rows_reorder(rows, order, rows->count));
+    ptm_arena_free(&rows->arena, order);
+    return PTM_OK;
+}

@@ -1,0 +1,106 @@
+#include "read/nsight/export.h"
+
+#include "base/file.h"
+
+static ptm_status add_string(void *user, const ptm_db_row *row) {
+    ptm_nsight_export *export = user;
+    uint32_t id;
+    ptm_str copy = row->texts[1];
+    if (row->ints[0] == PTM_NONE || !copy.bytes)
+        return PTM_OK;
+    PTM_TRY(ptm_dict_add(&export->string_ids, row->ints, PTM_NO_TEXT, &id));
+    if (id < export->strings.count)
+        return PTM_OK;
+    PTM_TRY(ptm_arena_copy(&export->arena, copy, &copy.bytes));
+    return PTM_PUSH(&export->arena, &export->strings, copy);
+}
+
+static bool is_from_nsight(const ptm_db *db) {
+    static const char *const marks[] = {"StringIds",     "META_DATA_EXPORT", "EXPORT_META_DATA",
+                                        PTM_NSIGHT_NVTX, PTM_NSIGHT_GRAPHS,  PTM_NSIGHT_KERNELS};
+    if (ptm_db_has_table(db, "StringTable")) /* nvprof's, whose other tables are named alike */
+        return false;
+    for (size_t i = 0; i < PTM_COUNT_OF(marks); i++)
+        if (ptm_db_has_table(db, marks[i]))
+            return true;
+    return false;
+}
+
+static ptm_status open_database(ptm_nsight_export *export, ptm_input *input, ptm_db_engine engine) {
+    static const ptm_db_field fields[] = {{"id", PTM_DB_REQUIRED},
+                                          {"value", PTM_DB_REQUIRED | PTM_DB_TEXT}};
+    if (!ptm_db_recognises(input->head))
+        return PTM_FAIL(PTM_ERROR_FORMAT, "not an Nsight Systems export or recording");
+    PTM_TRY(ptm_input_as_file(input, "capture.sqlite", &export->path));
+    PTM_TRY(ptm_db_open(export->arena.context, export->path, engine, &export->db));
+    if (!is_from_nsight(export->db))
+        return PTM_FAIL(PTM_ERROR_FORMAT, "a SQLite database, but not an Nsight Systems export");
+    export->string_ids = ptm_dict_of(&export->arena, 1);
+    return ptm_db_read_table(export->db, "StringIds", fields, PTM_COUNT_OF(fields), add_string,
+                             export);
+}
+
+static ptm_status start(ptm_nsight_export *export, ptm_input *input, ptm_nsight_options options) {
+    if (!ptm_nsight_is_recording(input))
+        return open_database(export, input, options.engine);
+    PTM_TRY(ptm_nsight_find_export(&export->arena, input, options.force_export, &export->exported));
+    ptm_status status =
+        ptm_input_open(export->arena.context, export->exported.path, &export->exported_input);
+    if (status == PTM_OK)
+        status = open_database(export, export->exported_input, options.engine);
+    return ptm_in_file(status, export->exported.path);
+}
+
+ptm_status ptm_nsight_open(ptm_input *input, ptm_nsight_options options,
+                           ptm_nsight_export **out_export) {
+    *out_export = NULL;
+    ptm_arena arena = ptm_arena_of(input->arena.context);
+    ptm_nsight_export *export;
+    PTM_TRY(PTM_ALLOC(&arena, export, 1));
+    export->arena = arena;
+    ptm_status status = start(export, input, options);
+    if (status == PTM_OK)
+        *out_export = export;
+    else
+        ptm_nsight_close(export);
+    return status;
+}
+
+void ptm_nsight_close(ptm_nsight_export *export) {
+    if (!export)
+        return;
+    ptm_db_close(export->db);
+    ptm_input_close(export->exported_input);
+    ptm_temp_folder_remove(export->exported.temp_folder);
+    ptm_arena arena = export->arena;
+    ptm_arena_release(&arena);
+}
+
+ptm_str ptm_nsight_string(const ptm_nsight_export *export, int64_t id) {
+    uint32_t index = ptm_dict_find(&export->string_ids, &id, PTM_NO_TEXT);
+    return index == PTM_NO_ID ? (ptm_str){0} : export->strings.items[index];
+}
+
+const char *ptm_nsight_copy_label(int64_t copy_kind) {
+    static const char *const labels[] = {"Unknown",
+                                         "Host-to-Device",
+                                         "Device-to-Host",
+                                         "Host-to-Array",
+                                         "Array-to-Host",
+                                         "Array-to-Array",
+                                         "Array-to-Device",
+                                         "Device-to-Array",
+                                         "Device-to-Device",
+                                         "Host-to-Host",
+                                         "Peer-to-Peer",
+                                         "Unified Host-to-Device",
+                                         "Unified Device-to-Host",
+                                         "Unified Device-to-Device"};
+    return (uint64_t)copy_kind < PTM_COUNT_OF(labels) ? labels[copy_kind] : NULL;
+}
+
+const char *ptm_nsight_memory_label(int64_t memory_kind) {
+    static const char *const labels[] = {"Pageable", "Pinned",        "Device",         "Array",
+                                         "Managed",  "Device Static", "Managed Static", "Unknown"};
+    return (uint64_t)memory_kind < PTM_COUNT_OF(labels) ? labels[memory_kind] : NULL;
+}

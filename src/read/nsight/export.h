@@ -1,0 +1,82 @@
+/* An open Nsight Systems export, with its string table. The model's reader and the `nsys stats`
+ * drop-in both start here. */
+#ifndef PTM_READ_NSIGHT_EXPORT_H
+#define PTM_READ_NSIGHT_EXPORT_H
+
+#include "base/dict.h"
+#include "read/nsight/recording.h"
+#include "syntax/db.h"
+
+#define PTM_NSIGHT_KERNELS "CUPTI_ACTIVITY_KIND_KERNEL"
+#define PTM_NSIGHT_COPIES "CUPTI_ACTIVITY_KIND_MEMCPY"
+#define PTM_NSIGHT_FILLS "CUPTI_ACTIVITY_KIND_MEMSET"
+#define PTM_NSIGHT_GRAPHS "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
+#define PTM_NSIGHT_CALLS "CUPTI_ACTIVITY_KIND_RUNTIME"
+#define PTM_NSIGHT_WAITS "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION"
+#define PTM_NSIGHT_EVENTS "CUPTI_ACTIVITY_KIND_CUDA_EVENT"
+#define PTM_NSIGHT_NVTX "NVTX_EVENTS"
+#define PTM_NSIGHT_OS_CALLS "OSRT_API"
+
+/* Values of eventType and eventClass. The "text" ranges were imported from NVTXT files. */
+enum {
+    PTM_NVTX_PUSH_POP = 59,
+    PTM_NVTX_START_END = 60,
+    PTM_NVTX_TEXT_PUSH_POP = 70,
+    PTM_NVTX_TEXT_START_END = 71,
+    PTM_NVTX_THREAD_NAME = 39,
+    PTM_NVTX_DOMAIN = 75,
+    PTM_NSIGHT_OS_CLASS = 27,
+    PTM_NSIGHT_BACKTRACE_CLASS = 67
+};
+
+typedef struct ptm_nsight_export {
+    ptm_arena arena;
+    ptm_db *db;
+    const char *path; /* of the SQLite file that was opened */
+
+    /* Private. */
+    ptm_dict string_ids;
+    PTM_VEC(ptm_str) strings;
+    ptm_nsight_exported exported;
+    ptm_input *exported_input;
+} ptm_nsight_export;
+
+typedef struct ptm_nsight_options {
+    bool force_export;
+    ptm_db_engine engine;
+} ptm_nsight_options;
+
+/* Takes an export or a recording. The input outlasts the result. */
+ptm_status ptm_nsight_open(ptm_input *input, ptm_nsight_options options,
+                           ptm_nsight_export **out_export);
+
+/* Accepts NULL. */
+void ptm_nsight_close(ptm_nsight_export *export);
+
+/* Raw bytes with a NUL after them. No bytes for PTM_NONE, or for an id that the table lacks. */
+ptm_str ptm_nsight_string(const ptm_nsight_export *export, int64_t id);
+
+/* Labels as nsys 2026 gives them, for exports too old to hold their own. NULL when unknown. */
+const char *ptm_nsight_copy_label(int64_t copy_kind);
+const char *ptm_nsight_memory_label(int64_t memory_kind);
+
+/* A global id holds the thread in its low 24 bits, the process in the next 24, and the machine
+ * above those. Each of these keeps PTM_NONE. */
+static inline int64_t ptm_nsight_process_key(int64_t global) {
+    return global == PTM_NONE ? PTM_NONE : (int64_t)((uint64_t)global >> 24);
+}
+
+static inline int64_t ptm_nsight_pid(int64_t global) {
+    return global == PTM_NONE ? PTM_NONE : ptm_nsight_process_key(global) & 0xFFFFFF;
+}
+
+static inline int64_t ptm_nsight_tid(int64_t global) {
+    return global == PTM_NONE ? PTM_NONE : global & 0xFFFFFF;
+}
+
+static inline bool ptm_nvtx_is_range(int64_t event_type) {
+    return event_type == PTM_NVTX_PUSH_POP || event_type == PTM_NVTX_START_END ||
+           event_type == PTM_NVTX_TEXT_PUSH_POP || event_type == PTM_NVTX_TEXT_START_END;
+}
+
+#endif

@@ -1,0 +1,123 @@
+#include "read/nsight/recording.h"
+
+#include "base/dict.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "syntax/db.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* nsys itself goes by the ending. */
+static size_t ending_length(const char *path) {
+    ptm_str name = ptm_str_of(path);
+    return ptm_str_ends_with(name, ".nsys-rep") ? strlen(".nsys-rep")
+           : ptm_str_ends_with(name, ".qdrep")  ? strlen(".qdrep")
+                                                : 0;
+}
+
+bool ptm_nsight_is_recording(const ptm_input *input) {
+    return ptm_str_starts_with(input->head, "NVIDIA Tegra Profiler Report") ||
+           (ending_length(input->path) && !ptm_db_recognises(input->head) &&
+            !ptm_str_starts_with(input->head, "version https://git-lfs"));
+}
+
+/* In whole seconds: a checkout or a copy writes the two files in any order within one. */
+static bool is_up_to_date(const char *export, const struct stat *recording) {
+    struct stat facts;
+    return stat(export, &facts) == 0 && S_ISREG(facts.st_mode) &&
+           facts.st_mtime >= recording->st_mtime;
+}
+
+/* The name holds a hash of the recording's identity, so a changed recording misses the cache. */
+static ptm_status cache_path(ptm_arena *arena, const ptm_input *recording, const struct stat *facts,
+                             const char **out_path) {
+    uint64_t hash = ptm_hash_text((uint64_t)facts->st_size, recording->head);
+    hash = ptm_mix(ptm_mix(hash, (uint64_t)facts->st_mtime), (uint64_t)facts->st_ino);
+    return ptm_arena_printf(arena, out_path, "%s/%.100s-%016llx.sqlite",
+                            arena->context->options.cache_dir, ptm_base_name(recording->path),
+                            (unsigned long long)hash);
+}
+
+static ptm_status refuse_without_nsys(ptm_arena *arena, const ptm_input *recording,
+                                      const char *beside) {
+    const char *from;
+    const char *to;
+    PTM_TRY(
+        ptm_shell_quote(arena, recording->is_file ? recording->path : "capture.nsys-rep", &from));
+    PTM_TRY(ptm_shell_quote(arena, beside, &to));
+    bool stale = access(beside, F_OK) == 0;
+    return PTM_FAIL(
+        PTM_ERROR_IO,
+        "%s, and nsys is not on PATH; where it is, run: nsys export -t sqlite %s-o %s %s",
+        stale ? "the export beside it is out of date" : "a recording must be exported first",
+        stale ? "-f true " : "", to, from);
+}
+
+/* A path that nsys accepts: plain content, with the right ending, that is not taken for a flag. */
+static ptm_status path_for_nsys(ptm_arena *arena, ptm_input *recording, const char *folder,
+                                const char **out_path) {
+    const char *path;
+    PTM_TRY(ptm_input_as_file(recording, "capture.nsys-rep", &path));
+    char here[4096] = "";
+    if (path[0] != '/' && !getcwd(here, sizeof here))
+        return PTM_FAIL_SYSTEM(errno, "cannot find the current folder");
+    PTM_TRY(ptm_arena_printf(arena, &path, "%s%s%s", here, here[0] ? "/" : "", path));
+    *out_path = path;
+    if (ending_length(path))
+        return PTM_OK;
+    PTM_TRY(ptm_arena_printf(arena, out_path, "%s/capture.nsys-rep", folder));
+    return symlink(path, *out_path) == 0 ? PTM_OK : PTM_FAIL_SYSTEM(errno, "cannot link to it");
+}
+
+static ptm_status run_export(ptm_arena *arena, ptm_input *recording, const char *parent,
+                             const char *beside, ptm_nsight_exported *out) {
+    const char *from;
+    PTM_TRY(ptm_temp_folder_create(arena, parent, &out->temp_folder));
+    PTM_TRY(ptm_arena_printf(arena, &out->path, "%s/capture.sqlite", out->temp_folder));
+    PTM_TRY(path_for_nsys(arena, recording, out->temp_folder, &from));
+    const char *arguments[] = {"nsys", "export", "-t", "sqlite", "-o", out->path, from, NULL};
+    ptm_process_result result;
+    PTM_TRY(ptm_process_run(arena->context, "nsys export", arguments, &result));
+    if (!result.found)
+        return refuse_without_nsys(arena, recording, beside);
+    if (!result.succeeded || access(out->path, R_OK) != 0)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "nsys could not export it: %s",
+                        result.last_words[0] ? result.last_words : "it gave no reason");
+    return PTM_OK;
+}
+
+static ptm_status export_to_cache(ptm_arena *arena, ptm_input *recording, const char *cached,
+                                  const char *beside, ptm_nsight_exported *out) {
+    const char *folder = arena->context->options.cache_dir;
+    PTM_TRY(ptm_make_folders(arena, folder));
+    PTM_TRY(run_export(arena, recording, folder, beside, out));
+    if (chmod(out->path, 0600) != 0 || rename(out->path, cached) != 0)
+        return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot write"), cached);
+    out->path = cached;
+    return PTM_OK;
+}
+
+ptm_status ptm_nsight_find_export(ptm_arena *arena, ptm_input *recording, bool force,
+                                  ptm_nsight_exported *out_exported) {
+    *out_exported = (ptm_nsight_exported){0};
+    struct stat facts;
+    if (!recording->is_file || stat(recording->path, &facts) != 0)
+        return run_export(arena, recording, NULL, "capture.sqlite", out_exported);
+
+    const char *beside;
+    int stem = (int)(strlen(recording->path) - ending_length(recording->path));
+    PTM_TRY(ptm_arena_printf(arena, &beside, "%.*s.sqlite", stem, recording->path));
+    out_exported->path = beside;
+    if (!force && is_up_to_date(beside, &facts))
+        return PTM_OK;
+    if (!arena->context->options.cache_dir)
+        return run_export(arena, recording, NULL, beside, out_exported);
+
+    PTM_TRY(cache_path(arena, recording, &facts, &out_exported->path));
+    if (!force && access(out_exported->path, R_OK) == 0)
+        return PTM_OK;
+    return export_to_cache(arena, recording, out_exported->path, beside, out_exported);
+}

@@ -1,0 +1,37 @@
+/* A timed table of an export as it stands: in rowid order, with nothing checked or left out.
+ *
+ * The columns that repeat from row to row (process, stream, name...) are a row's *traits*. Each
+ * distinct set of them is kept once, and events.type is its id, so whoever reads the records works
+ * out what a set means once, and not a million times. Ids follow the order of the rows. */
+#ifndef PTM_READ_NSIGHT_RECORDS_H
+#define PTM_READ_NSIGHT_RECORDS_H
+
+#include "model/events.h"
+#include "read/nsight/export.h"
+
+typedef enum ptm_nsight_link {
+    PTM_NSIGHT_NO_LINK,
+    PTM_NSIGHT_CORRELATION,
+    PTM_NSIGHT_ROWID
+} ptm_nsight_link;
+
+typedef struct ptm_nsight_request {
+    const char *table;
+    ptm_nsight_link link;       /* what events.link holds */
+    const ptm_db_field *traits; /* integer columns; at most PTM_DB_MAX_FIELDS - 4 */
+    size_t trait_count;
+    bool text;     /* the `text` column is a trait too, as far as ptm_range_stem_length() */
+    bool suffixes; /* and the rest of it goes in events.suffix */
+} ptm_nsight_request;
+
+typedef struct ptm_nsight_records {
+    ptm_events events; /* NULL is PTM_NONE, in times too */
+    ptm_dict traits;   /* the integers in the request's order; the text is empty for NULL */
+} ptm_nsight_records;
+
+/* Reads on the context's threads. A table that is absent has no records. */
+ptm_status ptm_nsight_read_records(ptm_nsight_export *export, ptm_arena *arena,
+                                   const ptm_nsight_request *request,
+                                   ptm_nsight_records *out_records);
+
+#endif

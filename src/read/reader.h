@@ -1,0 +1,39 @@
+/* A format is one ptm_reader, and one line in registry.c. */
+#ifndef PTM_READ_READER_H
+#define PTM_READ_READER_H
+
+#include "base/input.h"
+#include "model/capture.h"
+
+typedef struct ptm_reader {
+    const char *name;
+
+    /* Endings of file names, then NULL. Files that differ only in these are forms of one
+     * recording. One that has such an ending must be readable, even in a folder. */
+    const char *const *endings;
+
+    /* Of two forms of one recording, the higher is tried first. */
+    int richness;
+
+    /* Judges by input->head, and by the name only where the content cannot tell. */
+    bool (*recognises)(const ptm_input *input);
+
+    /* Reads what is cheap, and sets capture->loader for the rest. The input outlasts the capture.
+     * PTM_ERROR_FORMAT means that a closer look showed another format. */
+    ptm_status (*open)(ptm_input *input, ptm_capture *capture);
+} ptm_reader;
+
+/* The first reader that recognises the input, or NULL. */
+const ptm_reader *ptm_reader_for(const ptm_input *input);
+
+/* The length of a path without its endings for compression and format. Sets *out_known when a
+ * reader claims the ending. */
+size_t ptm_recording_name_length(const char *path, bool *out_known);
+
+/* Says what an input that no reader recognises seems to be. */
+ptm_status ptm_refuse_input(const ptm_input *input);
+
+/* Opens the input with the first reader that takes it. */
+ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capture);
+
+#endif

@@ -1,0 +1,71 @@
+#include "read/reader.h"
+
+#include "read/nsight/reader.h"
+
+static const ptm_reader *const readers[] = {
+    &ptm_nsight_export_reader,
+    &ptm_nsight_recording_reader,
+};
+
+const ptm_reader *ptm_reader_for(const ptm_input *input) {
+    for (size_t i = 0; i < PTM_COUNT_OF(readers); i++)
+        if (readers[i]->recognises(input))
+            return readers[i];
+    return NULL;
+}
+
+static bool drop_ending(ptm_str *name, const char *const *endings) {
+    for (; *endings; endings++) {
+        if (ptm_str_ends_with(*name, *endings)) {
+            name->length -= strlen(*endings);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t ptm_recording_name_length(const char *path, bool *out_known) {
+    static const char *const compressed[] = {".gz", ".zst", ".zstd", NULL};
+    ptm_str name = ptm_str_of(path);
+    drop_ending(&name, compressed);
+    *out_known = false;
+    for (size_t i = 0; i < PTM_COUNT_OF(readers) && !*out_known; i++)
+        *out_known = drop_ending(&name, readers[i]->endings);
+    return name.length;
+}
+
+ptm_status ptm_refuse_input(const ptm_input *input) {
+    static const struct {
+        const char *magic, *cause;
+    } known[] = {
+        {"version https://git-lfs",
+         "this is a Git LFS pointer, not the capture; run `git lfs pull`"},
+        {"PK\x03\x04", "this is a zip archive; unpack it first"},
+        {"\xFD\x37zXZ", "this is compressed with xz; unpack it, or use gzip or zstd"},
+        {"BZh", "this is compressed with bzip2; unpack it, or use gzip or zstd"},
+        {"\x1F\x8B", "this is compressed twice; unpack it once"},
+    };
+    for (size_t i = 0; i < PTM_COUNT_OF(known); i++)
+        if (ptm_str_starts_with(input->head, known[i].magic))
+            return PTM_FAIL(PTM_ERROR_FORMAT, "%s", known[i].cause);
+    return PTM_FAIL(PTM_ERROR_FORMAT, "not a capture that passtime reads (it reads Nsight Systems "
+                                      ".sqlite exports and .nsys-rep recordings)");
+}
+
+ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capture) {
+    *out_capture = NULL;
+    ptm_status status = ptm_refuse_input(input);
+    for (size_t i = 0; i < PTM_COUNT_OF(readers) && status == PTM_ERROR_FORMAT; i++) {
+        if (!readers[i]->recognises(input))
+            continue;
+        ptm_capture *capture;
+        PTM_TRY(ptm_capture_create(input->arena.context, source, &capture));
+        capture->format = readers[i]->name;
+        status = readers[i]->open(input, capture);
+        if (status == PTM_OK)
+            *out_capture = capture;
+        else
+            ptm_capture_destroy(capture);
+    }
+    return status;
+}

@@ -1,0 +1,49 @@
+"""Runs the built command, as a user would."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+BUILD = Path(os.environ.get("PASSTIME_BUILD", "build")).resolve()
+PASSTIME = BUILD / "passtime"
+TERMINAL_SETTINGS = {"COLUMNS", "NO_COLOR", "TERM", "LANG", "LC_ALL", "LC_CTYPE"}
+
+
+def environment(**changes):
+    kept = {name: value for name, value in os.environ.items() if name not in TERMINAL_SETTINGS}
+    return {**kept, **{name: str(value) for name, value in changes.items()}}
+
+
+def run(*arguments, code=0, env=None, stdin=b"", cwd=None):
+    """Checks the exit code. Output must be valid UTF-8, and keeps its line ends."""
+    done = subprocess.run(
+        [PASSTIME, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        env=environment(**(env or {})),
+        cwd=cwd,
+        timeout=120,
+        check=False,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def document(*arguments, **how):
+    return json.loads(run(*arguments, "--format", "json", **how).stdout)
+
+
+def show(table, *arguments, **how):
+    return document("show", table, *arguments, **how)["tables"][table]["rows"]
+
+
+def notes(*arguments):
+    """Every note of the captures, as {(id, severity): count}."""
+    return {(row["id"], row["severity"]): row["count"] for row in show("health", *arguments)}
+
+
+def pick(rows, *columns):
+    """Rows as tuples of some columns, or as the values of one."""
+    return [tuple(row[c] for c in columns) if columns[1:] else row[columns[0]] for row in rows]
