@@ -47,4 +47,8 @@ static inline bool ptm_is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+static inline bool ptm_is_alphanumeric(char c) {
+    return ptm_is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
 #endif

@@ -10,10 +10,10 @@ typedef struct ptm_input {
     ptm_str head;     /* up to 4 KB of content */
     ptm_codec codec;
     bool is_file; /* a regular file, which can be opened again */
+    int fd;
 
     /* Private. */
     ptm_arena arena;
-    int fd;
     uint64_t file_size, file_position;
     ptm_inflater *inflater;
     char *buffer;

@@ -41,11 +41,16 @@ void ptm_capture_destroy(ptm_capture *capture) {
 ptm_status ptm_capture_need(ptm_capture *capture, unsigned parts) {
     if (parts & PTM_PART_SUFFIXES)
         parts |= PTM_PART_RANGES;
+    if (capture->failed)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "an earlier reading of it failed");
     unsigned missing = parts & ~capture->loaded;
+    capture->failed = true;
     if (missing && capture->loader.load)
         PTM_TRY(capture->loader.load(capture->loader.state, capture, missing));
     capture->loaded |= missing;
-    return ptm_capture_settle(capture);
+    PTM_TRY(ptm_capture_settle(capture));
+    capture->failed = false;
+    return PTM_OK;
 }
 
 ptm_status ptm_capture_string(ptm_capture *capture, ptm_str text, uint32_t *out_id) {

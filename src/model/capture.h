@@ -22,7 +22,7 @@ enum {
     PTM_PART_WAITS = 32
 };
 
-/* Times on different clocks are never subtracted. */
+/* Times on different clocks are never subtracted. The queues of one device share a clock. */
 typedef enum ptm_clock_unit { PTM_CLOCK_NS, PTM_CLOCK_TICKS } ptm_clock_unit;
 
 typedef struct ptm_clock {
@@ -79,6 +79,7 @@ typedef struct ptm_range_type {
     uint32_t name;          /* with its domain, and without its suffix */
     uint32_t domain_length; /* bytes of the name before its text */
     uint32_t thread, queue;
+    bool has_suffix; /* known even while suffixes are not loaded */
     bool unfinished; /* its end is the capture's */
     bool migrates;   /* it ends on another thread, so no launch lies inside it */
     bool is_frame;   /* the producer says that it is a step */
@@ -126,7 +127,7 @@ struct ptm_capture {
     const char *producer;        /* the program that wrote it; may be NULL */
     bool totals_only;            /* there is no timeline */
     bool times_only_chosen_work; /* so the rest is untimed, not idle */
-    int64_t origin;              /* subtracted from every time as its part settles */
+    int64_t origin;              /* 0 to 2^62; subtracted from each time as its part settles */
 
     ptm_dict strings;
     PTM_VEC(ptm_clock) clocks; /* the first is the host's, in nanoseconds */
@@ -146,6 +147,7 @@ struct ptm_capture {
     PTM_VEC(ptm_total) totals;
 
     unsigned loaded, settled; /* parts */
+    bool failed;              /* a part is half loaded, so no more can be */
     ptm_loader loader;
 };
 
@@ -154,7 +156,7 @@ ptm_status ptm_capture_create(ptm_context *context, const char *source, ptm_capt
 /* Accepts NULL. */
 void ptm_capture_destroy(ptm_capture *capture);
 
-/* Loads and settles the parts that are not there yet. After a failure, only destroy it. */
+/* Loads and settles the parts that are not there yet. */
 ptm_status ptm_capture_need(ptm_capture *capture, unsigned parts);
 
 /* These find an entry, or add it. Text that is not clean UTF-8 is repaired, and counted. `key`

@@ -40,17 +40,22 @@ void ptm_events_move(ptm_events *to, size_t at, const ptm_events *from, size_t f
     COLUMNS(MOVE)
 }
 
+void ptm_events_free(ptm_arena *arena, ptm_events *events) {
+#define FREE(member, flag) ptm_arena_free(arena, events->member);
+    COLUMNS(FREE)
+    *events = (ptm_events){0};
+}
+
 ptm_status ptm_events_append(ptm_arena *arena, ptm_events *events, ptm_events *from) {
     size_t at = events->count;
     if (at == 0) {
         *events = *from;
-    } else {
-        PTM_TRY(ptm_events_resize(arena, events, at + from->count, 0));
-        ptm_events_move(events, at, from, 0, from->count);
-#define FREE(member, flag) ptm_arena_free(arena, from->member);
-        COLUMNS(FREE)
+        *from = (ptm_events){0};
+        return PTM_OK;
     }
-    *from = (ptm_events){0};
+    PTM_TRY(ptm_events_resize(arena, events, at + from->count, 0));
+    ptm_events_move(events, at, from, 0, from->count);
+    ptm_events_free(arena, from);
     return PTM_OK;
 }
 

@@ -24,6 +24,8 @@ enum { PTM_EVENTS_LINK = 1, PTM_EVENTS_AWAITED = 2, PTM_EVENTS_PARENT = 4, PTM_E
 /* Sets the count, and adds the optional columns in `extra`. New cells are zero. */
 ptm_status ptm_events_resize(ptm_arena *arena, ptm_events *events, size_t count, unsigned extra);
 
+void ptm_events_free(ptm_arena *arena, ptm_events *events);
+
 /* Moves all of `from`, which has the same columns or no rows, to the end of `events`. */
 ptm_status ptm_events_append(ptm_arena *arena, ptm_events *events, ptm_events *from);
 

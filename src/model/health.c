@@ -13,14 +13,12 @@ static const struct {
 #define NOTE_ENTRY(constant, id, severity, message) {id, severity, message},
     PTM_NOTES(NOTE_ENTRY)};
 
-static const ptm_column columns[] = {
+const ptm_column ptm_health_columns[PTM_HEALTH_COLUMNS] = {
     {"id", PTM_LABEL, .help = "a name for this kind of note, which never changes"},
     {"severity", PTM_LABEL, .help = "incomplete (totals are too low), warning (a caveat) or info"},
     {"count", PTM_COUNT, .help = "how many cases there are"},
     {"message", PTM_PROSE, .help = "what happened, and what it means for the figures"},
 };
-
-const ptm_schema ptm_health_schema = {columns, PTM_COUNT_OF(columns)};
 
 void ptm_health_add(ptm_health *health, ptm_note note, int64_t count, const char *detail) {
     if (count == 0)

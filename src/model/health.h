@@ -10,7 +10,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
  * follows it. Two notes may share an id where the severity depends on the case. */
 #define PTM_NOTES(X)                                                                               \
     X(DROPPED_RECORDS, "dropped_records", PTM_INCOMPLETE,                                          \
-      "the profiler reported # {loss|losses} of records, so totals are too low")                   \
+      "the profiler dropped # {record|records}, so totals are too low")                            \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
     X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
@@ -54,8 +54,11 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NO_TIMELINE, "no_timeline", PTM_INFO,                                                        \
       "# {source holds|sources hold} totals but no timeline, so figures that need one are "        \
       "missing")                                                                                   \
+    X(NO_RANGES, "no_ranges", PTM_INFO,                                                            \
+      "# {source has|sources have} no named ranges, and so no phases (add NVTX ranges, and "       \
+      "record with -t cuda,nvtx)")                                                                 \
     X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
-      "# {source has|sources have} none of the events that this table lists")                      \
+      "# {source has|sources have} none of the host events that this table is made from")          \
     X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \
       "# {file is another form|files are other forms} of a recording that was read, and "          \
       "{was|were} left out")                                                                       \
@@ -89,8 +92,18 @@ const char *ptm_health_state(const ptm_health *health);
 
 const char *ptm_severity_name(ptm_severity severity);
 
-enum { PTM_HEALTH_ID, PTM_HEALTH_SEVERITY, PTM_HEALTH_COUNT, PTM_HEALTH_MESSAGE };
-extern const ptm_schema ptm_health_schema;
+enum {
+    PTM_HEALTH_ID,
+    PTM_HEALTH_SEVERITY,
+    PTM_HEALTH_COUNT,
+    PTM_HEALTH_MESSAGE,
+    PTM_HEALTH_COLUMNS
+};
+extern const ptm_column ptm_health_columns[PTM_HEALTH_COLUMNS];
+
+static inline ptm_rows ptm_health_rows_of(ptm_context *context) {
+    return ptm_rows_of(context, (ptm_schema){ptm_health_columns, PTM_HEALTH_COLUMNS});
+}
 
 /* Appends a row for each note. */
 ptm_status ptm_health_rows(const ptm_health *health, ptm_rows *rows);

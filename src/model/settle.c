@@ -19,8 +19,10 @@ typedef struct settling {
 } settling;
 
 /* A producer marks an absent time with all zeros or all ones. */
-static bool is_valid(int64_t start, int64_t end) {
-    return start <= end && start > -TIME_LIMIT && end < TIME_LIMIT &&
+static bool is_valid(const settling *part, size_t row) {
+    int64_t start = part->events->start[row];
+    int64_t end = part->events->end[row];
+    return start <= end && start > part->origin - TIME_LIMIT && end < TIME_LIMIT &&
            !(start == end && (start == 0 || start == -1));
 }
 
@@ -28,7 +30,7 @@ static ptm_status check_times(settling *part) {
     const ptm_events *events = part->events;
     int64_t total = 0;
     for (size_t row = 0; row < events->count; row++) {
-        if (!is_valid(events->start[row], events->end[row]))
+        if (!is_valid(part, row))
             part->invalid_count++;
         else if (__builtin_add_overflow(total, ptm_events_duration(events, row), &total))
             return PTM_FAIL(PTM_ERROR_LIMIT, "the durations add up to more than 292 years");
@@ -43,7 +45,7 @@ static ptm_status drop_invalid(settling *part) {
                                   ptm_events_extra(events)));
     size_t kept = 0;
     for (size_t row = 0; row < events->count; row++) {
-        bool valid = is_valid(events->start[row], events->end[row]);
+        bool valid = is_valid(part, row);
         if (part->new_row)
             part->new_row[row] = valid ? (uint32_t)kept : PTM_NO_ID;
         if (valid)
@@ -144,9 +146,15 @@ ptm_status ptm_capture_settle(ptm_capture *capture) {
     return PTM_OK;
 }
 
-ptm_status ptm_settle_again(const ptm_capture *capture, ptm_arena *arena, ptm_events *ranges) {
-    settling part = {ptm_arena_of(arena->context), ranges, .origin = capture->origin};
+ptm_status ptm_settle_suffixes(ptm_capture *capture, ptm_events *again) {
+    settling part = {ptm_arena_of(capture->arena.context), again, .origin = capture->origin};
     ptm_status status = settle_part(&part, 0, 0);
-    ptm_arena_adopt(arena, &part.arena);
-    return status;
+    ptm_arena_adopt(&capture->arena, &part.arena);
+    PTM_TRY(status);
+    if (again->count != capture->ranges.count)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "the file changed while it was being read");
+    capture->ranges.suffix = again->suffix;
+    again->suffix = NULL;
+    ptm_events_free(&capture->arena, again);
+    return PTM_OK;
 }

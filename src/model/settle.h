@@ -9,7 +9,7 @@
  * loads work and ranges together. */
 ptm_status ptm_capture_settle(ptm_capture *capture);
 
-/* The same for ranges that were read a second time, so that their rows match the capture's. */
-ptm_status ptm_settle_again(const ptm_capture *capture, ptm_arena *arena, ptm_events *ranges);
+/* Gives the capture's ranges the suffixes of the same ranges, read a second time into its arena. */
+ptm_status ptm_settle_suffixes(ptm_capture *capture, ptm_events *again);
 
 #endif

@@ -15,6 +15,9 @@ typedef struct ptm_reader {
     /* Of two forms of one recording, the higher is tried first. */
     int richness;
 
+    /* The other forms are made from this one, so any that is older is out of date. */
+    bool is_original;
+
     /* Judges by input->head, and by the name only where the content cannot tell. */
     bool (*recognises)(const ptm_input *input);
 

@@ -43,13 +43,21 @@ static ptm_status add_row(void *user, const ptm_db_row *row) {
     if (events->link)
         events->link[at] =
             self->request->link == PTM_NSIGHT_ROWID ? row->rowid : row->ints[CORRELATION];
+    if (!self->request->text)
+        return ptm_dict_add(&self->traits, row->ints + FIRST_TRAIT, PTM_NO_TEXT, &events->type[at]);
+
     ptm_str text = row->texts[TEXT];
     ptm_str stem = text.length ? (ptm_str){text.bytes, ptm_range_stem_length(text)} : PTM_NO_TEXT;
     if (events->suffix && stem.length < text.length) {
         ptm_str suffix = {text.bytes + stem.length, text.length - stem.length};
         PTM_TRY(ptm_arena_copy(&self->suffixes, suffix, &events->suffix[at]));
     }
-    return ptm_dict_add(&self->traits, row->ints + FIRST_TRAIT, stem, &events->type[at]);
+    size_t count = self->request->trait_count;
+    int64_t traits[PTM_DB_MAX_FIELDS];
+    for (size_t i = 0; i < count; i++)
+        traits[i] = row->ints[FIRST_TRAIT + i];
+    traits[count] = stem.length < text.length;
+    return ptm_dict_add(&self->traits, traits, stem, &events->type[at]);
 }
 
 static ptm_status read_chunk(void *shared, size_t index, unsigned worker_index) {
@@ -94,7 +102,7 @@ static ptm_status make_room(reading *job, ptm_arena *arena, const ptm_nsight_req
     for (worker *self = job->workers; self < job->workers + count; self++) {
         self->arena = self->suffixes = ptm_arena_of(arena->context);
         self->buffers.arena = &self->arena;
-        self->traits = ptm_dict_of(&self->arena, request->trait_count);
+        self->traits = ptm_dict_of(&self->arena, request->trait_count + request->text);
         self->request = request;
         self->events = *events;
     }
@@ -151,7 +159,8 @@ static ptm_status read_all(reading *job, ptm_db *db, ptm_arena *arena,
 ptm_status ptm_nsight_read_records(ptm_nsight_export *export, ptm_arena *arena,
                                    const ptm_nsight_request *request,
                                    ptm_nsight_records *out_records) {
-    *out_records = (ptm_nsight_records){.traits = ptm_dict_of(arena, request->trait_count)};
+    *out_records =
+        (ptm_nsight_records){.traits = ptm_dict_of(arena, request->trait_count + request->text)};
     reading job = {.scratch = ptm_arena_of(arena->context)};
     ptm_status status = read_all(&job, export->db, arena, request, out_records);
     for (unsigned i = 0; i < job.worker_count; i++) {

@@ -20,8 +20,11 @@ typedef struct ptm_nsight_request {
     ptm_nsight_link link;       /* what events.link holds */
     const ptm_db_field *traits; /* integer columns; at most PTM_DB_MAX_FIELDS - 4 */
     size_t trait_count;
-    bool text;     /* the `text` column is a trait too, as far as ptm_range_stem_length() */
-    bool suffixes; /* and the rest of it goes in events.suffix */
+
+    /* The `text` column is a trait too, as far as ptm_range_stem_length(). One more integer follows
+     * the others: 1 where the text has a suffix. */
+    bool text;
+    bool suffixes; /* and they go in events.suffix */
 } ptm_nsight_request;
 
 typedef struct ptm_nsight_records {

@@ -1,0 +1,33 @@
+/* Applies the filters: --device, --phase, --steps, --from and --to. They choose the events that a
+ * table counts, and change nothing about launches, phases or steps themselves. */
+#ifndef PTM_ANALYSIS_SELECTION_H
+#define PTM_ANALYSIS_SELECTION_H
+
+#include "analysis/view.h"
+#include "base/sort.h"
+
+/* A flag for each row of some events; NULL keeps them all. */
+typedef const bool *ptm_mask;
+
+static inline bool ptm_is_kept(ptm_mask mask, size_t row) {
+    return !mask || mask[row];
+}
+
+/* Also leaves out work on a clock with no known rate. */
+ptm_status ptm_select_work(ptm_view *view, ptm_mask *out_mask);
+
+/* The selected work of each device, in order of start. */
+ptm_status ptm_select_by_device(ptm_view *view, const ptm_groups **out_groups);
+
+/* `events` is the capture's calls, os_calls, ranges or waits. A host event is in a phase or step
+ * when it begins there. */
+ptm_status ptm_select_host(ptm_view *view, const ptm_events *events, ptm_mask *out_mask);
+
+bool ptm_has_filters(const ptm_settings *settings);
+bool ptm_keeps_device(const ptm_view *view, uint32_t device);
+bool ptm_keeps_step(const ptm_settings *settings, int64_t number);
+
+/* True for what overlaps the window of --from and --to. */
+bool ptm_keeps_time(const ptm_settings *settings, int64_t start, int64_t end);
+
+#endif

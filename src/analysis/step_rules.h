@@ -1,0 +1,33 @@
+/* What steps.c shares with the two searches that it calls. */
+#ifndef PTM_ANALYSIS_STEP_RULES_H
+#define PTM_ANALYSIS_STEP_RULES_H
+
+#include "analysis/launches.h"
+#include "analysis/steps.h"
+
+/* A process's work in the order of launch, or of start where none of it has a launch. */
+typedef struct ptm_sequence {
+    uint32_t *work;
+    size_t count;
+    bool launched;
+    int64_t *time;   /* of each launch */
+    int64_t *before; /* the GPU time ahead of each; count + 1 entries */
+} ptm_sequence;
+
+typedef struct ptm_step_search {
+    ptm_view *view;
+    ptm_arena scratch;
+    const ptm_launches *launches;
+    ptm_steps *steps;
+    ptm_sequence *sequences; /* one for each process */
+} ptm_step_search;
+
+/* Rule 2. Gives the phase that marks the steps of each process that has no rule yet, or PTM_NO_ID,
+ * and says of each range type whether it is such a step. */
+ptm_status ptm_find_step_phases(ptm_step_search *search, uint32_t *phase_of_process,
+                                bool *is_step_type);
+
+/* Rule 3. Where it fits, adds the process's steps with their work, and sets its rule. */
+ptm_status ptm_find_anchor_steps(ptm_step_search *search, uint32_t process);
+
+#endif

@@ -1,0 +1,34 @@
+/* Walks a capture's ranges forward in time, and answers "which phases are open on this thread
+ * now?". A range is open from its start up to, but not at, its end.
+ *
+ * A thread also inherits the phases open on its process's main thread, except those that it opens
+ * itself somewhere. That gives PyTorch's backward pass to the range that waits for it, and keeps
+ * sibling workers apart.
+ *
+ * The cost is constant for each range and question where ranges nest. Where ranges of different
+ * phases overlap without nesting, closing one costs as many as were opened after it. */
+#ifndef PTM_ANALYSIS_SWEEP_H
+#define PTM_ANALYSIS_SWEEP_H
+
+#include "analysis/folding.h"
+#include "analysis/paths.h"
+
+typedef struct ptm_sweep ptm_sweep;
+
+typedef struct ptm_place {
+    uint32_t path;
+    uint32_t inherited; /* the part of it that comes from the main thread */
+} ptm_place;
+
+/* Needs work, calls and ranges. The sweep lives in `arena`, and adds to `paths`. */
+ptm_status ptm_sweep_create(ptm_view *view, ptm_arena *arena, ptm_paths *paths,
+                            ptm_sweep **out_sweep);
+
+/* Times must not go back from one call to the next. */
+ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time, ptm_place *out_place);
+
+/* Instead of that: gives the path of each range on a thread, its own phase included, for rows in
+ * ascending order. */
+ptm_status ptm_sweep_enter(ptm_sweep *sweep, size_t row, uint32_t *out_path);
+
+#endif

@@ -1,0 +1,41 @@
+#include "analysis/tables/tally.h"
+
+static const ptm_column columns[] = {
+    {"name", PTM_NAME, .help = "the function, without CUPTI's version suffix"},
+    {"kind", PTM_LABEL, .spare = 2,
+     .help = "launch, copy, fill, sync, memory, capture, other or os"},
+    PTM_TALLY_COLUMNS,
+};
+
+static const ptm_column partial_columns[] = {
+    {"name", PTM_NAME, .merge = PTM_KEY},
+    {"kind", PTM_LABEL, .merge = PTM_KEY},
+    PTM_TALLY_PARTIAL_COLUMNS,
+};
+
+static ptm_tally_key key_of(const ptm_view *view, const void *shared) {
+    const ptm_call_type *type = shared;
+    return (ptm_tally_key){
+        {ptm_capture_text(view->capture, type->name), ptm_call_kind_name(type->kind)}, PTM_NONE};
+}
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    bool os = view->settings->os_calls;
+    PTM_TRY(ptm_tally(view, ptm_call_part(view->settings), key_of, partial));
+    if (partial->rows.count == 0 &&
+        (os ? view->capture->os_calls : view->capture->calls).count == 0)
+        ptm_view_note_source(view, PTM_NOTE_NOT_RECORDED);
+    return PTM_OK;
+}
+
+const ptm_analysis ptm_apis_table = {
+    .name = "apis",
+    .help = "host calls to the GPU's API by name; with --os, calls to the operating system",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "name",
+    .also_needs = ptm_call_part,
+    .takes_totals = true,
+    .partial_schema = PTM_SCHEMA(partial_columns),
+    .scan = scan,
+    .finish = ptm_tally_finish,
+};

@@ -1,0 +1,89 @@
+/* Splits each device's span exactly: compute + comm_exposed + copy_exposed + idle. */
+#include "analysis/selection.h"
+#include "analysis/tables/columns.h"
+#include "common/interval_union.h"
+
+static const ptm_column columns[] = {
+    PTM_SOURCE_COLUMN,
+    PTM_DEVICE_COLUMN,
+    {"name", PTM_NAME, .help = "the device's model"},
+    {"span_ns", PTM_NS, .help = "from the first start to the last end of its work"},
+    {"busy_ns", PTM_NS, .help = "the time in which any work ran"},
+    {"busy_share", PTM_SHARE, .spare = 1, .help = "busy_ns over span_ns"},
+    {"idle_ns", PTM_NS, .help = "the rest of the span; unknown where only chosen work was timed"},
+    {"untimed_ns", PTM_NS, .spare = 4,
+     .help = "the rest of the span where only chosen work was timed, as under --phase"},
+    {"compute_ns", PTM_NS, .spare = 1, .help = "the time in which any compute ran"},
+    {"comm_ns", PTM_NS, .spare = 3, .help = "the time in which any communication ran"},
+    {"comm_exposed_ns", PTM_NS, .spare = 2, .help = "communication with no compute beside it"},
+    {"copy_exposed_ns", PTM_NS, .spare = 2, .help = "copies and fills with neither beside them"},
+};
+
+typedef struct coverage {
+    ptm_union all, kernels, compute, comm;
+    int64_t start;
+} coverage;
+
+static coverage cover(const ptm_view *view, const ptm_role *role_of_type, const uint32_t *rows,
+                      size_t count) {
+    const ptm_events *work = &view->capture->work;
+    const ptm_settings *settings = view->settings;
+    int64_t from = settings->by_time ? settings->from : INT64_MIN;
+    int64_t to = settings->by_time ? settings->to : INT64_MAX;
+    coverage covered = {ptm_union_empty(), ptm_union_empty(), ptm_union_empty(), ptm_union_empty(),
+                        PTM_MAX(work->start[rows[0]], from)};
+    for (size_t i = 0; i < count; i++) {
+        int64_t start = PTM_MAX(work->start[rows[i]], from);
+        int64_t end = PTM_MIN(work->end[rows[i]], to);
+        ptm_role role = role_of_type[work->type[rows[i]]];
+        ptm_union_add(&covered.all, start, end);
+        if (role != PTM_TRANSFER) {
+            ptm_union_add(&covered.kernels, start, end);
+            ptm_union_add(role == PTM_COMPUTE ? &covered.compute : &covered.comm, start, end);
+        }
+    }
+    return covered;
+}
+
+static ptm_status add_device(const ptm_view *view, uint32_t device, coverage covered,
+                             ptm_partial *partial) {
+    const ptm_capture *capture = view->capture;
+    int64_t span = covered.all.reach - covered.start;
+    int64_t busy = covered.all.length;
+    bool chosen = capture->times_only_chosen_work || view->settings->phase;
+    return PTM_ADD_PARTIAL(
+        partial, ptm_text(capture->source), ptm_device_cell(capture, device),
+        ptm_name_cell(capture, capture->devices.items[device].name), ptm_int(span), ptm_int(busy),
+        ptm_ratio(busy, span), ptm_int(chosen ? PTM_NONE : span - busy),
+        ptm_int(chosen ? span - busy : 0), ptm_int(covered.compute.length),
+        ptm_int(covered.comm.length), ptm_int(covered.kernels.length - covered.compute.length),
+        ptm_int(busy - covered.kernels.length));
+}
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    const ptm_capture *capture = view->capture;
+    const ptm_groups *by_device;
+    ptm_role *role_of_type;
+    PTM_TRY(ptm_select_by_device(view, &by_device));
+    PTM_TRY(PTM_ALLOC(&view->arena, role_of_type, capture->work_types.count));
+    for (size_t i = 0; i < capture->work_types.count; i++)
+        role_of_type[i] = ptm_role_of(view, &capture->work_types.items[i]);
+    for (uint32_t device = 0; device < by_device->count; device++) {
+        size_t count = by_device->first[device + 1] - by_device->first[device];
+        if (count)
+            PTM_TRY(add_device(
+                view, device,
+                cover(view, role_of_type, by_device->rows + by_device->first[device], count),
+                partial));
+    }
+    return ptm_rows_sort(&partial->rows, &(ptm_order){.column = 1}, 1);
+}
+
+const ptm_analysis ptm_devices_table = {
+    .name = "devices",
+    .help = "each device's span, split into compute, communication, copies and idle time",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "name",
+    .needs = PTM_PART_WORK,
+    .scan = scan,
+};

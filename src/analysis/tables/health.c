@@ -1,0 +1,29 @@
+/* Reads and derives everything, for the notes that doing so leaves. */
+#include "analysis/analysis.h"
+#include "analysis/attribution.h"
+#include "analysis/selection.h"
+#include "analysis/steps.h"
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    (void)partial;
+    const ptm_attribution *attribution;
+    const ptm_steps *steps;
+    ptm_mask mask;
+    PTM_TRY(ptm_attribution_of(view, &attribution));
+    PTM_TRY(ptm_noted_steps_of(view, &steps));
+    return ptm_select_work(view, &mask);
+}
+
+static ptm_status finish(ptm_partial *partial, ptm_rows *table) {
+    return ptm_health_rows(&partial->health, table);
+}
+
+const ptm_analysis ptm_health_table = {
+    .name = "health",
+    .help = "whatever was lost, repaired, inferred or left out",
+    .schema = PTM_SCHEMA(ptm_health_columns),
+    .match_column = "id",
+    .needs = PTM_PARTS_FOR_PHASES | PTM_PART_OS_CALLS | PTM_PART_WAITS,
+    .scan = scan,
+    .finish = finish,
+};

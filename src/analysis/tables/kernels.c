@@ -1,0 +1,42 @@
+#include "analysis/tables/tally.h"
+
+static const ptm_column columns[] = {
+    {"name", PTM_SYMBOL, .help = "the demangled name; the terminal shortens it"},
+    {"kind", PTM_LABEL, .spare = 2, .help = "kernel, graph (a launch timed whole) or pass"},
+    {"role", PTM_LABEL, .spare = 8, .help = "compute or communication"},
+    PTM_TALLY_COLUMNS,
+};
+
+static const ptm_column partial_columns[] = {
+    {"name", PTM_SYMBOL, .merge = PTM_KEY},
+    {"kind", PTM_LABEL, .merge = PTM_KEY},
+    {"role", PTM_LABEL, .merge = PTM_KEEP_FIRST},
+    PTM_TALLY_PARTIAL_COLUMNS,
+};
+
+static ptm_tally_key key_of(const ptm_view *view, const void *shared) {
+    const ptm_work_type *type = shared;
+    ptm_role role = ptm_role_of(view, type);
+    if (role == PTM_TRANSFER)
+        return (ptm_tally_key){0};
+    const char *name = ptm_capture_text(view->capture, type->name);
+    return (ptm_tally_key){
+        {name, ptm_work_kind_name(type->kind), role == PTM_COMPUTE ? "compute" : "communication"},
+        PTM_NONE};
+}
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    return ptm_tally(view, PTM_PART_WORK, key_of, partial);
+}
+
+const ptm_analysis ptm_kernels_table = {
+    .name = "kernels",
+    .help = "each kernel, graph or pass by name, with the statistics of its durations",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "name",
+    .needs = PTM_PART_WORK,
+    .takes_totals = true,
+    .partial_schema = PTM_SCHEMA(partial_columns),
+    .scan = scan,
+    .finish = ptm_tally_finish,
+};

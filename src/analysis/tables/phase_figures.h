@@ -1,0 +1,21 @@
+/* The figures of the phases table, for each phase or for each path. */
+#ifndef PTM_ANALYSIS_TABLES_PHASE_FIGURES_H
+#define PTM_ANALYSIS_TABLES_PHASE_FIGURES_H
+
+#include "analysis/attribution.h"
+
+typedef struct ptm_phase_figures {
+    int64_t instances, host_ns;
+    int64_t ops, total_ns, self_ns, busy_ns, kernels, kernel_ns, inferred_ns;
+} ptm_phase_figures;
+
+typedef struct ptm_phase_results {
+    const ptm_attribution *attribution;
+    size_t count;
+    ptm_phase_figures *figures; /* by path or by phase */
+    ptm_phase_figures unattributed;
+} ptm_phase_results;
+
+ptm_status ptm_measure_phases(ptm_view *view, bool by_path, ptm_phase_results *out_results);
+
+#endif

@@ -1,0 +1,218 @@
+/* Phases by name, and under --tree by path. */
+#include "analysis/selection.h"
+#include "analysis/tables/columns.h"
+#include "analysis/tables/phase_figures.h"
+
+/* Joins a path in a partial. No UTF-8 holds this byte, so two paths cannot be confused. */
+#define JOINT "\xFF"
+
+enum {
+    MOST_TREE_DEPTH = 1000
+}; /* every row spells out its path, so the output is quadratic in it */
+
+enum {
+    PHASE,
+    INSTANCES,
+    HOST,
+    OPS,
+    TOTAL,
+    SHARE,
+    SELF,
+    BUSY,
+    KERNELS,
+    KERNEL_TOTAL,
+    INFERRED,
+    FLAT_COLUMNS,
+    NAME = FLAT_COLUMNS,
+    DEPTH,
+    TREE_COLUMNS
+};
+
+static const ptm_column columns[TREE_COLUMNS] = {
+    {"phase", PTM_NAME, PTM_KEY, .help = "the folded name; under --tree the path, joined by ' > '"},
+    {"instances", PTM_COUNT, PTM_SUM, .help = "how many times it was opened"},
+    {"host_ns", PTM_NS, PTM_SUM, 1,
+     "the sum of its ranges' lengths; one inside another of its name adds nothing"},
+    {"gpu_ops", PTM_COUNT, PTM_SUM, 3, "the work launched in it, inner phases included"},
+    {"gpu_total_ns", PTM_NS, PTM_SUM, .help = "the sum of that work's durations"},
+    {"share", PTM_SHARE,
+     .help = "gpu_total_ns over that of all work; nested phases each count theirs"},
+    {"gpu_self_ns", PTM_NS, PTM_SUM, 1, "the part of gpu_total_ns that lies in no inner phase"},
+    {"gpu_busy_ns", PTM_NS, PTM_SUM, 2,
+     "the time in which any of that work ran, added over devices"},
+    {"kernel_count", PTM_COUNT, PTM_SUM, 6, "the kernels among gpu_ops"},
+    {"kernel_total_ns", PTM_NS, PTM_SUM, 5, "the sum of their durations"},
+    {"inferred_ns", PTM_NS, PTM_SUM, 4, "the part of gpu_total_ns that other threads launched"},
+    {"name", PTM_NAME, .spare = 9, .help = "under --tree: the last phase of the path"},
+    {"depth", PTM_ID, .spare = 9, .help = "under --tree: 0 for an outermost phase"},
+};
+
+/* The unattributed work has no name here, since a range may have any. */
+static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_phase_figures *own,
+                            ptm_partial *partial) {
+    ptm_cell cells[FLAT_COLUMNS] = {ptm_text(name),
+                                    ptm_int(name ? own->instances : PTM_NONE),
+                                    ptm_int(name ? own->host_ns : PTM_NONE),
+                                    ptm_int(own->ops),
+                                    ptm_int(own->total_ns),
+                                    ptm_real(NAN),
+                                    ptm_int(own->self_ns),
+                                    ptm_int(own->busy_ns),
+                                    ptm_int(own->kernels),
+                                    ptm_int(own->kernel_ns),
+                                    ptm_int(own->inferred_ns)};
+    for (size_t i = OPS; view->capture->work.count == 0 && i < FLAT_COLUMNS; i++)
+        cells[i] = i == SHARE ? cells[i] : ptm_int(PTM_NONE);
+    return ptm_partial_add(partial, cells, FLAT_COLUMNS);
+}
+
+static ptm_status add_totals(const ptm_view *view, ptm_partial *partial) {
+    const ptm_capture *capture = view->capture;
+    for (size_t i = 0; i < capture->totals.count && !ptm_has_filters(view->settings); i++) {
+        const ptm_total *total = &capture->totals.items[i];
+        ptm_phase_figures own = {.instances = total->count, .host_ns = total->total};
+        if (total->part == PTM_PART_RANGES)
+            PTM_TRY(add_phase(view, ptm_capture_text(capture, total->name), &own, partial));
+    }
+    return PTM_OK;
+}
+
+static ptm_status scan_flat(ptm_view *view, ptm_partial *partial) {
+    ptm_phase_results results;
+    PTM_TRY(ptm_measure_phases(view, false, &results));
+    for (uint32_t i = 0; i < results.count; i++)
+        if (results.figures[i].instances || results.figures[i].ops)
+            PTM_TRY(add_phase(view, ptm_phase_name(results.attribution->phases, i),
+                              &results.figures[i], partial));
+    PTM_TRY(add_totals(view, partial));
+    return view->capture->totals_only ? PTM_OK
+                                      : add_phase(view, NULL, &results.unattributed, partial);
+}
+
+static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
+    ptm_phase_results results;
+    bool *listed;
+    const char **texts;
+    PTM_TRY(ptm_measure_phases(view, true, &results));
+    PTM_TRY(PTM_ALLOC(&view->arena, listed, results.count));
+    PTM_TRY(PTM_ALLOC(&view->arena, texts, results.count));
+    const ptm_path *paths = results.attribution->paths.nodes.items;
+    for (size_t i = results.count - 1; i > PTM_ROOT_PATH; i--) {
+        listed[i] = listed[i] || results.figures[i].instances || results.figures[i].ops;
+        listed[paths[i].parent] = listed[paths[i].parent] || listed[i];
+        if (listed[i] && paths[i].depth > MOST_TREE_DEPTH)
+            return PTM_FAIL(PTM_ERROR_LIMIT,
+                            "phases nest more than %d deep, which --tree cannot show",
+                            MOST_TREE_DEPTH);
+    }
+    for (size_t i = PTM_ROOT_PATH + 1; i < results.count; i++) {
+        if (!listed[i])
+            continue;
+        texts[i] = ptm_phase_name(results.attribution->phases, paths[i].phase);
+        if (paths[i].parent != PTM_ROOT_PATH)
+            PTM_TRY(ptm_arena_printf(&view->arena, &texts[i], "%s" JOINT "%s",
+                                     texts[paths[i].parent], texts[i]));
+        PTM_TRY(add_phase(view, texts[i], &results.figures[i], partial));
+    }
+    return view->capture->totals_only ? PTM_OK
+                                      : add_phase(view, NULL, &results.unattributed, partial);
+}
+
+/* Fills in the shares, and puts the most GPU time first and the unattributed last. */
+static ptm_status finish_flat(ptm_partial *partial, ptm_rows *table) {
+    static const ptm_order orders[] = {{TOTAL, true}, {HOST, true}, {PHASE, false}};
+    const ptm_rows *rows = &partial->rows;
+    int64_t whole = 0; /* each piece of work is in the self time of exactly one row */
+    for (size_t row = 0; row < rows->count; row++)
+        PTM_TRY(ptm_add_checked(&whole, PTM_MAX(ptm_row(rows, row)[SELF].integer, 0)));
+    for (int footer = 0; footer < 2; footer++) {
+        for (size_t row = 0; row < rows->count; row++) {
+            ptm_cell cells[TREE_COLUMNS] = {[NAME].text = PTM_UNATTRIBUTED};
+            memcpy(cells, ptm_row(rows, row), FLAT_COLUMNS * sizeof *cells);
+            if (footer != !cells[PHASE].text)
+                continue;
+            cells[SHARE] = ptm_ratio(cells[TOTAL].integer, whole);
+            cells[PHASE].text = footer ? PTM_UNATTRIBUTED : cells[PHASE].text;
+            table->has_footer = footer;
+            PTM_TRY(ptm_rows_add(table, cells, table->schema.count));
+        }
+    }
+    return ptm_rows_sort(table, orders, PTM_COUNT_OF(orders));
+}
+
+/* Groups the rows under their parents' rows; the outermost go under row `count`. */
+static ptm_status group_children(ptm_rows *table, size_t count, ptm_groups *out_children) {
+    ptm_dict row_of_path = ptm_dict_of(&table->arena, 0);
+    uint32_t *parents;
+    PTM_TRY(PTM_ALLOC(&table->arena, parents, count));
+    for (size_t row = 0; row < count; row++)
+        PTM_TRY(ptm_dict_add(&row_of_path, NULL, ptm_str_of(ptm_row(table, row)[PHASE].text),
+                             &parents[row]));
+    for (size_t row = 0; row < count; row++) {
+        const char *path = ptm_row(table, row)[PHASE].text;
+        const char *joint = strrchr(path, JOINT[0]);
+        uint32_t parent =
+            joint ? ptm_dict_find(&row_of_path, NULL, (ptm_str){path, (size_t)(joint - path)})
+                  : PTM_NO_ID;
+        parents[row] = parent == PTM_NO_ID ? (uint32_t)count : parent;
+        ptm_row(table, row)[NAME].text = joint ? joint + 1 : path;
+    }
+    return ptm_group_rows(&table->arena, parents, count, NULL, count + 1, out_children);
+}
+
+static ptm_status finish_tree(ptm_partial *partial, ptm_rows *table) {
+    PTM_TRY(finish_flat(partial, table));
+    size_t count = table->count - table->has_footer;
+    ptm_groups children;
+    uint32_t *order;
+    uint32_t *waiting; /* a stack, with the next row to list on top */
+    PTM_TRY(group_children(table, count, &children));
+    PTM_TRY(ptm_identity_order(&table->arena, table->count, &order));
+    PTM_TRY(PTM_ALLOC(&table->arena, waiting, count + 1));
+    waiting[0] = (uint32_t)count;
+    for (size_t height = 1, listed = 0; height;) {
+        uint32_t row = waiting[--height];
+        const ptm_cell *parent = row < count ? ptm_row(table, row) : NULL;
+        if (parent)
+            order[listed++] = row;
+        for (size_t i = children.first[row + 1]; i > children.first[row]; i--) {
+            waiting[height] = children.rows[i - 1];
+            ptm_cell *child = ptm_row(table, waiting[height++]);
+            child[DEPTH].integer = parent ? parent[DEPTH].integer + 1 : 0;
+            child[PHASE].text = child[NAME].text;
+            if (parent)
+                PTM_TRY(ptm_arena_printf(&table->arena, &child[PHASE].text, "%s > %s",
+                                         parent[PHASE].text, child[NAME].text));
+        }
+    }
+    return ptm_rows_reorder(table, order, table->count);
+}
+
+static const ptm_analysis *variant(const ptm_settings *settings);
+
+static const ptm_analysis tree_table = {
+    .name = "phases",
+    .schema = {columns, TREE_COLUMNS},
+    .match_column = "phase",
+    .needs = PTM_PARTS_FOR_PHASES,
+    .partial_schema = {columns, FLAT_COLUMNS},
+    .scan = scan_tree,
+    .finish = finish_tree,
+};
+
+const ptm_analysis ptm_phases_table = {
+    .name = "phases",
+    .help = "each named range with the GPU work launched in it; --tree shows how they nest",
+    .schema = {columns, FLAT_COLUMNS},
+    .match_column = "phase",
+    .needs = PTM_PARTS_FOR_PHASES,
+    .takes_totals = true,
+    .variant = variant,
+    .partial_schema = {columns, FLAT_COLUMNS},
+    .scan = scan_flat,
+    .finish = finish_flat,
+};
+
+static const ptm_analysis *variant(const ptm_settings *settings) {
+    return settings->tree ? &tree_table : &ptm_phases_table;
+}

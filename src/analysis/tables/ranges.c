@@ -1,0 +1,51 @@
+#include "analysis/folding.h"
+#include "analysis/selection.h"
+#include "analysis/tables/columns.h"
+
+static const ptm_column columns[] = {
+    PTM_SOURCE_COLUMN,
+    PTM_PROCESS_COLUMN,
+    PTM_THREAD_COLUMNS,
+    {"name", PTM_NAME, .help = "as recorded, after its domain and a colon where it has one"},
+    {"phase", PTM_NAME, .spare = 3, .help = "the folded name"},
+    PTM_TIME_COLUMNS,
+    {"unfinished", PTM_ID, .spare = 4,
+     .help = "1 when it was never closed, and ends with the capture"},
+};
+
+static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
+    const ptm_capture *capture = view->capture;
+    const ptm_phases *phases;
+    ptm_mask mask;
+    ptm_buffer buffer = {0};
+    PTM_TRY(ptm_phases_of(view, &phases));
+    PTM_TRY(ptm_select_host(view, &capture->ranges, &mask));
+    if (capture->ranges.count == 0 && !capture->totals_only)
+        ptm_view_note_source(view, PTM_NOTE_NO_RANGES);
+    for (; *next < capture->ranges.count && batch->count < PTM_BATCH_ROWS; ++*next) {
+        size_t row = *next;
+        const ptm_range_type *type = ptm_range_type_at(capture, row);
+        const char *name;
+        if (!ptm_is_kept(mask, row))
+            continue;
+        PTM_TRY(ptm_full_range_name(capture, row, &batch->arena, &buffer));
+        PTM_TRY(ptm_arena_copy(&batch->arena, ptm_buffer_str(&buffer), &name));
+        PTM_TRY(PTM_ADD_ROW(
+            batch, ptm_text(capture->source),
+            ptm_process_cell(capture, ptm_range_process(capture, type)),
+            ptm_thread_cell(capture, type->thread), ptm_thread_name_cell(capture, type->thread),
+            ptm_text(name),
+            ptm_text(ptm_phase_name(phases, ptm_phase_of(phases, &capture->ranges, row))),
+            PTM_TIME_CELLS(&capture->ranges, row), ptm_int(type->unfinished)));
+    }
+    return PTM_OK;
+}
+
+const ptm_analysis ptm_ranges_table = {
+    .name = "ranges",
+    .help = "every named range, in order of start",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "name",
+    .needs = PTM_PART_RANGES | PTM_PART_SUFFIXES,
+    .list = list,
+};

@@ -1,0 +1,35 @@
+#include "analysis/tables/columns.h"
+
+static const ptm_column columns[] = {
+    {"source", PTM_NAME, .help = "its name in other tables"},
+    {"format", PTM_LABEL, .spare = 3, .help = "the reader that took it"},
+    {"producer", PTM_NAME, .help = "the program that wrote it"},
+    {"gpu_ops", PTM_COUNT, .help = "its kernels, copies, fills and graph launches"},
+    {"calls", PTM_COUNT, .spare = 1, .help = "its calls to the GPU's API"},
+    {"ranges", PTM_COUNT, .spare = 1, .help = "its named ranges"},
+    {"os_calls", PTM_COUNT, .spare = 2, .help = "its calls to the operating system"},
+    {"waits", PTM_COUNT, .spare = 2, .help = "its synchronisations"},
+};
+
+static ptm_cell count_of(const ptm_capture *capture, const ptm_events *events) {
+    return ptm_int(capture->totals_only ? PTM_NONE : (int64_t)events->count);
+}
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    const ptm_capture *capture = view->capture;
+    return PTM_ADD_PARTIAL(partial, ptm_text(capture->source), ptm_text(capture->format),
+                           ptm_text(capture->producer), count_of(capture, &capture->work),
+                           count_of(capture, &capture->calls), count_of(capture, &capture->ranges),
+                           count_of(capture, &capture->os_calls),
+                           count_of(capture, &capture->waits));
+}
+
+const ptm_analysis ptm_sources_table = {
+    .name = "sources",
+    .help = "each file of the run, with its valid events before any filter",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "source",
+    .needs = PTM_PARTS_FOR_PHASES | PTM_PART_OS_CALLS | PTM_PART_WAITS,
+    .takes_totals = true,
+    .scan = scan,
+};

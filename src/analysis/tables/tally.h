@@ -1,0 +1,40 @@
+/* What kernels, copies and apis share: events grouped by a few texts, with their statistics.
+ *
+ * Such a table's columns are its texts, then count, total_ns, share and the statistics, and perhaps
+ * bytes and bytes_per_second. Its partial has the same texts, the durations and the bytes. */
+#ifndef PTM_ANALYSIS_TABLES_TALLY_H
+#define PTM_ANALYSIS_TABLES_TALLY_H
+
+#include "analysis/analysis.h"
+
+enum { PTM_TALLY_MOST_TEXTS = 4 };
+
+#define PTM_TALLY_PARTIAL_COLUMNS                                                                  \
+    {"durations", PTM_DURATIONS, .merge = PTM_SUM}, {                                              \
+        "bytes", PTM_BYTES, .merge = PTM_SUM                                                       \
+    }
+
+#define PTM_TALLY_COLUMNS                                                                          \
+    {"count", PTM_COUNT, .help = "how many there were"},                                           \
+        {"total_ns", PTM_NS, .help = "the sum of their durations; those that overlap all count"},  \
+        {"share", PTM_SHARE, .help = "total_ns over that of the whole table"},                     \
+        PTM_STATISTIC_COLUMNS
+
+/* Where one type of event goes. Its texts outlast the tally, and equal texts are the same pointer.
+ */
+typedef struct ptm_tally_key {
+    const char *texts[PTM_TALLY_MOST_TEXTS]; /* none at all leaves the type out */
+    int64_t bytes;                           /* of each event, or PTM_NONE */
+} ptm_tally_key;
+
+/* `type` is a ptm_work_type or a ptm_call_type, as the part says. */
+typedef ptm_tally_key ptm_tally_keyer(const ptm_view *view, const void *type);
+
+/* Adds the selected events of PTM_PART_WORK, _CALLS or _OS_CALLS, and the capture's ready-made
+ * totals of that part. Filters cannot apply to those, so under any they are left out. */
+ptm_status ptm_tally(ptm_view *view, unsigned part, ptm_tally_keyer *key_of, ptm_partial *partial);
+
+/* Largest total first. */
+ptm_status ptm_tally_finish(ptm_partial *partial, ptm_rows *table);
+
+#endif

@@ -1,0 +1,46 @@
+#include "analysis/selection.h"
+#include "analysis/tables/columns.h"
+
+static const ptm_column columns[] = {
+    PTM_SOURCE_COLUMN,
+    PTM_PROCESS_COLUMN,
+    PTM_DEVICE_COLUMN,
+    {"queue", PTM_ID, .help = "the queue that waits, or that the host waits for"},
+    {"kind", PTM_LABEL,
+     .help = "what the host waits for (event, queue, device), or queue_on_event"},
+    PTM_TIME_COLUMNS,
+    PTM_CORRELATION_COLUMN,
+    {"awaited_queue", PTM_ID, .spare = 2, .help = "the queue on which the event was recorded"},
+    {"awaited_correlation", PTM_ID, .spare = 7, .help = "the call that recorded it"},
+};
+
+static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
+    static const char *const kinds[] = {NULL, "event", "queue_on_event", "queue", "device"};
+    const ptm_capture *capture = view->capture;
+    const ptm_events *waits = &capture->waits;
+    ptm_mask mask;
+    PTM_TRY(ptm_select_host(view, waits, &mask));
+    if (waits->count == 0)
+        ptm_view_note_source(view, PTM_NOTE_NOT_RECORDED);
+    for (; *next < waits->count && batch->count < PTM_BATCH_ROWS; ++*next) {
+        size_t row = *next;
+        const ptm_wait_type *type = &capture->wait_types.items[waits->type[row]];
+        if (ptm_is_kept(mask, row) && ptm_keeps_device(view, type->device))
+            PTM_TRY(PTM_ADD_ROW(
+                batch, ptm_text(capture->source), ptm_process_cell(capture, type->process),
+                ptm_device_cell(capture, type->device), ptm_queue_cell(capture, type->queue),
+                ptm_text(kinds[type->kind]), PTM_TIME_CELLS(waits, row),
+                ptm_link_cell(waits->link, row), ptm_queue_cell(capture, type->awaited_queue),
+                ptm_link_cell(waits->awaited, row)));
+    }
+    return PTM_OK;
+}
+
+const ptm_analysis ptm_waits_table = {
+    .name = "waits",
+    .help = "every synchronisation, with the event that it waits for",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "kind",
+    .needs = PTM_PART_WAITS,
+    .list = list,
+};

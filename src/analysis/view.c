@@ -1,0 +1,34 @@
+#include "analysis/view.h"
+
+#include "base/match.h"
+
+ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_settings *settings,
+                         unsigned parts) {
+    *view = (ptm_view){ptm_arena_of(capture->arena.context), capture, .settings = settings};
+    if (settings->phase || settings->by_steps)
+        parts |= PTM_PARTS_FOR_PHASES;
+    if (settings->no_fold && parts & PTM_PART_RANGES)
+        parts |= PTM_PART_SUFFIXES;
+    return ptm_capture_need(capture, parts);
+}
+
+void ptm_view_note_source(ptm_view *view, ptm_note note) {
+    view->health.counts[note] = 1;
+}
+
+unsigned ptm_call_part(const ptm_settings *settings) {
+    return settings->os_calls ? PTM_PART_OS_CALLS : PTM_PART_CALLS;
+}
+
+ptm_role ptm_role_of(const ptm_view *view, const ptm_work_type *type) {
+    if (ptm_is_transfer(type->kind))
+        return PTM_TRANSFER;
+    const char *name = ptm_capture_text(view->capture, type->name);
+    if (type->kind == PTM_WORK_KERNEL &&
+        (ptm_contains_any_case(name, "nccl") || ptm_contains_any_case(name, "rccl")))
+        return PTM_COMMUNICATION;
+    for (size_t i = 0; i < view->settings->comm_count; i++)
+        if (ptm_glob_match(view->settings->comm[i], name))
+            return PTM_COMMUNICATION;
+    return PTM_COMPUTE;
+}

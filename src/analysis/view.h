@@ -1,0 +1,57 @@
+/* One capture under one set of options. What several tables need (launches, phases, steps, the
+ * filters' choice) is worked out on first use and kept here, each by the file of that name. */
+#ifndef PTM_ANALYSIS_VIEW_H
+#define PTM_ANALYSIS_VIEW_H
+
+#include "model/capture.h"
+
+#define PTM_PARTS_FOR_PHASES (PTM_PART_WORK | PTM_PART_CALLS | PTM_PART_RANGES)
+
+/* The name of the work that no phase owns. */
+#define PTM_UNATTRIBUTED "(unattributed)"
+
+typedef struct ptm_settings {
+    bool tree, same_thread, no_fold, os_calls;
+    const char *step; /* a glob, or NULL */
+    const char **comm;
+    size_t comm_count;
+
+    /* Filters. */
+    const char *phase; /* a glob, or NULL */
+    int64_t *devices;
+    size_t device_count; /* 0 keeps all */
+    bool by_steps, by_time;
+    int64_t first_step, end_step; /* the end is not included, here or below */
+    int64_t from, to;
+} ptm_settings;
+
+typedef struct ptm_view {
+    ptm_arena arena;
+    ptm_capture *capture;
+    const ptm_settings *settings;
+    ptm_health health;                /* of the analyses; the capture has the reader's */
+    int64_t filtered_work, kept_work; /* what the filters saw and left; 0 where none were applied */
+
+    struct ptm_launches *launches;
+    struct ptm_phases *folded, *unfolded;
+    struct ptm_steps *steps;
+    struct ptm_attribution *attribution;
+    struct ptm_selection *selection;
+} ptm_view;
+
+/* Loads `parts`, and those that the settings need, before anything is derived from them. Release
+ * the view's arena afterwards, after a failure too. */
+ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_settings *settings,
+                         unsigned parts);
+
+/* For a note that counts sources, and that several tables may find. */
+void ptm_view_note_source(ptm_view *view, ptm_note note);
+
+/* The calls that --os chooses between. */
+unsigned ptm_call_part(const ptm_settings *settings);
+
+typedef enum ptm_role { PTM_COMPUTE, PTM_COMMUNICATION, PTM_TRANSFER } ptm_role;
+
+ptm_role ptm_role_of(const ptm_view *view, const ptm_work_type *type);
+
+#endif

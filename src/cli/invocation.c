@@ -1,0 +1,97 @@
+#include "cli/invocation.h"
+
+#include "cli/commands.h"
+#include "cli/console.h"
+
+enum { WIDEST_HELP = 100 };
+
+static ptm_page page_on(ptm_invocation *call, ptm_output *output, bool markdown) {
+    return (ptm_page){
+        .output = output,
+        .arena = &call->arena,
+        .markdown = markdown,
+        .width = ptm_console_width(output),
+        .colour = !markdown && ptm_console_has_colour(output),
+        .unicode = markdown || ptm_console_has_unicode(),
+    };
+}
+
+ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
+    const ptm_options *options = &call->options;
+    ptm_run_options terms = ptm_console_options(options->quiet);
+    terms.threads = options->threads;
+    terms.cache_dir = options->cache_dir;
+    size_t count = options->words.count - first_word;
+    PTM_TRY(
+        ptm_run_open(count ? options->words.items + first_word : NULL, count, &terms, &call->run));
+    if (options->output && ptm_sources_include(&call->run->sources, options->output))
+        return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten",
+                        options->output);
+    ptm_output *output;
+    PTM_TRY(ptm_output_open(&call->context, options->output, &output));
+    call->page = page_on(call, output, options->format == PTM_FORMAT_MARKDOWN);
+    call->page.one_source = call->run->sources.all.count == 1;
+    return PTM_OK;
+}
+
+ptm_status ptm_invocation_open_help(ptm_invocation *call) {
+    ptm_output *output;
+    PTM_TRY(ptm_output_open(&call->context, NULL, &output));
+    call->page = page_on(call, output, false);
+    call->page.width = PTM_MIN(call->page.width, (size_t)WIDEST_HELP);
+    return PTM_OK;
+}
+
+ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
+                                    const ptm_table_options *options) {
+    PTM_TRY(ptm_table_create(call->run, name, options, &call->tables[call->table_count]));
+    call->table_count++;
+    return PTM_OK;
+}
+
+/* In a log, each note is one line. */
+static ptm_status report_notes(ptm_invocation *call) {
+    ptm_output *errors;
+    PTM_TRY(ptm_output_open_errors(&call->context, &errors));
+    ptm_page page = page_on(call, errors, false);
+    if (!ptm_output_is_terminal(errors))
+        page.width = SIZE_MAX;
+    (void)ptm_output_close(errors,
+                           ptm_page_notes(&page, call->health, true)); /* the result stands */
+    return PTM_OK;
+}
+
+static ptm_status conclude(ptm_invocation *call) {
+    const ptm_options *options = &call->options;
+    if (!call->health)
+        return PTM_OK;
+    if (!options->quiet && (!call->shows_health || options->output))
+        PTM_TRY(report_notes(call));
+    if (options->strict && ptm_health_worst(call->health) != PTM_INFO)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "health is '%s', and --strict accepts only 'ok'",
+                        ptm_health_state(call->health));
+    return PTM_OK;
+}
+
+int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call)) {
+    ptm_invocation call = {0};
+    ptm_run_options terms = ptm_console_options(true);
+    ptm_context_init(&call.context, &terms);
+    call.arena = ptm_arena_of(&call.context);
+    ptm_status status = ptm_options_parse(&call.arena, count, arguments, &call.options);
+    if (status == PTM_OK)
+        status = body(&call);
+    ptm_console_clear();
+    status = ptm_output_close(call.page.output, status);
+    if (status == PTM_OK)
+        status = conclude(&call);
+    if (status != PTM_OK)
+        ptm_console_error();
+    for (size_t i = 0; i < call.table_count; i++)
+        ptm_table_close(call.tables[i]);
+    ptm_run_close(call.run);
+    ptm_arena_release(&call.arena);
+    return status == PTM_OK            ? PTM_EXIT_OK
+           : status == PTM_ERROR_USAGE ? PTM_EXIT_USAGE
+                                       : PTM_EXIT_UNUSABLE;
+}

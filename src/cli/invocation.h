@@ -1,0 +1,35 @@
+/* What `summary` and `show` do alike: parse, open the run and the output, report, and clean up. */
+#ifndef PTM_CLI_INVOCATION_H
+#define PTM_CLI_INVOCATION_H
+
+#include "cli/options.h"
+#include "run/table.h"
+
+enum { PTM_MOST_TABLES = 8 };
+
+typedef struct ptm_invocation {
+    ptm_context context;
+    ptm_arena arena;
+    ptm_options options;
+    ptm_run *run;
+    ptm_table *tables[PTM_MOST_TABLES];
+    size_t table_count;
+    ptm_page page; /* its output is the result's, in any format */
+
+    const ptm_health *health; /* of the result, once there is one */
+    bool shows_health;        /* the result itself has the notes, so standard error needs none */
+} ptm_invocation;
+
+/* Parses the arguments, runs `body`, and gives the exit code. */
+int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call));
+
+/* Opens the words from `first_word` on as the run, and then the output. */
+ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word);
+
+/* Opens standard output instead, for help. */
+ptm_status ptm_invocation_open_help(ptm_invocation *call);
+
+ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
+                                    const ptm_table_options *options);
+
+#endif

@@ -1,0 +1,55 @@
+#include "analysis/analysis.h"
+#include "base/match.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int count, char **arguments);
+} commands[] = {
+    {"summary", ptm_command_summary},
+    {"show", ptm_command_show},
+    {"nsys", ptm_command_nsys},
+};
+
+/* A bare word that names no file may be a command mistyped, or a table without its `show`. */
+static bool explains_typo(const char *word) {
+    if (word[0] == '-' || strpbrk(word, "./") || access(word, F_OK) == 0)
+        return false;
+    ptm_guess command = {.typed = word};
+    ptm_guess table = {.typed = word};
+    for (size_t i = 0; i < PTM_COUNT_OF(commands); i++)
+        ptm_guess_offer(&command, commands[i].name);
+    for (size_t i = 0; ptm_analysis_at(i); i++)
+        ptm_guess_offer(&table, ptm_analysis_at(i)->name);
+    if (!command.best && !table.best)
+        return false;
+    ptm_set_error("there is no command or file '%s'; did you mean '%s%s'?", word,
+                  command.best ? "" : "show ", command.best ? command.best : table.best);
+    ptm_console_error();
+    return true;
+}
+
+static int dispatch(int count, char **arguments) {
+    char help[] = "--help";
+    if (count == 0 || strcmp(arguments[0], "help") == 0) {
+        int code = ptm_command_summary(1, (char *[]){help});
+        return count ? code : PTM_EXIT_USAGE;
+    }
+    if (strcmp(arguments[0], "--version") == 0)
+        return printf("passtime %s\n", ptm_version()) > 0 && fflush(stdout) == 0
+                   ? PTM_EXIT_OK
+                   : PTM_EXIT_UNUSABLE;
+    for (size_t i = 0; i < PTM_COUNT_OF(commands); i++)
+        if (strcmp(arguments[0], commands[i].name) == 0)
+            return commands[i].run(count - 1, arguments + 1);
+    return explains_typo(arguments[0]) ? PTM_EXIT_USAGE : ptm_command_summary(count, arguments);
+}
+
+int main(int count, char **arguments) {
+    ptm_console_start();
+    return ptm_console_finish(dispatch(count - 1, arguments + 1));
+}

@@ -1,0 +1,88 @@
+/* passtime show TABLE CAPTURE... */
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/invocation.h"
+#include "write/display.h"
+#include "write/exact.h"
+
+enum { DEFAULT_ROWS = 25, DEFAULT_TREE_ROWS = 50 };
+
+static ptm_status display(ptm_invocation *call, ptm_table *table) {
+    const ptm_rows *rows;
+    PTM_TRY(ptm_table_gather(table, &rows));
+    ptm_console_clear();
+    if (rows->count && ptm_schema_find(rows->schema, "producer") >= 0)
+        call->page.one_source = false; /* the table is about its sources */
+    PTM_TRY(ptm_display_table(&call->page, rows, table->total_rows,
+                              !table->request.sorted && !table->request.match));
+    if (!call->page.markdown || call->shows_health)
+        return PTM_OK;
+    return ptm_page_notes(&call->page, call->health, false); /* it gets pasted far from its log */
+}
+
+/* Nothing is written until the first batch has been read, so unreadable input leaves no output. */
+static ptm_status stream(ptm_invocation *call, ptm_table *table) {
+    ptm_output *output = call->page.output;
+    bool as_json = call->options.format == PTM_FORMAT_JSON;
+    const ptm_rows *batch;
+    ptm_json json = {0};
+    PTM_TRY(ptm_table_next_batch(table, &batch));
+    if (as_json) {
+        json = ptm_json_begin(output);
+        ptm_json_begin_table(&json, table->request.analysis->name);
+    } else {
+        ptm_csv_header(output, table->request.analysis->schema);
+    }
+    while (batch && output->status == PTM_OK) {
+        ptm_console_clear();
+        if (as_json)
+            ptm_json_rows(&json, batch);
+        else
+            ptm_csv_rows(output, batch);
+        PTM_TRY(ptm_table_next_batch(table, &batch));
+    }
+    if (!as_json)
+        return PTM_OK;
+    ptm_json_end_table(&json, table->total_rows);
+    return ptm_json_end(&json, &call->context, call->health);
+}
+
+static ptm_status check_flags(const ptm_options *options, const ptm_analysis *analysis) {
+    if (options->table.flags & PTM_TABLE_TREE && !analysis->variant)
+        return PTM_FAIL(PTM_ERROR_USAGE, "--tree is for phases, not %s", analysis->name);
+    if (options->table.flags & PTM_TABLE_OS_CALLS && analysis->also_needs != ptm_call_part)
+        return PTM_FAIL(PTM_ERROR_USAGE, "--os is for apis and calls, not %s", analysis->name);
+    return PTM_OK;
+}
+
+static ptm_status show(ptm_invocation *call) {
+    ptm_options *options = &call->options;
+    const ptm_analysis *analysis = NULL;
+    if (options->words.count)
+        PTM_TRY(ptm_analysis_find(options->words.items[0], &analysis));
+    if (!analysis || options->help) {
+        PTM_TRY(ptm_invocation_open_help(call));
+        return analysis ? ptm_help_table(&call->page, analysis) : ptm_help_tables(&call->page);
+    }
+
+    bool for_people = ptm_is_for_people(options->format);
+    if (for_people && !options->has_limit)
+        options->table.limit =
+            options->table.flags & PTM_TABLE_TREE ? DEFAULT_TREE_ROWS : DEFAULT_ROWS;
+    ptm_request checked; /* before any input is touched */
+    PTM_TRY(check_flags(options, analysis));
+    PTM_TRY(ptm_request_parse(&call->arena, analysis->name, &options->table, &checked));
+    PTM_TRY(ptm_invocation_open(call, 1));
+    PTM_TRY(ptm_invocation_add_table(call, analysis->name, &options->table));
+    ptm_table *table = call->tables[0];
+    table->keeps_footer = for_people;
+    call->health = &table->partial.health;
+    call->shows_health = analysis->schema.columns == ptm_health_columns;
+    PTM_TRY(ptm_tables_compute(&table, 1));
+    return for_people ? display(call, table) : stream(call, table);
+}
+
+int ptm_command_show(int count, char **arguments) {
+    return ptm_invoke(count, arguments, show);
+}

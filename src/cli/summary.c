@@ -1,0 +1,93 @@
+/* passtime [summary] CAPTURE... */
+#include "write/summary.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/invocation.h"
+#include "write/exact.h"
+
+/* Together these read and derive everything, so each has the notes of `show health`. */
+enum { SOURCES, DEVICES, STEPS, PHASES, KERNELS, COPIES, TABLE_COUNT };
+static const char *const names[TABLE_COUNT] = {"sources", "devices", "steps",
+                                               "phases",  "kernels", "copies"};
+
+/* --match and --sort apply to the ranked lists: the latter to those that have its column. */
+static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_options[TABLE_COUNT]) {
+    const ptm_table_options *asked = &call->options.table;
+    bool sorted = !asked->sort;
+    if (asked->flags & (PTM_TABLE_TREE | PTM_TABLE_OS_CALLS))
+        return PTM_FAIL(PTM_ERROR_USAGE, "%s",
+                        asked->flags & PTM_TABLE_TREE ? "--tree is for `show phases`"
+                                                      : "--os is for `show apis` and `show calls`");
+    ptm_request checked;
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        ptm_table_options *own = &out_options[i];
+        *own = *asked;
+        own->match = i >= PHASES ? asked->match : NULL;
+        own->limit = ptm_is_for_people(call->options.format) ? 0 : asked->limit;
+        if (i < PHASES || ptm_request_parse(&call->arena, names[i], own, &checked) != PTM_OK)
+            own->sort = NULL;
+        sorted = sorted || own->sort;
+    }
+    return ptm_request_parse(&call->arena, names[KERNELS], sorted ? &out_options[KERNELS] : asked,
+                             &checked);
+}
+
+static ptm_status write_json(ptm_invocation *call, const ptm_named_rows *tables) {
+    ptm_json json = ptm_json_begin(call->page.output);
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        ptm_json_begin_table(&json, tables[i].name);
+        ptm_json_rows(&json, tables[i].rows);
+        ptm_json_end_table(&json, tables[i].total_rows);
+    }
+    return ptm_json_end(&json, &call->context, call->health);
+}
+
+static ptm_status write_csv(ptm_invocation *call, ptm_named_rows tables[TABLE_COUNT + 1]) {
+    ptm_rows notes = ptm_health_rows_of(&call->context);
+    ptm_status status = ptm_health_rows(call->health, &notes);
+    tables[TABLE_COUNT] = (ptm_named_rows){"health", &notes, notes.count};
+    if (status == PTM_OK)
+        status = ptm_csv_tables(call->page.output, &call->arena, tables, TABLE_COUNT + 1);
+    ptm_rows_clear(&notes);
+    return status;
+}
+
+static ptm_status write_result(ptm_invocation *call) {
+    const ptm_options *options = &call->options;
+    ptm_named_rows tables[TABLE_COUNT + 1];
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        tables[i] =
+            (ptm_named_rows){names[i], &call->tables[i]->batch, call->tables[i]->total_rows};
+    ptm_console_clear();
+    if (options->format == PTM_FORMAT_JSON)
+        return write_json(call, tables);
+    if (options->format == PTM_FORMAT_CSV)
+        return write_csv(call, tables);
+    size_t limit =
+        options->has_limit && options->table.limit == 0 ? SIZE_MAX : options->table.limit;
+    ptm_summary summary = {
+        tables[SOURCES].rows, tables[DEVICES].rows, tables[STEPS].rows, tables[PHASES].rows,
+        tables[KERNELS].rows, tables[COPIES].rows,  call->health,       limit};
+    return ptm_write_summary(&call->page, &summary);
+}
+
+static ptm_status summarise(ptm_invocation *call) {
+    if (call->options.help) {
+        PTM_TRY(ptm_invocation_open_help(call));
+        return ptm_help_command(&call->page);
+    }
+    ptm_table_options options[TABLE_COUNT];
+    PTM_TRY(plan_tables(call, options));
+    PTM_TRY(ptm_invocation_open(call, 0));
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        PTM_TRY(ptm_invocation_add_table(call, names[i], &options[i]));
+    PTM_TRY(ptm_tables_compute(call->tables, TABLE_COUNT));
+    call->health = &call->tables[KERNELS]->partial.health;
+    call->shows_health = ptm_is_for_people(call->options.format);
+    return write_result(call);
+}
+
+int ptm_command_summary(int count, char **arguments) {
+    return ptm_invoke(count, arguments, summarise);
+}

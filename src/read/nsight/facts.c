@@ -1,0 +1,108 @@
+#include "read/nsight/source.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+#define READ_TABLE(source, table, fields, visit)                                                   \
+    ptm_db_read_table((source)->export->db, table, fields, PTM_COUNT_OF(fields), visit, source)
+
+static bool is_text(ptm_str text, const char *wanted) {
+    return ptm_str_equal(text, ptm_str_of(wanted));
+}
+
+static ptm_status note_export_key(void *user, const ptm_db_row *row) {
+    ptm_capture *capture = ((ptm_nsight_source *)user)->capture;
+    ptm_str value = row->texts[1];
+    int64_t shift;
+    /* `nsys export --ts-normalize` adds the wall clock's start to every time. */
+    if (is_text(row->texts[0], "EXPORT_CONFIG_TIME_SHIFT") && ptm_parse_int(value, &shift) &&
+        shift > 0 && shift < INT64_MAX / 2)
+        capture->origin = shift;
+    if (!is_text(row->texts[0], "EXPORT_PRODUCT_VERSION") || !value.length)
+        return PTM_OK;
+    ptm_buffer producer = {0};
+    PTM_TRY(ptm_buffer_append(&capture->arena, &producer, ptm_str_of("Nsight Systems ")));
+    PTM_TRY(ptm_utf8_append_clean(&capture->arena, &producer, value));
+    capture->producer = producer.items;
+    return PTM_OK;
+}
+
+static ptm_status note_extent(void *user, const ptm_db_row *row) {
+    ptm_nsight_source *source = user;
+    if (row->ints[0] > source->duration && row->ints[0] > 0 && row->ints[0] < INT64_MAX / 2) {
+        source->duration = row->ints[0];
+        source->machine_start = row->ints[1];
+        source->machine_stop = row->ints[2];
+    }
+    return PTM_OK;
+}
+
+static ptm_status note_gpu(void *user, const ptm_db_row *row) {
+    ptm_nsight_source *source = user;
+    int64_t gpu = row->ints[0] != PTM_NONE ? row->ints[0] : row->ints[1];
+    uint32_t name;
+    if (!row->texts[2].length)
+        return PTM_OK;
+    PTM_TRY(ptm_capture_string(source->capture, row->texts[2], &name));
+    return ptm_nsight_map_put(&source->gpu_names, &gpu, name);
+}
+
+/* A row is (pid, CUDA's number, GPU). Two pids that no process has keep the first GPU seen for
+ * each number, and the first number for each GPU. */
+static ptm_status note_cuda_device(void *user, const ptm_db_row *row) {
+    ptm_nsight_source *source = user;
+    int64_t number = row->ints[1];
+    int64_t gpu = row->ints[2];
+    int64_t by_number[] = {-1, number};
+    int64_t by_gpu[] = {-2, gpu};
+    PTM_TRY(ptm_nsight_map_put(&source->gpus, row->ints, gpu));
+    PTM_TRY(ptm_nsight_map_put(&source->gpus, by_number, gpu));
+    PTM_TRY(ptm_nsight_map_put(&source->gpus, by_gpu, number));
+    if (ptm_nsight_map_get(&source->gpus, by_number) != gpu ||
+        ptm_nsight_map_get(&source->gpus, by_gpu) != number)
+        source->numbers_clash = true;
+    return PTM_OK;
+}
+
+static ptm_status note_thread_name(void *user, const ptm_db_row *row) {
+    return ptm_nsight_map_put(&((ptm_nsight_source *)user)->thread_names, row->ints, row->ints[1]);
+}
+
+/* Most warnings of lost events are routine, and say only "might". This one has a count. */
+static ptm_status note_diagnostic(void *user, const ptm_db_row *row) {
+    static const char opening[] = "CUPTI dropped ";
+    ptm_str text = row->texts[0];
+    if (!ptm_str_starts_with(text, opening))
+        return PTM_OK;
+    ptm_str digits = {text.bytes + strlen(opening), 0};
+    while (strlen(opening) + digits.length < text.length &&
+           ptm_is_digit(digits.bytes[digits.length]))
+        digits.length++;
+    int64_t count;
+    if (ptm_parse_int(digits, &count))
+        ptm_health_add(&((ptm_nsight_source *)user)->capture->health, PTM_NOTE_DROPPED_RECORDS,
+                       count, NULL);
+    return PTM_OK;
+}
+
+ptm_status ptm_nsight_read_facts(ptm_nsight_source *source) {
+    static const ptm_db_field key[] = {{"name", PTM_DB_TEXT}, {"value", PTM_DB_TEXT}};
+    static const ptm_db_field extent[] = {{"duration", 0}, {"startTime", 0}, {"stopTime", 0}};
+    static const ptm_db_field gpu[] = {{"id", 0}, {"deviceId", 0}, {"name", PTM_DB_TEXT}};
+    static const ptm_db_field cuda_device[] = {{"pid", 0}, {"cudaId", 0}, {"gpuId", 0}};
+    static const ptm_db_field thread[] = {{"globalTid", 0}, {"nameId", 0}};
+    static const ptm_db_field diagnostic[] = {{"text", PTM_DB_TEXT}};
+
+    ptm_arena *arena = &source->capture->arena;
+    source->capture->producer = "Nsight Systems";
+    source->duration = source->machine_start = source->machine_stop = PTM_NONE;
+    source->gpu_names.keys = source->thread_names.keys = ptm_dict_of(arena, 1);
+    source->gpus.keys = ptm_dict_of(arena, 2);
+    PTM_TRY(READ_TABLE(source, "META_DATA_EXPORT", key, note_export_key));
+    PTM_TRY(READ_TABLE(source, "EXPORT_META_DATA", key, note_export_key)); /* until 2024 */
+    PTM_TRY(READ_TABLE(source, "ANALYSIS_DETAILS", extent, note_extent));
+    PTM_TRY(READ_TABLE(source, "TARGET_INFO_GPU", gpu, note_gpu));
+    PTM_TRY(READ_TABLE(source, "TARGET_INFO_CUDA_DEVICE", cuda_device, note_cuda_device));
+    PTM_TRY(READ_TABLE(source, "ThreadNames", thread, note_thread_name));
+    return READ_TABLE(source, "DIAGNOSTIC_EVENT", diagnostic, note_diagnostic);
+}

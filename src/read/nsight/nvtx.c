@@ -1,0 +1,177 @@
+/* NVTX ranges. The same table holds marks and the names of domains, which are not ranges. */
+#include "read/nsight/source.h"
+
+#include "model/range_name.h"
+#include "model/settle.h"
+
+enum { EVENT_TYPE, THREAD, END_THREAD, TEXT_ID, DOMAIN, HAS_SUFFIX };
+
+static const ptm_db_field traits_wanted[] = {{"eventType", PTM_DB_REQUIRED},
+                                             {"globalTid", 0},
+                                             {"endGlobalTid", 0},
+                                             {"textId", 0},
+                                             {"domainId", 0}};
+
+typedef struct reading {
+    ptm_nsight_source *source;
+    ptm_arena *arena;
+    ptm_nsight_records records;
+    ptm_nsight_map domains; /* (process, domain id) → the traits of the row that names it */
+    ptm_buffer name;
+} reading;
+
+/* A registered string wins over the row's own text. */
+static ptm_status text_of(const reading *state, const int64_t *traits, ptm_str own_text,
+                          ptm_str *out_text) {
+    *out_text = own_text;
+    if (traits[TEXT_ID] == PTM_NONE ||
+        (own_text.length && !ptm_nsight_string(state->source->export, traits[TEXT_ID]).bytes))
+        return PTM_OK;
+    return ptm_nsight_name(state->source, traits[TEXT_ID], out_text);
+}
+
+static ptm_status find_domains(reading *state) {
+    const ptm_dict *all = &state->records.traits;
+    state->domains.keys = ptm_dict_of(state->arena, 2);
+    for (uint32_t id = 0; id < all->count; id++) {
+        const int64_t *traits = ptm_dict_ints(all, id);
+        int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN]};
+        if (traits[EVENT_TYPE] == PTM_NVTX_DOMAIN && traits[DOMAIN] != 0)
+            PTM_TRY(ptm_nsight_map_put(&state->domains, key, id));
+    }
+    return PTM_OK;
+}
+
+static ptm_status name_range(reading *state, const int64_t *traits, ptm_str own_text,
+                             ptm_range_type *type) {
+    const ptm_dict *all = &state->records.traits;
+    int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN]};
+    int64_t naming = ptm_nsight_map_get(&state->domains, key);
+    ptm_str domain = PTM_NO_TEXT;
+    ptm_str text;
+    if (naming != PTM_NONE)
+        PTM_TRY(text_of(state, ptm_dict_ints(all, (uint32_t)naming),
+                        ptm_dict_text(all, (uint32_t)naming), &domain));
+    PTM_TRY(text_of(state, traits, own_text, &text));
+    state->name.count = 0;
+    PTM_TRY(ptm_buffer_append(state->arena, &state->name, domain));
+    PTM_TRY(ptm_buffer_append(state->arena, &state->name, ptm_str_of(domain.length ? ":" : "")));
+    type->domain_length = (uint32_t)state->name.count;
+    size_t stem = ptm_range_stem_length(text);
+    type->has_suffix = traits[HAS_SUFFIX] || stem < text.length;
+    PTM_TRY(ptm_buffer_append(state->arena, &state->name, (ptm_str){text.bytes, stem}));
+    return ptm_capture_string(state->source->capture, ptm_buffer_str(&state->name), &type->name);
+}
+
+static ptm_status add_type(void *user, const int64_t *traits, ptm_str text, uint32_t *out_type) {
+    reading *state = user;
+    ptm_capture *capture = state->source->capture;
+    *out_type = PTM_NO_ID;
+    if (!ptm_nvtx_is_range(traits[EVENT_TYPE]))
+        return PTM_OK;
+    ptm_range_type type = {.queue = PTM_NO_ID};
+    type.migrates = traits[END_THREAD] != PTM_NONE && traits[END_THREAD] != traits[THREAD];
+    PTM_TRY(name_range(state, traits, text, &type));
+    PTM_TRY(ptm_nsight_thread(state->source, traits[THREAD], &type.thread));
+    *out_type = (uint32_t)capture->range_types.count;
+    return PTM_PUSH(&capture->arena, &capture->range_types, type);
+}
+
+static ptm_status keep_ranges(void *user, const int64_t *traits, ptm_str text, uint32_t *out_type) {
+    (void)user;
+    (void)text;
+    *out_type = ptm_nvtx_is_range(traits[EVENT_TYPE]) ? 0 : PTM_NO_ID;
+    return PTM_OK;
+}
+
+static void add_registered_suffixes(const reading *state) {
+    const ptm_events *events = &state->records.events;
+    for (size_t row = 0; events->suffix && row < events->count; row++) {
+        int64_t id = ptm_dict_ints(&state->records.traits, events->type[row])[TEXT_ID];
+        ptm_str text = id == PTM_NONE ? (ptm_str){0} : ptm_nsight_string(state->source->export, id);
+        if (!text.bytes)
+            continue;
+        size_t stem = ptm_range_stem_length(text);
+        events->suffix[row] = stem < text.length ? text.bytes + stem : NULL;
+    }
+}
+
+static ptm_status read_records(reading *state, bool suffixes) {
+    ptm_nsight_request request = {
+        PTM_NSIGHT_NVTX, PTM_NSIGHT_NO_LINK, traits_wanted, PTM_COUNT_OF(traits_wanted), true,
+        suffixes};
+    PTM_TRY(
+        ptm_nsight_read_records(state->source->export, state->arena, &request, &state->records));
+    add_registered_suffixes(state);
+    return PTM_OK;
+}
+
+/* Where no table says when the capture ended, its last range will do. */
+static int64_t capture_end(const ptm_nsight_source *source, const ptm_events *ranges) {
+    if (source->duration != PTM_NONE)
+        return source->capture->origin + source->duration;
+    int64_t last = PTM_NONE;
+    for (size_t row = 0; row < ranges->count; row++)
+        last = PTM_MAX(last, PTM_MAX(ranges->start[row], ranges->end[row]));
+    return last;
+}
+
+/* The exporter ends a range that was never closed with NULL, with the capture's end, or (2026) with
+ * times left on the machine's clock. Gives such a range its proper times, and returns true. */
+static bool repair_unfinished(const ptm_nsight_source *source, int64_t last, int64_t *start,
+                              int64_t *end) {
+    if (*end == PTM_NONE) {
+        *end = PTM_MAX(last, *start);
+        return true;
+    }
+    if (source->duration == PTM_NONE || *end < last)
+        return false;
+    if (*end == last)
+        return true;
+    /* The two clocks can be told apart only where their spans do not overlap. */
+    bool apart = source->machine_start > last;
+    if (*end != source->machine_stop &&
+        !(apart && *end >= source->machine_start && *end < source->machine_stop))
+        return false;
+    if (apart && *start >= source->machine_start)
+        *start = *start - source->machine_start + source->capture->origin;
+    *end = PTM_MAX(last, *start);
+    return true;
+}
+
+static ptm_status mark_unfinished(ptm_nsight_source *source, ptm_events *ranges) {
+    ptm_capture *capture = source->capture;
+    int64_t last = capture_end(source, ranges);
+    for (size_t row = 0; row < ranges->count; row++) {
+        if (!repair_unfinished(source, last, &ranges->start[row], &ranges->end[row]))
+            continue;
+        ptm_range_type type = capture->range_types.items[ranges->type[row]];
+        type.unfinished = true;
+        ranges->type[row] = (uint32_t)capture->range_types.count;
+        PTM_TRY(PTM_PUSH(&capture->arena, &capture->range_types, type));
+        ptm_health_add(&capture->health, PTM_NOTE_UNFINISHED_RANGE, 1,
+                       ptm_capture_text(capture, type.name));
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_nsight_read_ranges(ptm_nsight_source *source, bool suffixes) {
+    reading state = {.source = source, .arena = &source->capture->arena};
+    PTM_TRY(read_records(&state, suffixes));
+    PTM_TRY(find_domains(&state));
+    PTM_TRY(ptm_nsight_apply_types(state.arena, &state.records, add_type, &state));
+    source->capture->ranges = state.records.events;
+    return mark_unfinished(source, &source->capture->ranges);
+}
+
+ptm_status ptm_nsight_read_suffixes(ptm_nsight_source *source) {
+    ptm_capture *capture = source->capture;
+    reading state = {.source = source, .arena = &capture->arena};
+    ptm_events *again = &state.records.events;
+    PTM_TRY(read_records(&state, true));
+    PTM_TRY(ptm_nsight_apply_types(state.arena, &state.records, keep_ranges, NULL));
+    int64_t last = capture_end(source, again);
+    for (size_t row = 0; row < again->count; row++)
+        repair_unfinished(source, last, &again->start[row], &again->end[row]);
+    return ptm_settle_suffixes(capture, again);
+}

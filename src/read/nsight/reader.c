@@ -1,0 +1,53 @@
+#include "read/nsight/reader.h"
+
+#include "read/nsight/source.h"
+
+static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
+    (void)capture;
+    ptm_nsight_source *source = state;
+    if (parts & PTM_PART_WORK)
+        PTM_TRY(ptm_nsight_read_work(source));
+    if (parts & PTM_PART_CALLS)
+        PTM_TRY(ptm_nsight_read_calls(source));
+    if (parts & PTM_PART_RANGES)
+        PTM_TRY(ptm_nsight_read_ranges(source, parts & PTM_PART_SUFFIXES));
+    else if (parts & PTM_PART_SUFFIXES)
+        PTM_TRY(ptm_nsight_read_suffixes(source));
+    if (parts & PTM_PART_OS_CALLS)
+        PTM_TRY(ptm_nsight_read_os_calls(source));
+    return parts & PTM_PART_WAITS ? ptm_nsight_read_waits(source) : PTM_OK;
+}
+
+static void close_source(void *state) {
+    ptm_nsight_close(((ptm_nsight_source *)state)->export);
+}
+
+static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
+    ptm_nsight_source *source;
+    PTM_TRY(PTM_ALLOC(&capture->arena, source, 1));
+    source->capture = capture;
+    capture->loader = (ptm_loader){source, load, close_source};
+    PTM_TRY(ptm_nsight_open(input, (ptm_nsight_options){0}, &source->export));
+    return ptm_nsight_read_facts(source);
+}
+
+static bool is_sqlite(const ptm_input *input) {
+    return ptm_db_recognises(input->head);
+}
+
+const ptm_reader ptm_nsight_export_reader = {
+    .name = "nsight",
+    .endings = (const char *const[]){".sqlite", NULL},
+    .richness = 20,
+    .recognises = is_sqlite,
+    .open = open_source,
+};
+
+const ptm_reader ptm_nsight_recording_reader = {
+    .name = "nsight",
+    .endings = (const char *const[]){".nsys-rep", ".qdrep", NULL},
+    .richness = 10, /* as rich as its export, but that is ready to read */
+    .is_original = true,
+    .recognises = ptm_nsight_is_recording,
+    .open = open_source,
+};

@@ -1,0 +1,75 @@
+/* What the files that turn an export into a capture share. */
+#ifndef PTM_READ_NSIGHT_SOURCE_H
+#define PTM_READ_NSIGHT_SOURCE_H
+
+#include "model/capture.h"
+#include "read/nsight/records.h"
+
+/* A dictionary of integers with a value for each key. */
+typedef struct ptm_nsight_map {
+    ptm_dict keys;
+    PTM_VEC(int64_t) values;
+} ptm_nsight_map;
+
+typedef struct ptm_nsight_source {
+    ptm_capture *capture;
+    ptm_nsight_export *export;
+
+    /* From ANALYSIS_DETAILS, or PTM_NONE. The last two are on the machine's clock, not the
+     * events'. */
+    int64_t duration, machine_start, machine_stop;
+
+    ptm_nsight_map gpu_names;    /* GPU → string of the capture */
+    ptm_nsight_map gpus;         /* (pid, CUDA's device number) → GPU */
+    ptm_nsight_map thread_names; /* global thread id → string of the export */
+    bool numbers_clash;          /* processes number the GPUs differently */
+} ptm_nsight_source;
+
+/* facts.c: the small tables, by allow-list. The rest of them hold the user's environment. */
+ptm_status ptm_nsight_read_facts(ptm_nsight_source *source);
+
+/* These turn the export's ids into the capture's. */
+ptm_status ptm_nsight_name(ptm_nsight_source *source, int64_t string_id, ptm_str *out_text);
+ptm_status ptm_nsight_process(ptm_nsight_source *source, int64_t global_id, uint32_t *out_process);
+ptm_status ptm_nsight_thread(ptm_nsight_source *source, int64_t global_tid, uint32_t *out_thread);
+
+/* The first traits of every table of GPU activity. */
+enum {
+    PTM_NSIGHT_PID,
+    PTM_NSIGHT_DEVICE,
+    PTM_NSIGHT_CONTEXT,
+    PTM_NSIGHT_STREAM,
+    PTM_NSIGHT_QUEUE_TRAITS
+};
+#define PTM_NSIGHT_QUEUE_FIELDS                                                                    \
+    {"globalPid", 0}, {"deviceId", 0}, {"contextId", 0}, {                                         \
+        "streamId", 0                                                                              \
+    }
+
+ptm_status ptm_nsight_queue(ptm_nsight_source *source, const int64_t *traits, uint32_t *out_queue);
+
+/* Adds a type to the capture for one set of traits, or gives PTM_NO_ID to leave those rows out. */
+typedef ptm_status ptm_nsight_typer(void *user, const int64_t *traits, ptm_str text,
+                                    uint32_t *out_type);
+
+/* Replaces the records' trait ids with types. */
+ptm_status ptm_nsight_apply_types(ptm_arena *arena, ptm_nsight_records *records,
+                                  ptm_nsight_typer *typer, void *user);
+
+/* One file each. */
+ptm_status ptm_nsight_read_work(ptm_nsight_source *source);
+ptm_status ptm_nsight_read_calls(ptm_nsight_source *source);
+ptm_status ptm_nsight_read_os_calls(ptm_nsight_source *source);
+ptm_status ptm_nsight_read_waits(ptm_nsight_source *source);
+ptm_status ptm_nsight_read_ranges(ptm_nsight_source *source, bool suffixes);
+
+/* For ranges that were read without them. */
+ptm_status ptm_nsight_read_suffixes(ptm_nsight_source *source);
+
+/* Keeps the first value of a key. */
+ptm_status ptm_nsight_map_put(ptm_nsight_map *map, const int64_t *key, int64_t value);
+
+/* PTM_NONE for a key that is not there. */
+int64_t ptm_nsight_map_get(const ptm_nsight_map *map, const int64_t *key);
+
+#endif

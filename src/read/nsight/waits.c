@@ -1,0 +1,102 @@
+/* Synchronisation. A wait for a CUDA event is tied to the last time that the process recorded that
+ * event, which the export keeps in a table of its own. */
+#include "read/nsight/source.h"
+
+#include "base/join.h"
+
+enum { EVENT = PTM_NSIGHT_QUEUE_TRAITS, SYNC_TYPE, RECORD_CORRELATION = SYNC_TYPE };
+
+#define NO_STREAM INT64_C(0xFFFFFFFF)
+
+typedef struct reading {
+    ptm_nsight_source *source;
+    ptm_arena scratch;
+    ptm_dict events; /* (process, event id) */
+
+    /* The event records, as columns. */
+    PTM_VEC(int64_t) links;
+    PTM_VEC(uint32_t) event_of_record, queues;
+    ptm_join records;
+
+    ptm_dict type_keys; /* (traits, awaited queue), in the order of the capture's wait types */
+} reading;
+
+static ptm_status add_record(void *user, const ptm_db_row *row) {
+    reading *state = user;
+    int64_t key[] = {row->ints[PTM_NSIGHT_PID], row->ints[EVENT]};
+    uint32_t event;
+    uint32_t queue;
+    PTM_TRY(ptm_dict_add(&state->events, key, PTM_NO_TEXT, &event));
+    PTM_TRY(ptm_nsight_queue(state->source, row->ints, &queue));
+    PTM_TRY(PTM_PUSH(&state->scratch, &state->links, row->ints[RECORD_CORRELATION]));
+    PTM_TRY(PTM_PUSH(&state->scratch, &state->event_of_record, event));
+    return PTM_PUSH(&state->scratch, &state->queues, queue);
+}
+
+static ptm_status read_event_records(reading *state) {
+    static const ptm_db_field fields[] = {
+        PTM_NSIGHT_QUEUE_FIELDS, {"eventId", 0}, {"correlationId", 0}};
+    PTM_TRY(ptm_db_read_table(state->source->export->db, PTM_NSIGHT_EVENTS, fields,
+                              PTM_COUNT_OF(fields), add_record, state));
+    return ptm_join_build(&state->scratch, state->links.items, state->event_of_record.items,
+                          state->links.count, NULL, state->events.count, &state->records);
+}
+
+/* Correlation ids rise with each call of a process, so they order the records and the wait. */
+static uint32_t find_record(reading *state, const int64_t *traits, int64_t link) {
+    int64_t key[] = {traits[PTM_NSIGHT_PID], traits[EVENT]};
+    uint32_t event = ptm_dict_find(&state->events, key, PTM_NO_TEXT);
+    if (event == PTM_NO_ID)
+        return PTM_NO_ID;
+    size_t place = ptm_join_find(&state->records, event, link).first;
+    const ptm_groups *groups = &state->records.groups;
+    return place > groups->first[event] ? groups->rows[place - 1] : PTM_NO_ID;
+}
+
+static ptm_status find_type(reading *state, uint32_t trait_id, const int64_t *traits,
+                            uint32_t awaited_queue, uint32_t *out_type) {
+    ptm_capture *capture = state->source->capture;
+    PTM_TRY(ptm_dict_add(&state->type_keys, (int64_t[]){trait_id, awaited_queue}, PTM_NO_TEXT,
+                         out_type));
+    if (*out_type < capture->wait_types.count)
+        return PTM_OK;
+    int64_t kind = traits[SYNC_TYPE]; /* ptm_wait_kind follows CUPTI's order */
+    ptm_wait_type type = {.awaited_queue = awaited_queue};
+    type.kind = kind > 0 && kind <= PTM_WAIT_DEVICE ? (ptm_wait_kind)kind : PTM_WAIT_UNKNOWN;
+    PTM_TRY(ptm_nsight_queue(state->source, traits, &type.queue));
+    type.process = capture->queues.items[type.queue].process;
+    type.device = capture->queues.items[type.queue].device;
+    if (traits[PTM_NSIGHT_STREAM] == NO_STREAM || traits[PTM_NSIGHT_STREAM] == PTM_NONE)
+        type.queue = PTM_NO_ID;
+    return PTM_PUSH(&capture->arena, &capture->wait_types, type);
+}
+
+static ptm_status read_waits(reading *state) {
+    static const ptm_db_field fields[] = {PTM_NSIGHT_QUEUE_FIELDS, {"eventId", 0}, {"syncType", 0}};
+    ptm_capture *capture = state->source->capture;
+    ptm_nsight_request request = {PTM_NSIGHT_WAITS, PTM_NSIGHT_CORRELATION, fields,
+                                  .trait_count = PTM_COUNT_OF(fields)};
+    ptm_nsight_records records;
+    PTM_TRY(read_event_records(state));
+    PTM_TRY(ptm_nsight_read_records(state->source->export, &capture->arena, &request, &records));
+    ptm_events *waits = &capture->waits;
+    *waits = records.events;
+    PTM_TRY(ptm_events_resize(&capture->arena, waits, waits->count, PTM_EVENTS_AWAITED));
+    for (size_t row = 0; row < waits->count; row++) {
+        const int64_t *traits = ptm_dict_ints(&records.traits, waits->type[row]);
+        uint32_t record = find_record(state, traits, waits->link[row]);
+        bool found = record != PTM_NO_ID;
+        waits->awaited[row] = found ? state->links.items[record] : PTM_NONE;
+        PTM_TRY(find_type(state, waits->type[row], traits,
+                          found ? state->queues.items[record] : PTM_NO_ID, &waits->type[row]));
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_nsight_read_waits(ptm_nsight_source *source) {
+    reading state = {.source = source, .scratch = ptm_arena_of(source->capture->arena.context)};
+    state.events = state.type_keys = ptm_dict_of(&state.scratch, 2);
+    ptm_status status = read_waits(&state);
+    ptm_arena_release(&state.scratch);
+    return status;
+}

@@ -1,0 +1,73 @@
+#include "run/run.h"
+
+const char *ptm_version(void) {
+    return PTM_VERSION;
+}
+
+ptm_status ptm_copy_options(void *into, size_t size, const void *given) {
+    size_t given_size = 0;
+    memset(into, 0, size);
+    if (!given)
+        return PTM_OK;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < sizeof given_size)
+        return PTM_FAIL(PTM_ERROR_USAGE, "the options' size field is not set");
+    for (size_t i = size; i < given_size; i++)
+        if (((const char *)given)[i])
+            return PTM_FAIL(PTM_ERROR_USAGE, "an option is set that libpasstime %s lacks",
+                            PTM_VERSION);
+    memcpy(into, given, PTM_MIN(size, given_size));
+    return PTM_OK;
+}
+
+static ptm_status start(ptm_run *run, const char *const *paths, size_t count) {
+    const char **cache_dir = &run->context.options.cache_dir;
+    if (*cache_dir)
+        PTM_TRY(ptm_arena_copy(&run->arena, ptm_str_of(*cache_dir), cache_dir));
+    PTM_TRY(ptm_sources_find(&run->arena, paths, count, &run->sources));
+    return PTM_ALLOC(&run->arena, run->readers, run->sources.all.count);
+}
+
+ptm_status ptm_run_open(const char *const *paths, size_t count, const ptm_run_options *options,
+                        ptm_run **out_run) {
+    *out_run = NULL;
+    ptm_run_options own;
+    ptm_context first; /* the run holds the context that everything else is allocated from */
+    PTM_TRY(ptm_copy_options(&own, sizeof own, options));
+    ptm_context_init(&first, &own);
+    ptm_run *run = ptm_context_reallocate(&first, NULL, 0, sizeof *run);
+    if (!run)
+        return PTM_ERROR_MEMORY;
+    ptm_context_init(&run->context, &own);
+    run->arena = ptm_arena_of(&run->context);
+    ptm_status status = start(run, paths, count);
+    if (status == PTM_OK)
+        *out_run = run;
+    else
+        ptm_run_close(run);
+    return status;
+}
+
+void ptm_run_close(ptm_run *run) {
+    if (!run)
+        return;
+    ptm_sources_close(&run->sources);
+    ptm_arena_release(&run->arena);
+    ptm_context last;
+    ptm_context_init(&last, &run->context.options);
+    ptm_context_reallocate(&last, run, sizeof *run, 0);
+}
+
+ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture) {
+    PTM_TRY(ptm_source_open(&run->context, &run->sources.all.items[source]));
+    run->readers[source]++;
+    *out_capture = run->sources.all.items[source].capture;
+    return PTM_OK;
+}
+
+ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status) {
+    ptm_source *held = &run->sources.all.items[source];
+    if (--run->readers[source] == 0 && (held->capture->failed || run->sources.all.count > 1))
+        ptm_source_close(held);
+    return status == PTM_ERROR_USAGE ? status : ptm_in_file(status, held->path);
+}

@@ -1,0 +1,25 @@
+/* A run: some sources under one context. */
+#ifndef PTM_RUN_RUN_H
+#define PTM_RUN_RUN_H
+
+#include "run/sources.h"
+
+struct ptm_run {
+    ptm_context context;
+    ptm_arena arena;
+    ptm_sources sources;
+    unsigned *readers; /* of each source: the tables that are using its capture */
+};
+
+/* Opens a source's capture, and keeps it until the matching release. Different sources may be held
+ * from different threads. */
+ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture);
+
+/* A lone source stays loaded for the next table. One of many is freed, so that memory follows the
+ * largest file and not their sum. Returns `status`, with the file's name in its error. */
+ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status);
+
+/* Copies a caller's options, which may be of an older and shorter struct, or NULL. */
+ptm_status ptm_copy_options(void *into, size_t size, const void *given);
+
+#endif

@@ -1,0 +1,249 @@
+#include "run/sources.h"
+
+#include "base/file.h"
+#include "base/match.h"
+#include "base/sort.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+typedef struct finding {
+    ptm_arena *arena;
+    ptm_sources *sources;
+    ptm_dict recordings; /* numbers the sources */
+} finding;
+
+typedef PTM_VEC(const char *) names;
+
+/* The real folder, and the file's name without its endings. A link keeps its own name, since a
+ * store such as git-annex gives its targets no useful ones. */
+static ptm_status recording_key(ptm_arena *arena, const char *path, const char **out_key) {
+    const char *name = ptm_base_name(path);
+    const char *folder;
+    char real[PATH_MAX];
+    bool known;
+    size_t length = ptm_recording_name_length(name, &known);
+    PTM_TRY(ptm_arena_printf(arena, &folder, "%.*s.", (int)(name - path), path));
+    return ptm_arena_printf(arena, out_key, "%s/%.*s%s", realpath(folder, real) ? real : folder,
+                            (int)length, name, known ? "/" : "");
+}
+
+/* Takes over the input, which is NULL for a regular file. */
+static ptm_status add_form(finding *job, ptm_form form, const struct stat *facts,
+                           ptm_input **input) {
+    ptm_sources *sources = job->sources;
+    uint32_t known = sources->files.count;
+    uint32_t id;
+    PTM_TRY(ptm_dict_add(&sources->files,
+                         (int64_t[]){(int64_t)facts->st_dev, (int64_t)facts->st_ino}, PTM_NO_TEXT,
+                         &id));
+    if (id < known) {
+        ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE, 1, ptm_base_name(form.path));
+        return PTM_OK;
+    }
+    const char *key;
+    PTM_TRY(ptm_arena_copy(job->arena, ptm_str_of(form.path), &form.path));
+    PTM_TRY(recording_key(job->arena, form.path, &key));
+    PTM_TRY(
+        ptm_dict_add(&job->recordings, (int64_t[]){*input ? id : PTM_NONE}, ptm_str_of(key), &id));
+    if (id == sources->all.count) {
+        PTM_TRY(PTM_PUSH(job->arena, &sources->all, (ptm_source){.input = *input}));
+        *input = NULL;
+    }
+    form.modified = facts->st_mtime;
+    return PTM_PUSH(job->arena, &sources->all.items[id].forms, form);
+}
+
+/* In a folder, a file that is no capture is left out, unless its name says that it should be one.
+ */
+static ptm_status add_file(finding *job, const char *path, bool in_folder) {
+    ptm_input *input;
+    struct stat facts = {0};
+    bool named_as_capture;
+    ptm_recording_name_length(path, &named_as_capture);
+    ptm_status status = ptm_input_open(job->arena->context, path, &input);
+    ptm_form form = {path, .reader = input ? ptm_reader_for(input) : NULL};
+    if (input && !form.reader)
+        status = ptm_refuse_input(input);
+    bool not_a_capture = status == PTM_ERROR_FORMAT || status == PTM_ERROR_DAMAGED;
+    if (in_folder && not_a_capture && !named_as_capture) {
+        ptm_health_add(&job->sources->health, PTM_NOTE_IGNORED_FILE, 1, ptm_base_name(path));
+        status = PTM_OK;
+    } else if (status == PTM_OK || (in_folder && not_a_capture)) {
+        (void)(input ? fstat(input->fd, &facts) : stat(path, &facts));
+        if (input && input->is_file) {
+            ptm_input_close(input);
+            input = NULL;
+        }
+        status = add_form(job, form, &facts, &input);
+    }
+    ptm_input_close(input);
+    return ptm_in_file(status, strcmp(path, "-") == 0 ? "standard input" : path);
+}
+
+/* SQLite's own companions of a database, and those that macOS leaves in archives. */
+static bool is_companion(const char *name) {
+    ptm_str text = ptm_str_of(name);
+    return ptm_str_starts_with(text, "._") || ptm_str_ends_with(text, "-wal") ||
+           ptm_str_ends_with(text, "-shm") || ptm_str_ends_with(text, "-journal");
+}
+
+/* Pipes, devices and folders are not read. A broken link is listed, so that it is reported. */
+static ptm_status list_files(ptm_arena *arena, DIR *folder, const char *path, names *files) {
+    const char *slash = ptm_str_ends_with(ptm_str_of(path), "/") ? "" : "/";
+    for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
+        const char *file;
+        struct stat facts;
+        bool named_as_capture;
+        ptm_recording_name_length(entry->d_name, &named_as_capture);
+        PTM_TRY(ptm_arena_printf(arena, &file, "%s%s%s", path, slash, entry->d_name));
+        if (!is_companion(entry->d_name) &&
+            (stat(file, &facts) == 0 ? S_ISREG(facts.st_mode) : named_as_capture))
+            PTM_TRY(PTM_PUSH(arena, files, file));
+    }
+    return errno ? PTM_FAIL_SYSTEM(errno, "cannot list") : PTM_OK;
+}
+
+static int compare_names(const void *shared, uint32_t a, uint32_t b) {
+    const names *files = shared;
+    return ptm_compare_natural(files->items[a], files->items[b]);
+}
+
+static ptm_status add_folder(finding *job, const char *path) {
+    names files = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot open"), path);
+    ptm_status status = list_files(job->arena, folder, path, &files);
+    (void)closedir(folder);
+    PTM_TRY(ptm_in_file(status, path));
+
+    uint32_t *order;
+    const int64_t *ignored = &job->sources->health.counts[PTM_NOTE_IGNORED_FILE];
+    int64_t ignored_before = *ignored;
+    PTM_TRY(ptm_identity_order(job->arena, files.count, &order));
+    PTM_TRY(ptm_sort_by(job->arena->context, order, files.count, compare_names, &files));
+    for (size_t i = 0; i < files.count; i++)
+        PTM_TRY(add_file(job, files.items[order[i]], true));
+    if (*ignored - ignored_before == (int64_t)files.count)
+        return PTM_FAIL(PTM_ERROR_FORMAT, "%s: this folder holds no capture that passtime reads",
+                        path);
+    return PTM_OK;
+}
+
+static bool is_better(const ptm_form *form, const ptm_form *other) {
+    if (form->stale != other->stale)
+        return other->stale;
+    return (form->reader ? form->reader->richness : -1) >
+           (other->reader ? other->reader->richness : -1);
+}
+
+static void rank_forms(ptm_source *source) {
+    ptm_form *forms = source->forms.items;
+    int64_t original = INT64_MIN;
+    for (size_t i = 0; i < source->forms.count; i++)
+        if (forms[i].reader && forms[i].reader->is_original)
+            original = PTM_MAX(original, forms[i].modified);
+    for (size_t i = 0; i < source->forms.count; i++) {
+        ptm_form form = forms[i];
+        size_t at = i;
+        form.stale = form.modified < original;
+        for (; at > 0 && is_better(&form, &forms[at - 1]); at--)
+            forms[at] = forms[at - 1];
+        forms[at] = form;
+    }
+}
+
+/* A file's own name, or its path where two sources would share a name. */
+static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
+    ptm_dict taken = ptm_dict_of(arena, 0);
+    for (size_t i = 0; i < sources->all.count; i++) {
+        ptm_source *source = &sources->all.items[i];
+        uint32_t id;
+        rank_forms(source);
+        source->path = source->forms.items[0].path;
+        PTM_TRY(ptm_dict_add(&taken, NULL, ptm_str_of(ptm_base_name(source->path)), &id));
+        for (size_t j = 1; j < source->forms.count; j++)
+            ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE, 1, NULL);
+    }
+    for (ptm_source *source = sources->all.items; source < sources->all.items + sources->all.count;
+         source++) {
+        source->name =
+            taken.count == sources->all.count ? ptm_base_name(source->path) : source->path;
+        if (strcmp(source->path, "-") == 0)
+            source->name = source->path = "standard input";
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t count,
+                            ptm_sources *out_sources) {
+    *out_sources = (ptm_sources){.files = ptm_dict_of(arena, 2)};
+    finding job = {arena, out_sources, ptm_dict_of(arena, 1)};
+    if (count == 0)
+        return PTM_FAIL(PTM_ERROR_USAGE,
+                        "name a capture: a file, a folder, or - for standard input");
+    for (size_t i = 0; i < count; i++) {
+        struct stat facts;
+        bool is_folder =
+            strcmp(paths[i], "-") != 0 && stat(paths[i], &facts) == 0 && S_ISDIR(facts.st_mode);
+        PTM_TRY(is_folder ? add_folder(&job, paths[i]) : add_file(&job, paths[i], false));
+    }
+    return name_sources(arena, out_sources);
+}
+
+void ptm_sources_close(ptm_sources *sources) {
+    for (size_t i = 0; i < sources->all.count; i++) {
+        ptm_source_close(&sources->all.items[i]);
+        ptm_input_close(sources->all.items[i].input);
+    }
+}
+
+bool ptm_sources_include(const ptm_sources *sources, const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+           ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
+                         PTM_NO_TEXT) != PTM_NO_ID;
+}
+
+static ptm_status open_form(ptm_context *context, ptm_source *source, const ptm_form *form) {
+    if (!source->input) {
+        source->path = form->path;
+        PTM_TRY(ptm_input_open(context, form->path, &source->input));
+    }
+    PTM_TRY(ptm_read(source->input, source->name, &source->capture));
+    ptm_health_add(&source->capture->health, PTM_NOTE_STALE_EXPORT, form->stale,
+                   ptm_base_name(form->path));
+    return PTM_OK;
+}
+
+ptm_status ptm_source_open(ptm_context *context, ptm_source *source) {
+    ptm_status first_status = PTM_OK;
+    char first_error[PTM_ERROR_SIZE] = "";
+    for (size_t i = 0; i < source->forms.count && !source->capture; i++) {
+        ptm_status status = open_form(context, source, &source->forms.items[i]);
+        if (ptm_in_file(status, source->path) == PTM_OK)
+            break;
+        ptm_source_close(source);
+        if (status == PTM_ERROR_CANCELLED || status == PTM_ERROR_MEMORY)
+            return status;
+        if (i == 0) {
+            first_status = status;
+            (void)snprintf(first_error, sizeof first_error, "%s", ptm_last_error());
+        }
+    }
+    return source->capture ? PTM_OK : PTM_FAIL(first_status, "%s", first_error);
+}
+
+void ptm_source_close(ptm_source *source) {
+    ptm_capture_destroy(source->capture);
+    source->capture = NULL;
+    if (source->input && source->input->is_file) {
+        ptm_input_close(source->input);
+        source->input = NULL;
+    }
+}

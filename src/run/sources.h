@@ -1,0 +1,45 @@
+/* Turns paths into the sources of a run: one for each recording, however many forms it is in. */
+#ifndef PTM_RUN_SOURCES_H
+#define PTM_RUN_SOURCES_H
+
+#include "read/reader.h"
+
+/* One file. */
+typedef struct ptm_form {
+    const char *path;
+    const ptm_reader *reader; /* NULL for one that only looks like a capture by its name */
+    int64_t modified;         /* seconds */
+    bool stale;               /* it is older than the original that it was made from */
+} ptm_form;
+
+typedef struct ptm_source {
+    const char *name;
+    PTM_VEC(ptm_form) forms; /* best first */
+    const char *path;        /* of the form in use */
+    ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
+    ptm_capture *capture;
+} ptm_source;
+
+typedef struct ptm_sources {
+    PTM_VEC(ptm_source) all;
+    ptm_dict files;    /* (device, inode) of every file that was met */
+    ptm_health health; /* of the files left out */
+} ptm_sources;
+
+/* Sources keep the order of the paths; a folder's files come in natural order. After a failure,
+ * still close them. */
+ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t count,
+                            ptm_sources *out_sources);
+
+void ptm_sources_close(ptm_sources *sources);
+
+/* True when the path leads to one of the files given, or found in a folder as a capture. */
+bool ptm_sources_include(const ptm_sources *sources, const char *path);
+
+/* Sets source->capture from the best form that opens. Errors name the file. */
+ptm_status ptm_source_open(ptm_context *context, ptm_source *source);
+
+/* Frees the capture. The source can be opened again. */
+void ptm_source_close(ptm_source *source);
+
+#endif

@@ -1,0 +1,50 @@
+/* A table of a run, delivered in batches. An aggregate is computed at once, and is one batch. A
+ * list of events streams from one source after another, unless it must be sorted. */
+#ifndef PTM_RUN_TABLE_H
+#define PTM_RUN_TABLE_H
+
+#include "run/request.h"
+#include "run/run.h"
+
+struct ptm_table {
+    ptm_arena arena;
+    ptm_run *run;
+    ptm_request request;
+    bool keeps_footer; /* even past the limit */
+
+    ptm_partial partial; /* with the table's notes; these are whole once `done` */
+    ptm_rows batch;
+    bool batch_ready, done;
+    uint64_t total_rows, given_rows;
+    size_t row; /* of the public cursor, plus one */
+
+    /* Where a list has got to. */
+    size_t source, next_event;
+    bool has_view;
+    ptm_view view;
+};
+
+/* Checks the request, and reads nothing. Close the table with ptm_table_close(). */
+ptm_status ptm_table_create(ptm_run *run, const char *name, const ptm_table_options *options,
+                            ptm_table **out_table);
+
+/* Computes tables of one run that have the same settings, reading each source once. Each table
+ * gets the notes of all that was read. */
+ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count);
+
+/* Gives NULL after the last. A batch lasts until the next call. */
+ptm_status ptm_table_next_batch(ptm_table *table, const ptm_rows **out_batch);
+
+/* Gives all the rows that are left as one batch, which lasts as long as the table. */
+ptm_status ptm_table_gather(ptm_table *table, const ptm_rows **out_rows);
+
+/* For the two files that fill tables. */
+void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view);
+ptm_status ptm_table_view_open(ptm_table *const *tables, size_t count, ptm_capture *capture,
+                               ptm_view *out_view);
+void ptm_table_note_run(ptm_table *table);
+
+/* Applies --match, --sort and the limit to the batch. */
+ptm_status ptm_table_shape(ptm_table *table);
+
+#endif

@@ -1,0 +1,21 @@
+/* Rows on a page, in human units. */
+#ifndef PTM_WRITE_DISPLAY_H
+#define PTM_WRITE_DISPLAY_H
+
+#include "write/grid.h"
+
+/* The whole table, and then a line about any rows and columns that it leaves out. With `indent`,
+ * rows that have a `depth` show their `name` indented, in place of their path. */
+ptm_status ptm_display_table(const ptm_page *page, const ptm_rows *rows, uint64_t total_rows,
+                             bool indent);
+
+typedef struct ptm_shown_column {
+    const char *name, *heading;
+    unsigned spare;
+} ptm_shown_column;
+
+/* Adds one of the rows' columns to a grid, with a bar after a share. The grid shows the first of
+ * the rows, and their footer last. */
+ptm_status ptm_display_column(ptm_grid *grid, const ptm_rows *rows, ptm_shown_column shown);
+
+#endif

@@ -1,0 +1,273 @@
+#include "write/summary.h"
+
+#include "base/dict.h"
+#include "base/stats.h"
+#include "write/display.h"
+#include "write/human.h"
+#include "write/short_names.h"
+
+enum { DEVICE_ROWS = 8, PHASE_ROWS = 6, KERNEL_ROWS = 6, COPY_ROWS = 2, STACK_WIDTH = 24 };
+
+static ptm_cell cell(const ptm_rows *rows, size_t row, const char *column) {
+    return ptm_row(rows, row)[ptm_schema_find(rows->schema, column)];
+}
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void separate(const ptm_page *page) {
+    if (!page->markdown)
+        ptm_write_char(page->output, '\n');
+}
+
+static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) {
+    const ptm_rows *sources = summary->sources;
+    const char *producer = cell(sources, 0, "producer").text;
+    const char *title = cell(sources, 0, "source").text;
+    uint64_t operations = 0;
+    for (size_t row = 0; row < sources->count; row++)
+        operations += (uint64_t)PTM_MAX(cell(sources, row, "gpu_ops").integer, 0);
+    if (sources->count > 1)
+        PTM_TRY(
+            ptm_arena_printf(page->arena, &title, "%s and %zu more", title, sources->count - 1));
+    if (producer)
+        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s, %s", title, producer));
+    if (operations)
+        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s, %s GPU operation%s", title,
+                                 ptm_human_count(operations).text, plural(operations)));
+    PTM_TRY(ptm_page_escape(page, title, &title));
+    if (page->markdown)
+        ptm_write(page->output, "### ");
+    ptm_page_paragraph(page, "", PTM_BOLD, 0, title);
+    return PTM_OK;
+}
+
+static ptm_status write_health(const ptm_page *page, const ptm_health *health) {
+    if (ptm_health_worst(health) != PTM_INFO)
+        return ptm_page_notes(page, health, false);
+    size_t notes = 0;
+    const char *text = "ok";
+    for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++)
+        notes += health->counts[note] > 0;
+    if (notes)
+        PTM_TRY(
+            ptm_arena_printf(page->arena, &text, "ok (%zu routine note%s)", notes, plural(notes)));
+    ptm_page_paragraph(page, "health:", PTM_GREEN, strlen("health: "), text);
+    return PTM_OK;
+}
+
+/* The parts of a device's span. Their marks differ, so the bar reads without colour too. */
+static const struct {
+    const char *column, *heading, *mark, *plain_mark;
+    ptm_ink ink;
+} parts[] = {
+    {"compute_ns", "compute", "█", "#", PTM_BLUE},
+    {"comm_exposed_ns", "comm", "▓", "=", PTM_MAGENTA},
+    {"copy_exposed_ns", "copy", "▒", "+", PTM_YELLOW},
+    {"idle_ns", "idle", "░", ".", PTM_DIM},
+    {"untimed_ns", "untimed", "·", "?", PTM_DIM},
+};
+
+static const char *mark_of(const ptm_page *page, size_t part) {
+    return page->unicode ? parts[part].mark : parts[part].plain_mark;
+}
+
+static ptm_status draw_stack(const ptm_page *page, const ptm_rows *devices, size_t row,
+                             const char **out_bar) {
+    int64_t span = cell(devices, row, "span_ns").integer;
+    int64_t so_far = 0;
+    long drawn = 0;
+    ptm_buffer bar = {0};
+    for (size_t part = 0; part < PTM_COUNT_OF(parts); part++) {
+        so_far += PTM_MAX(cell(devices, row, parts[part].column).integer, 0);
+        long end = span ? lround((double)so_far / (double)span * STACK_WIDTH) : 0;
+        PTM_TRY(
+            ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, parts[part].ink))));
+        for (; drawn < end; drawn++)
+            PTM_TRY(ptm_buffer_append(page->arena, &bar, ptm_str_of(mark_of(page, part))));
+        PTM_TRY(ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, PTM_PLAIN))));
+    }
+    *out_bar = span ? bar.items : "";
+    return PTM_OK;
+}
+
+/* Compute is always shown, and another part where some device has it. */
+static ptm_status add_part(ptm_grid *grid, const ptm_rows *devices, size_t part) {
+    const ptm_page *page = grid->page;
+    bool shown = part == 0;
+    for (size_t row = 0; row < grid->row_count; row++)
+        shown = shown || cell(devices, row, parts[part].column).integer > 0;
+    if (!shown)
+        return PTM_OK;
+    ptm_grid_column *column;
+    PTM_TRY(ptm_grid_add(
+        grid, (ptm_grid_column){parts[part].heading, PTM_FIT_RIGHT, .ink = parts[part].ink},
+        &column));
+    if (!page->markdown)
+        PTM_TRY(ptm_arena_printf(page->arena, &column->heading, "%s %s", mark_of(page, part),
+                                 column->heading));
+    for (size_t row = 0; row < grid->row_count; row++) {
+        ptm_cell share = ptm_ratio(cell(devices, row, parts[part].column).integer,
+                                   cell(devices, row, "span_ns").integer);
+        PTM_TRY(
+            ptm_page_escape(page, ptm_human(share, PTM_SHARE, false).text, &column->cells[row]));
+    }
+    return PTM_OK;
+}
+
+/* A list shows its first rows, with the footer, under a heading that says how many it has. */
+static ptm_status start_list(const ptm_page *page, const ptm_rows *rows, size_t limit,
+                             const char **heading, ptm_grid *out_grid) {
+    size_t listed = rows->count - rows->has_footer;
+    *out_grid = (ptm_grid){page, .row_count = PTM_MIN(listed, limit) + rows->has_footer};
+    separate(page);
+    if (listed <= limit)
+        return PTM_OK;
+    return ptm_arena_printf(page->arena, heading, "%s (%zu of %s)", *heading, limit,
+                            ptm_human_count(listed).text);
+}
+
+static ptm_status write_devices(const ptm_page *page, const ptm_rows *devices, size_t limit) {
+    if (devices->count == 0)
+        return PTM_OK;
+    ptm_grid grid;
+    ptm_grid_column *bars;
+    const char *heading = "Device";
+    PTM_TRY(start_list(page, devices, limit, &heading, &grid));
+    PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"device", heading, 0}));
+    grid.columns[0].fit = PTM_FIT_LEFT;
+    if (!page->one_source)
+        PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"source", "source", 0}));
+    if (cell(devices, 0, "name").text)
+        PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"name", "name", 2}));
+    PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"span_ns", "span", 0}));
+    PTM_TRY(
+        ptm_grid_add(&grid, (ptm_grid_column){"", PTM_FIT_BAR, 1, .width = STACK_WIDTH}, &bars));
+    for (size_t row = 0; row < grid.row_count; row++)
+        PTM_TRY(draw_stack(page, devices, row, &bars->cells[row]));
+    for (size_t part = 0; part < PTM_COUNT_OF(parts); part++)
+        PTM_TRY(add_part(&grid, devices, part));
+    ptm_grid_write(&grid);
+    return PTM_OK;
+}
+
+/* Says how the first process's steps were found, and whether the others' differ. */
+static ptm_status describe_rule(const ptm_page *page, const ptm_rows *steps,
+                                const char **out_text) {
+    const char *rule = cell(steps, 0, "rule").text;
+    const char *marker = cell(steps, 0, "marker").text;
+    bool mixed = false;
+    for (size_t row = 1; row < steps->count; row++)
+        mixed = mixed || strcmp(cell(steps, row, "marker").text, marker) != 0;
+    const char *others = mixed ? ", and others elsewhere" : "";
+    if (strcmp(rule, "anchor") != 0)
+        return ptm_arena_printf(page->arena, out_text, "Each is a '%s' range%s.", marker, others);
+    PTM_TRY(ptm_shorten_names(page->arena, &marker, 1));
+    return ptm_arena_printf(
+        page->arena, out_text,
+        "Found from the recurring kernel %s%s, so they may be a model's layers.", marker, others);
+}
+
+static ptm_status describe_steps(const ptm_page *page, const ptm_rows *steps,
+                                 const char **out_text) {
+    ptm_dict loops = ptm_dict_of(page->arena, 1);
+    PTM_VEC(int64_t) durations = {0};
+    for (size_t row = 0; row < steps->count; row++) {
+        int64_t process = cell(steps, row, "process").integer;
+        int64_t duration = cell(steps, row, "duration_ns").integer;
+        uint32_t id;
+        PTM_TRY(ptm_dict_add(&loops, &process, ptm_str_of(cell(steps, row, "source").text), &id));
+        if (duration != PTM_NONE)
+            PTM_TRY(PTM_PUSH(page->arena, &durations, duration));
+    }
+    const char *text = "";
+    const char *rule;
+    if (loops.count > 1)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, " over %u processes", loops.count));
+    if (durations.count) {
+        ptm_figure median = ptm_human(ptm_real(ptm_median(durations.items, durations.count)),
+                                      PTM_REAL_NS, page->unicode);
+        ptm_figure least = ptm_human(ptm_int(ptm_select(durations.items, durations.count, 0)),
+                                     PTM_NS, page->unicode);
+        ptm_figure most =
+            ptm_human(ptm_int(ptm_select(durations.items, durations.count, durations.count - 1)),
+                      PTM_NS, page->unicode);
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s, median %s (%s to %s)", text, median.text,
+                                 least.text, most.text));
+    }
+    PTM_TRY(describe_rule(page, steps, &rule));
+    return ptm_arena_printf(page->arena, out_text, "%s%s. %s", ptm_human_count(steps->count).text,
+                            text, rule);
+}
+
+static ptm_status write_steps(const ptm_page *page, const ptm_summary *summary) {
+    const int64_t *notes = summary->health->counts;
+    const char *text = notes[PTM_NOTE_STEP_NOT_FOUND] ? "none: --step matches no range."
+                       : notes[PTM_NOTE_NO_STEPS]     ? "none: nothing repeats."
+                                                      : NULL;
+    if (summary->steps->count)
+        PTM_TRY(describe_steps(page, summary->steps, &text));
+    else if (!text || summary->devices->count == 0)
+        return PTM_OK;
+    PTM_TRY(ptm_page_escape(page, text, &text));
+    separate(page);
+    ptm_page_paragraph(page, "Steps", PTM_BOLD, strlen("Steps  "), text);
+    return PTM_OK;
+}
+
+/* `columns` ends with one that has no name. Those that are unknown in the first row are left out.
+ */
+static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t limit,
+                             const ptm_shown_column *columns) {
+    if (rows->count == rows->has_footer)
+        return PTM_OK;
+    ptm_rows shown = *rows; /* a footer of no work is not worth a line here */
+    if (shown.has_footer && cell(rows, rows->count - 1, "gpu_ops").integer <= 0) {
+        shown.has_footer = false;
+        shown.count--;
+    }
+    ptm_grid grid;
+    ptm_shown_column first = *columns;
+    PTM_TRY(start_list(page, &shown, limit, &first.heading, &grid));
+    PTM_TRY(ptm_display_column(&grid, &shown, first));
+    for (columns++; columns->name; columns++)
+        if (!ptm_cell_is_null(
+                cell(rows, 0, columns->name),
+                rows->schema.columns[ptm_schema_find(rows->schema, columns->name)].unit))
+            PTM_TRY(ptm_display_column(&grid, &shown, *columns));
+    ptm_grid_write(&grid);
+    return PTM_OK;
+}
+
+ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
+    static const ptm_shown_column phases[] = {{"phase", "Phases", 0},
+                                              {"instances", "count", 1},
+                                              {"host_ns", "host", 3},
+                                              {"gpu_self_ns", "GPU self", 3},
+                                              {"gpu_total_ns", "GPU total", 0},
+                                              {"share", "share", 0},
+                                              {0}};
+    static const ptm_shown_column kernels[] = {{"name", "Kernels", 0},     {"count", "count", 1},
+                                               {"median_ns", "median", 3}, {"total_ns", "total", 0},
+                                               {"share", "share", 0},      {0}};
+    static const ptm_shown_column copies[] = {
+        {"name", "Copies", 0},    {"from_memory", "from", 2},
+        {"to_memory", "to", 2},   {"count", "count", 1},
+        {"bytes", "bytes", 1},    {"bytes_per_second", "rate", 3},
+        {"total_ns", "total", 0}, {0}};
+    size_t limit = summary->limit;
+    PTM_TRY(write_title(page, summary));
+    PTM_TRY(write_health(page, summary->health));
+    PTM_TRY(write_devices(page, summary->devices, limit ? limit : DEVICE_ROWS));
+    PTM_TRY(write_steps(page, summary));
+    PTM_TRY(write_list(page, summary->phases, limit ? limit : PHASE_ROWS, phases));
+    PTM_TRY(write_list(page, summary->kernels, limit ? limit : KERNEL_ROWS, kernels));
+    PTM_TRY(write_list(page, summary->copies, limit ? limit : COPY_ROWS, copies));
+    if (!page->markdown) {
+        separate(page);
+        ptm_page_paragraph(page, "", PTM_DIM, 0,
+                           "More: passtime show phases --tree | kernels | steps | health CAPTURE");
+    }
+    return PTM_OK;
+}
