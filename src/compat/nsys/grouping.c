@@ -1,0 +1,217 @@
+/* Names are sorted a few bytes at a time, as integers, and only the runs that still tie go on to
+ * the next bytes. Millions of PyTorch ranges share a few heads, so the heads are sorted first, and
+ * threads then take the tails of one head each. */
+#include "compat/nsys/grouping.h"
+
+#include "base/parallel.h"
+
+enum { KEY_BYTES = 7, GOES_ON = KEY_BYTES + 1, NEAR_AHEAD = 16, FAR_AHEAD = 32 };
+
+/* Rows whose names agree in their first `depth` bytes. */
+typedef struct run {
+    size_t first, count, depth;
+} run;
+
+typedef struct sorting {
+    ptm_context *context;
+    const ptm_nsys_names *names;
+    uint32_t *rows;
+    bool *opens; /* rows[i] is the first of its name */
+    const run *runs;
+} sorting;
+
+/* The bytes from `depth` on, and below them how many there were. */
+static int64_t key_at(const ptm_nsys_names *names, uint32_t row, size_t depth) {
+    ptm_str head = names->heads[names->types ? names->types[row] : row];
+    const char *tail = names->tails ? names->tails[row] : NULL;
+    if (!head.bytes)
+        return INT64_MIN;
+    uint64_t key = 0;
+    unsigned taken = 0;
+    for (; taken < GOES_ON && depth < head.length; taken++)
+        key = key << 8 | (uint8_t)head.bytes[depth++];
+    for (; taken < GOES_ON && tail && tail[depth - head.length]; taken++)
+        key = key << 8 | (uint8_t)tail[depth++ - head.length];
+    key = taken ? key << 8 * (GOES_ON - taken) >> 8 : 0;
+    return (int64_t)(key << 4 | taken);
+}
+
+/* Runs are taken from the last to the first, so the rows before this one, down to `lowest`, are
+ * worth fetching even when they belong to the next. */
+static void load_keys(const sorting *job, run at, size_t lowest, int64_t *keys) {
+    const ptm_nsys_names *names = job->names;
+    for (size_t i = at.count; i-- > 0;) {
+        const uint32_t *row = job->rows + at.first + i;
+        if (names->tails && at.first + i >= lowest + FAR_AHEAD) {
+            __builtin_prefetch(&names->types[row[-FAR_AHEAD]]);
+            __builtin_prefetch(&names->tails[row[-FAR_AHEAD]]);
+            const char *tail = names->tails[row[-NEAR_AHEAD]];
+            __builtin_prefetch(tail);
+            __builtin_prefetch(tail ? tail + 32 : tail);
+        }
+        keys[i] = key_at(names, *row, at.depth);
+    }
+}
+
+static ptm_status sort_run(const sorting *job, ptm_arena *scratch, run whole) {
+    PTM_VEC(run) pending = {0};
+    int64_t *keys;
+    PTM_TRY(PTM_ALLOC(scratch, keys, whole.count));
+    PTM_TRY(PTM_PUSH(scratch, &pending, whole));
+    while (pending.count) {
+        run at = pending.items[--pending.count];
+        load_keys(job, at, whole.first, keys);
+        PTM_TRY(ptm_sort_pairs(job->context, keys, job->rows + at.first, at.count));
+        for (size_t first = 0, end; first < at.count; first = end) {
+            for (end = first + 1; end < at.count && keys[end] == keys[first];)
+                end++;
+            job->opens[at.first + first] = true;
+            run tied = {at.first + first, end - first, at.depth + KEY_BYTES};
+            if (tied.count > 1 && keys[first] % 16 == GOES_ON)
+                PTM_TRY(PTM_PUSH(scratch, &pending, tied));
+        }
+    }
+    return PTM_OK;
+}
+
+static ptm_status sort_task(void *shared, size_t task, unsigned worker) {
+    (void)worker;
+    const sorting *job = shared;
+    run whole = job->runs[task];
+    if (whole.count == 1)
+        job->opens[whole.first] = true;
+    if (whole.count < 2)
+        return PTM_OK;
+    ptm_arena scratch = ptm_arena_of(job->context);
+    ptm_status status = sort_run(job, &scratch, whole);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+static ptm_status sort_texts(ptm_arena *arena, const ptm_str *texts, size_t count,
+                             uint32_t **out_order, bool **out_opens) {
+    PTM_TRY(ptm_identity_order(arena, count, out_order));
+    PTM_TRY(PTM_ALLOC(arena, *out_opens, count));
+    sorting job = {arena->context, &(ptm_nsys_names){.heads = texts}, *out_order, *out_opens,
+                   &(run){.count = count}};
+    return sort_task(&job, 0, 0);
+}
+
+ptm_status ptm_nsys_rank_texts(ptm_arena *arena, const ptm_str *texts, size_t count,
+                               uint32_t **out_ranks) {
+    uint32_t *order;
+    bool *opens;
+    PTM_TRY(sort_texts(arena, texts, count, &order, &opens));
+    PTM_TRY(PTM_ALLOC(arena, *out_ranks, count));
+    for (uint32_t i = 0, distinct = 0; i < count; i++) {
+        distinct += opens[i];
+        (*out_ranks)[order[i]] = distinct - 1;
+    }
+    ptm_arena_free(arena, order);
+    ptm_arena_free(arena, opens);
+    return PTM_OK;
+}
+
+/* True when `later` does not sort after every name that has this head and a tail. */
+static bool mingles(ptm_str head, ptm_str later) {
+    return later.length >= head.length && memcmp(head.bytes, later.bytes, head.length) == 0 &&
+           (later.length == head.length || (uint8_t)later.bytes[head.length] <= ',');
+}
+
+/* A family is a head and those that mingle with it. Each has a run, whose depth is set here. */
+static ptm_status find_families(ptm_arena *arena, const ptm_nsys_names *names,
+                                uint32_t *family_of_type, run *runs, size_t *out_count) {
+    uint32_t *order;
+    bool *opens;
+    PTM_TRY(sort_texts(arena, names->heads, names->type_count, &order, &opens));
+    uint32_t count = 0;
+    ptm_str eldest = {0};
+    for (size_t i = 0; i < names->type_count; i++) {
+        ptm_str head = names->heads[order[i]];
+        if (opens[i] && !(eldest.bytes && mingles(eldest, head))) {
+            eldest = head;
+            runs[count++].depth = head.length;
+        }
+        family_of_type[order[i]] = count - 1;
+    }
+    *out_count = count;
+    return PTM_OK;
+}
+
+static ptm_status sort_by_name(ptm_arena *scratch, sorting *job, size_t count) {
+    const ptm_nsys_names *names = job->names;
+    uint32_t *family_of_type;
+    uint32_t *unsorted;
+    run *runs;
+    size_t run_count;
+    PTM_TRY(PTM_ALLOC(scratch, family_of_type, names->type_count));
+    PTM_TRY(PTM_ALLOC(scratch, runs, names->type_count));
+    PTM_TRY(find_families(scratch, names, family_of_type, runs, &run_count));
+
+    PTM_TRY(PTM_ALLOC(scratch, unsorted, count));
+    memcpy(unsorted, job->rows, count * sizeof *unsorted);
+    for (size_t i = 0; i < count; i++)
+        runs[family_of_type[names->types[unsorted[i]]]].count++;
+    for (size_t i = 0, first = 0; i < run_count; i++) {
+        runs[i].first = first;
+        first += runs[i].count;
+        runs[i].count = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        run *family = &runs[family_of_type[names->types[unsorted[i]]]];
+        job->rows[family->first + family->count++] = unsorted[i];
+    }
+    ptm_arena_free(scratch, unsorted);
+    job->runs = runs;
+    return ptm_parallel(job->context, "sorting names", run_count, sort_task, job);
+}
+
+static ptm_status find_groups(ptm_arena *arena, ptm_arena *scratch, sorting *job, size_t count,
+                              const uint32_t *part_of_type, ptm_groups *out) {
+    const uint32_t *types = job->names->types;
+    const uint32_t *rows = job->rows;
+    PTM_TRY(PTM_ALLOC(scratch, job->opens, count));
+    PTM_TRY(sort_by_name(scratch, job, count));
+    PTM_TRY(PTM_ALLOC(arena, out->first, count + 1));
+    for (size_t i = 0; i < count; i++)
+        if (job->opens[i] || part_of_type[types[rows[i]]] != part_of_type[types[rows[i - 1]]])
+            out->first[out->count++] = (uint32_t)i;
+    out->first[out->count] = (uint32_t)count;
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_group_by_name(ptm_arena *arena, const ptm_nsys_names *names, uint32_t *rows,
+                                  size_t count, const uint32_t *part_of_type,
+                                  ptm_groups *out_groups) {
+    *out_groups = (ptm_groups){0};
+    out_groups->rows = rows;
+    ptm_arena scratch = ptm_arena_of(arena->context);
+    sorting job = {.context = arena->context, .names = names, .rows = rows};
+    ptm_status status = find_groups(arena, &scratch, &job, count, part_of_type, out_groups);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+ptm_status ptm_nsys_rank_keys(ptm_arena *arena, const int64_t *keys, size_t width, size_t count,
+                              uint32_t **out_ranks, size_t *out_distinct) {
+    uint32_t *order;
+    int64_t *column;
+    PTM_TRY(ptm_identity_order(arena, count, &order));
+    PTM_TRY(PTM_ALLOC(arena, column, count));
+    for (size_t place = width; place-- > 0;) {
+        for (size_t i = 0; i < count; i++)
+            column[i] = keys[order[i] * width + place];
+        PTM_TRY(ptm_sort_pairs(arena->context, column, order, count));
+    }
+    PTM_TRY(PTM_ALLOC(arena, *out_ranks, count));
+    uint32_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        distinct += i == 0 || memcmp(keys + order[i] * width, keys + order[i - 1] * width,
+                                     width * sizeof *keys) != 0;
+        (*out_ranks)[order[i]] = distinct - 1;
+    }
+    *out_distinct = distinct;
+    ptm_arena_free(arena, order);
+    ptm_arena_free(arena, column);
+    return PTM_OK;
+}

@@ -1,0 +1,87 @@
+#include "compat/nsys/range_tree.h"
+
+#include "base/number.h"
+
+static int longer_first(const void *shared, uint32_t a, uint32_t b) {
+    const int64_t *ends = shared;
+    return PTM_COMPARE(ends[b], ends[a]);
+}
+
+/* Afterwards every range follows all that contain it, but for its twins. */
+static ptm_status order_ties(ptm_context *context, const ptm_events *ranges, uint32_t *rows,
+                             size_t count) {
+    for (size_t first = 0, end; first < count; first = end) {
+        int64_t start = ranges->start[rows[first]];
+        for (end = first + 1; end < count && ranges->start[rows[end]] == start;)
+            end++;
+        if (end - first > 1)
+            PTM_TRY(ptm_sort_by(context, rows + first, end - first, longer_first, ranges->end));
+    }
+    return PTM_OK;
+}
+
+static bool are_twins(const ptm_events *ranges, uint32_t a, uint32_t b) {
+    return ranges->start[a] == ranges->start[b] && ranges->end[a] == ranges->end[b];
+}
+
+static void adopt(ptm_nsys_node *nodes, uint32_t parent, uint32_t child) {
+    if (parent == PTM_NO_ID)
+        return;
+    uint32_t level = nodes[parent].level;
+    nodes[child].parent = parent;
+    nodes[child].level = level + (level != PTM_NSYS_ROOTLESS);
+    nodes[parent].children++;
+}
+
+static int64_t length_of(const ptm_events *ranges, uint32_t row) {
+    int64_t length;
+    if (__builtin_sub_overflow(ranges->end[row], ranges->start[row], &length))
+        return ranges->end[row] > 0 ? INT64_MAX : INT64_MIN;
+    return length;
+}
+
+ptm_status ptm_nsys_build_tree(ptm_arena *scratch, const ptm_events *ranges, uint32_t *rows,
+                               size_t count, ptm_nsys_node *nodes) {
+    ptm_nsys_tallies open;
+    PTM_TRY(order_ties(scratch->context, ranges, rows, count));
+    PTM_TRY(ptm_nsys_tally_ends(scratch, ranges, rows, count, &open));
+    for (size_t first = 0, end; first < count; first = end) {
+        uint32_t row = rows[first];
+        for (end = first + 1; end < count && are_twins(ranges, row, rows[end]); end++) {
+            nodes[row].level = PTM_NSYS_ROOTLESS;
+            adopt(nodes, row, rows[end]);
+        }
+        bool has_twin = end - first > 1;
+        adopt(nodes, has_twin ? rows[first + 1] : ptm_nsys_reaching(&open, ranges->end[row]).row,
+              row);
+        ptm_nsys_tallies_add(&open, first,
+                             (ptm_nsys_tally){.least = length_of(ranges, row), .row = row});
+    }
+    return PTM_OK;
+}
+
+static ptm_status add_stack(ptm_nsys_rows *rows, const ptm_events *ranges,
+                            const ptm_nsys_node *nodes, uint32_t row) {
+    size_t depth = (size_t)nodes[row].level + 1;
+    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->values, depth));
+    for (size_t level = depth; level-- > 0; row = nodes[row].parent)
+        rows->values.items[level] = ranges->link[row];
+    for (size_t level = 0; level < depth; level++) {
+        char text[1 + PTM_NUMBER_SIZE] = ":";
+        const char *end = ptm_put_int(text + 1, rows->values.items[level]);
+        ptm_nsys_extend_text(rows, (ptm_str){text, (size_t)(end - text)});
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_add_tree_cells(ptm_nsys_rows *rows, const ptm_events *ranges,
+                                   const ptm_nsys_node *nodes, uint32_t row) {
+    ptm_nsys_node node = nodes[row];
+    bool rooted = node.level != PTM_NSYS_ROOTLESS;
+    ptm_nsys_add_int(rows, rooted ? node.level : PTM_NONE);
+    ptm_nsys_add_int(rows, node.children);
+    ptm_nsys_add_int(rows, ranges->link[row]);
+    ptm_nsys_add_int(rows, rooted && node.level ? ranges->link[node.parent] : PTM_NONE);
+    ptm_nsys_add_text(rows, PTM_NO_TEXT);
+    return rooted ? add_stack(rows, ranges, nodes, row) : PTM_OK;
+}

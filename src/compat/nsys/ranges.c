@@ -1,0 +1,191 @@
+#include "compat/nsys/ranges.h"
+
+enum { EVENT_TYPE, THREAD, TEXT_ID, DOMAIN_ID, END_THREAD };
+
+typedef struct loading {
+    const ptm_nsys_request *request;
+    unsigned what;
+    ptm_nsight_records records;
+    ptm_dict domains; /* by process and number */
+    PTM_VEC(uint32_t) domain_rows;
+} loading;
+
+static uint32_t style_of(const int64_t *traits, unsigned what) {
+    int64_t event = traits[EVENT_TYPE];
+    bool push_pop = event == PTM_NVTX_PUSH_POP || event == PTM_NVTX_TEXT_PUSH_POP;
+    uint32_t style = push_pop ? PTM_NSYS_PUSH_POP : PTM_NSYS_START_END;
+    return ptm_nvtx_is_range(event) && what >> style & 1 ? style : PTM_NO_ID;
+}
+
+static ptm_str registered_text(const loading *job, uint32_t type) {
+    return ptm_nsight_string(job->request->export,
+                             ptm_dict_ints(&job->records.traits, type)[TEXT_ID]);
+}
+
+static ptm_str text_of(const loading *job, uint32_t type) {
+    ptm_str registered = registered_text(job, type);
+    return registered.bytes ? registered : ptm_dict_text(&job->records.traits, type);
+}
+
+/* A domain that was created twice has the name that it was given first. */
+static ptm_status note_domain(loading *job, uint32_t row, const int64_t *traits) {
+    const int64_t *starts = job->records.events.start;
+    int64_t key[] = {ptm_nsight_pid(traits[THREAD]), traits[DOMAIN_ID]};
+    uint32_t id;
+    if (key[0] == PTM_NONE || key[1] == PTM_NONE)
+        return PTM_OK;
+    PTM_TRY(ptm_dict_add(&job->domains, key, PTM_NO_TEXT, &id));
+    if (id == job->domain_rows.count)
+        return PTM_PUSH(job->request->arena, &job->domain_rows, row);
+    if (starts[row] < starts[job->domain_rows.items[id]])
+        job->domain_rows.items[id] = row;
+    return PTM_OK;
+}
+
+/* Finds the domains, closes open ranges, and drops a text's tail where a registered string wins. */
+static ptm_status scan_rows(loading *job) {
+    ptm_events *events = &job->records.events;
+    int64_t latest = PTM_NONE;
+    size_t first_open = events->count;
+    for (uint32_t row = 0; row < events->count; row++) {
+        const int64_t *traits = ptm_dict_ints(&job->records.traits, events->type[row]);
+        bool is_range = style_of(traits, job->what) != PTM_NO_ID;
+        if (is_range || job->what & PTM_NSYS_END_WITH_MARKS)
+            latest = PTM_MAX(latest, PTM_MAX(events->start[row], events->end[row]));
+        if (is_range && events->end[row] == PTM_NONE)
+            first_open = PTM_MIN(first_open, row);
+        if (traits[TEXT_ID] != PTM_NONE && events->suffix[row] &&
+            registered_text(job, events->type[row]).bytes)
+            events->suffix[row] = NULL;
+        if (traits[EVENT_TYPE] == PTM_NVTX_DOMAIN)
+            PTM_TRY(note_domain(job, row, traits));
+    }
+    for (size_t row = first_open; row < events->count; row++)
+        if (events->end[row] == PTM_NONE)
+            events->end[row] = latest;
+    return PTM_OK;
+}
+
+static ptm_status find_head(const loading *job, uint32_t type, ptm_str *out_head) {
+    *out_head = text_of(job, type);
+    if (job->what & PTM_NSYS_NO_DOMAINS)
+        return PTM_OK;
+    const ptm_events *events = &job->records.events;
+    const int64_t *traits = ptm_dict_ints(&job->records.traits, type);
+    int64_t key[] = {ptm_nsight_pid(traits[THREAD]), traits[DOMAIN_ID]};
+    uint32_t id = ptm_dict_find(&job->domains, key, PTM_NO_TEXT);
+    ptm_str parts[] = {PTM_NO_TEXT, PTM_NO_TEXT, ptm_str_of(":"), *out_head};
+    if (id < job->domain_rows.count) {
+        uint32_t row = job->domain_rows.items[id];
+        parts[0] = text_of(job, events->type[row]);
+        parts[1] = events->suffix[row] ? ptm_str_of(events->suffix[row]) : PTM_NO_TEXT;
+    }
+    size_t length = parts[0].length + parts[1].length + parts[2].length + parts[3].length;
+    char *end = ptm_arena_text(job->request->arena, length);
+    if (!end)
+        return PTM_ERROR_MEMORY;
+    *out_head = (ptm_str){end, length};
+    for (size_t i = 0; i < PTM_COUNT_OF(parts); end += parts[i++].length)
+        memcpy(end, parts[i].bytes, parts[i].length);
+    return PTM_OK;
+}
+
+static ptm_status describe_types(const loading *job, ptm_nsys_ranges *out) {
+    ptm_arena *arena = job->request->arena;
+    uint32_t count = job->records.traits.count;
+    ptm_str *heads;
+    PTM_TRY(PTM_ALLOC(arena, heads, count));
+    PTM_TRY(PTM_ALLOC(arena, out->style_of_type, count));
+    PTM_TRY(PTM_ALLOC(arena, out->thread_of_type, count));
+    for (uint32_t type = 0; type < count; type++) {
+        const int64_t *traits = ptm_dict_ints(&job->records.traits, type);
+        bool crosses = job->what & PTM_NSYS_NO_CROSS_THREAD && traits[END_THREAD] != PTM_NONE;
+        out->style_of_type[type] = crosses ? PTM_NO_ID : style_of(traits, job->what);
+        out->thread_of_type[type] = traits[THREAD];
+        if (out->style_of_type[type] != PTM_NO_ID)
+            PTM_TRY(find_head(job, type, &heads[type]));
+    }
+    out->names = (ptm_nsys_names){heads, count, out->events.type, out->events.suffix};
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_read_ranges(const ptm_nsys_request *request, unsigned what,
+                                ptm_nsys_ranges *out_ranges) {
+    static const ptm_db_field traits[] = {{"eventType", PTM_DB_REQUIRED},
+                                          {"globalTid", 0},
+                                          {"textId", 0},
+                                          {"domainId", 0},
+                                          {"endGlobalTid", 0}};
+    ptm_nsight_request wanted = {.table = PTM_NSIGHT_NVTX,
+                                 .link = what & PTM_NSYS_WITH_IDS ? PTM_NSIGHT_ROWID
+                                                                  : PTM_NSIGHT_NO_LINK,
+                                 .traits = traits,
+                                 .trait_count = PTM_COUNT_OF(traits),
+                                 .text = true,
+                                 .suffixes = true};
+    loading job = {.request = request, .what = what, .domains = ptm_dict_of(request->arena, 2)};
+    PTM_TRY(ptm_nsight_read_records(request->export, request->arena, &wanted, &job.records));
+    PTM_TRY(scan_rows(&job));
+    *out_ranges = (ptm_nsys_ranges){.events = job.records.events};
+    return describe_types(&job, out_ranges);
+}
+
+ptm_status ptm_nsys_thread_ranges(ptm_arena *arena, ptm_nsys_ranges *ranges) {
+    const ptm_events *events = &ranges->events;
+    uint32_t *group_of_type;
+    ranges->threads = ptm_dict_of(arena, 1);
+    PTM_TRY(PTM_ALLOC(arena, group_of_type, ranges->names.type_count));
+    for (size_t type = 0; type < ranges->names.type_count; type++) {
+        group_of_type[type] = PTM_NO_ID;
+        if (ranges->style_of_type[type] != PTM_NO_ID && ranges->thread_of_type[type] != PTM_NONE)
+            PTM_TRY(ptm_dict_add(&ranges->threads, &ranges->thread_of_type[type], PTM_NO_TEXT,
+                                 &group_of_type[type]));
+    }
+    uint32_t *groups;
+    PTM_TRY(PTM_ALLOC(arena, groups, events->count));
+    for (size_t row = 0; row < events->count; row++)
+        groups[row] = events->start[row] == PTM_NONE ? PTM_NO_ID : group_of_type[events->type[row]];
+    PTM_TRY(ptm_join_build(arena, events->start, groups, events->count, NULL, ranges->threads.count,
+                           &ranges->by_thread));
+    ptm_arena_free(arena, groups);
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_join_threads(ptm_arena *arena, const ptm_nsys_ranges *ranges,
+                                 const int64_t *starts, int64_t *thread_of_row, size_t count,
+                                 ptm_join *out_join) {
+    uint32_t *groups;
+    PTM_TRY(PTM_ALLOC(arena, groups, count));
+    for (size_t row = 0; row < count; row++)
+        groups[row] = ptm_dict_find(&ranges->threads, &thread_of_row[row], PTM_NO_TEXT);
+    ptm_arena_free(arena, thread_of_row);
+    PTM_TRY(ptm_join_build(arena, starts, groups, count, NULL, ranges->threads.count, out_join));
+    ptm_arena_free(arena, groups);
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_tally_ends(ptm_arena *arena, const ptm_events *ranges, const uint32_t *rows,
+                               size_t count, ptm_nsys_tallies *out_tallies) {
+    int64_t *keys;
+    PTM_TRY(PTM_ALLOC(arena, keys, count));
+    for (size_t i = 0; i < count; i++)
+        keys[i] = ~ranges->end[rows[i]];
+    return ptm_nsys_tallies_init(arena, keys, count, out_tallies);
+}
+
+void ptm_nsys_extend_by_range_name(ptm_nsys_rows *rows, const ptm_nsys_ranges *ranges, size_t row) {
+    ptm_nsys_extend_text(rows, ranges->names.heads[ranges->events.type[row]]);
+    if (ranges->events.suffix[row])
+        ptm_nsys_extend_text(rows, ptm_str_of(ranges->events.suffix[row]));
+}
+
+void ptm_nsys_add_range_name(ptm_nsys_rows *rows, const ptm_nsys_ranges *ranges, size_t row) {
+    ptm_nsys_add_text(rows, PTM_NO_TEXT);
+    ptm_nsys_extend_by_range_name(rows, ranges, row);
+}
+
+void ptm_nsys_add_style(ptm_nsys_rows *rows, uint32_t style) {
+    ptm_nsys_add_text(rows, style == PTM_NSYS_PUSH_POP    ? ptm_str_of("PushPop")
+                            : style == PTM_NSYS_START_END ? ptm_str_of("StartEnd")
+                                                          : PTM_NO_TEXT);
+}

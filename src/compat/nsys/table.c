@@ -1,0 +1,107 @@
+/* Rows are made in rounds. In each, one task visits the batches of the round before, and the other
+ * tasks fill the next. Batches are sized to stay in cache, whatever an item turns out to hold. */
+#include "compat/nsys/table.h"
+
+#include "base/parallel.h"
+#include "read/nsight/export.h"
+
+enum { MAX_BATCHES = 16, FIRST_BATCH_ITEMS = 8, MAX_BATCH_ITEMS = 4096, BATCH_BYTES = 512 << 10 };
+
+void ptm_nsys_add_text(ptm_nsys_rows *rows, ptm_str text) {
+    ptm_nsys_add_cell(rows, (ptm_nsys_cell){.offset = rows->text.count, .form = PTM_NSYS_TEXT});
+    ptm_nsys_extend_text(rows, text);
+}
+
+void ptm_nsys_extend_text(ptm_nsys_rows *rows, ptm_str text) {
+    if (rows->status != PTM_OK)
+        return;
+    ptm_nsys_cell *cell = &rows->cells.items[rows->cells.count - 1];
+    if (__builtin_add_overflow(cell->length, text.length, &cell->length))
+        rows->status = PTM_FAIL(PTM_ERROR_LIMIT, "a cell would pass 4 GB");
+    else
+        rows->status = ptm_buffer_append(&rows->arena, &rows->text, text);
+}
+
+void ptm_nsys_add_thread(ptm_nsys_rows *rows, int64_t global_thread) {
+    ptm_nsys_add_int(rows, ptm_nsight_pid(global_thread));
+    ptm_nsys_add_int(rows, ptm_nsight_tid(global_thread));
+}
+
+typedef struct stream {
+    const ptm_nsys_table *table;
+    ptm_nsys_row_visitor *visit;
+    void *user;
+    bool enough;
+    size_t batch_count, next_item, batch_items;
+    ptm_nsys_rows *filling, *filled;
+} stream;
+
+static ptm_status fill_batch(const stream *job, size_t batch) {
+    const ptm_nsys_table *table = job->table;
+    ptm_nsys_rows *rows = &job->filling[batch];
+    size_t first = job->next_item + batch * job->batch_items;
+    size_t end = PTM_MIN(first + job->batch_items, table->item_count);
+    rows->cells.count = rows->text.count = 0;
+    for (size_t item = first; item < end && rows->status == PTM_OK; item++)
+        PTM_TRY(table->add_rows(table->state, item, rows));
+    return rows->status;
+}
+
+static ptm_status visit_batches(stream *job) {
+    size_t width = job->table->column_count;
+    bool enough = false;
+    for (const ptm_nsys_rows *rows = job->filled; rows < job->filled + job->batch_count; rows++) {
+        const ptm_nsys_cell *cells = rows->cells.items;
+        for (size_t at = 0, count = rows->cells.count; at < count && !enough; at += width)
+            PTM_TRY(job->visit(job->user, rows, cells + at, &enough));
+    }
+    job->enough = enough;
+    return PTM_OK;
+}
+
+static ptm_status run_task(void *shared, size_t task, unsigned worker) {
+    (void)worker;
+    return task == 0 ? visit_batches(shared) : fill_batch(shared, task - 1);
+}
+
+static size_t next_batch_items(const stream *job) {
+    size_t most = 0;
+    for (const ptm_nsys_rows *rows = job->filled; rows < job->filled + job->batch_count; rows++)
+        most = PTM_MAX(most, rows->cells.count * sizeof(ptm_nsys_cell) + rows->text.count);
+    if (most > BATCH_BYTES)
+        return (job->batch_items + 1) / 2;
+    return most > BATCH_BYTES / 2 ? job->batch_items
+                                  : PTM_MIN(job->batch_items * 2, (size_t)MAX_BATCH_ITEMS);
+}
+
+static ptm_status run_rounds(const ptm_context *context, stream *job) {
+    while (job->next_item < job->table->item_count) {
+        PTM_TRY(ptm_parallel(context, NULL, 1 + job->batch_count, run_task, job));
+        if (job->enough)
+            return PTM_OK;
+        ptm_nsys_rows *visited = job->filled;
+        job->filled = job->filling;
+        job->filling = visited;
+        job->next_item += job->batch_count * job->batch_items;
+        job->batch_items = next_batch_items(job);
+    }
+    return visit_batches(job);
+}
+
+ptm_status ptm_nsys_visit_rows(ptm_context *context, const ptm_nsys_table *table,
+                               ptm_nsys_row_visitor *visit, void *user) {
+    ptm_nsys_rows batches[2 * MAX_BATCHES];
+    for (size_t i = 0; i < PTM_COUNT_OF(batches); i++)
+        batches[i] = (ptm_nsys_rows){.arena = ptm_arena_of(context)};
+    stream job = {.table = table,
+                  .visit = visit,
+                  .user = user,
+                  .batch_count = PTM_MIN(4 * context->options.threads, (unsigned)MAX_BATCHES),
+                  .batch_items = FIRST_BATCH_ITEMS,
+                  .filling = batches,
+                  .filled = batches + MAX_BATCHES};
+    ptm_status status = run_rounds(context, &job);
+    for (size_t i = 0; i < PTM_COUNT_OF(batches); i++)
+        ptm_arena_release(&batches[i].arena);
+    return status;
+}

@@ -1,0 +1,162 @@
+#include "compat/nsys/work.h"
+
+#include "base/number.h"
+
+static const struct {
+    const char *table;
+    const char *columns[PTM_NSYS_WORK_TRAITS];
+} kinds[PTM_NSYS_WORK_KINDS] = {
+    {PTM_NSIGHT_KERNELS,
+     {[PTM_NSYS_NAME_ID] = "demangledName",
+      [PTM_NSYS_GRID] = "gridX",
+      "gridY",
+      "gridZ",
+      "blockX",
+      "blockY",
+      "blockZ",
+      "registersPerThread",
+      "staticSharedMemory",
+      "dynamicSharedMemory"}},
+    {PTM_NSIGHT_COPIES,
+     {[PTM_NSYS_NAME_ID] = "copyKind",
+      [PTM_NSYS_BYTES] = "bytes",
+      [PTM_NSYS_SOURCE_KIND] = "srcKind",
+      [PTM_NSYS_TARGET_KIND] = "dstKind"}},
+    {PTM_NSIGHT_FILLS, {[PTM_NSYS_BYTES] = "bytes", [PTM_NSYS_SOURCE_KIND] = "memKind"}}};
+
+static const char *const common_columns[PTM_NSYS_WORK_TRAITS] = {[PTM_NSYS_PROCESS] = "globalPid",
+                                                                 [PTM_NSYS_DEVICE] = "deviceId",
+                                                                 [PTM_NSYS_CONTEXT] = "contextId",
+                                                                 [PTM_NSYS_GREEN_CONTEXT] =
+                                                                     "greenContextId",
+                                                                 [PTM_NSYS_STREAM] = "streamId"};
+
+static ptm_status add_label(void *user, const ptm_db_row *row) {
+    ptm_nsys_labels *labels = user;
+    ptm_arena *arena = labels->numbers.arena;
+    int64_t number = row->ints[1] != PTM_NONE ? row->ints[1] : row->ints[2];
+    ptm_str text = row->texts[0];
+    uint32_t id;
+    if (number == PTM_NONE || !text.bytes)
+        return PTM_OK;
+    PTM_TRY(ptm_dict_add(&labels->numbers, &number, PTM_NO_TEXT, &id));
+    if (id < labels->texts.count)
+        return PTM_OK;
+    PTM_TRY(ptm_arena_copy(arena, text, &text.bytes));
+    return PTM_PUSH(arena, &labels->texts, text);
+}
+
+/* In 2020 a GPU's number was its deviceId. */
+static ptm_status read_labels(const ptm_nsys_request *request, const char *table,
+                              const char *column, const char *(*built_in)(int64_t),
+                              ptm_nsys_labels *out) {
+    const ptm_db_field fields[] = {{column, PTM_DB_TEXT}, {"id", 0}, {"deviceId", 0}};
+    *out = (ptm_nsys_labels){.numbers = ptm_dict_of(request->arena, 1)};
+    PTM_TRY(ptm_db_read_table(request->export->db, table, fields, PTM_COUNT_OF(fields), add_label,
+                              out));
+    out->built_in = out->texts.count ? NULL : built_in;
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_read_memory_labels(const ptm_nsys_request *request,
+                                       ptm_nsys_labels *out_labels) {
+    return read_labels(request, "ENUM_CUDA_MEM_KIND", "label", ptm_nsight_memory_label, out_labels);
+}
+
+ptm_status ptm_nsys_read_device_names(const ptm_nsys_request *request,
+                                      ptm_nsys_labels *out_labels) {
+    return read_labels(request, "TARGET_INFO_GPU", "name", NULL, out_labels);
+}
+
+ptm_str ptm_nsys_label(const ptm_nsys_labels *labels, int64_t number) {
+    const char *built_in = labels->built_in ? labels->built_in(number) : NULL;
+    if (built_in)
+        return ptm_str_of(built_in);
+    uint32_t id = ptm_dict_find(&labels->numbers, &number, PTM_NO_TEXT);
+    return id == PTM_NO_ID ? (ptm_str){0} : labels->texts.items[id];
+}
+
+static ptm_status name_copies(const ptm_nsys_request *request, ptm_nsys_work *copies) {
+    ptm_nsys_labels labels;
+    PTM_TRY(read_labels(request, "ENUM_CUDA_MEMCPY_OPER", "label", ptm_nsight_copy_label, &labels));
+    for (uint32_t type = 0; type < copies->traits.count; type++) {
+        int64_t direction = ptm_dict_ints(&copies->traits, type)[PTM_NSYS_NAME_ID];
+        const char *label = ptm_nsys_label(&labels, direction).bytes;
+        const char *name;
+        if (!label)
+            continue;
+        PTM_TRY(ptm_arena_printf(request->arena, &name, "[CUDA memcpy %s]", label));
+        copies->names[type] = ptm_str_of(name);
+    }
+    return PTM_OK;
+}
+
+static ptm_status name_kernels(const ptm_nsys_request *request, ptm_nsys_work *kernels) {
+    for (uint32_t type = 0; type < kernels->traits.count; type++) {
+        const int64_t *traits = ptm_dict_ints(&kernels->traits, type);
+        int64_t id = traits[PTM_NSYS_PREFERRED_NAME_ID];
+        kernels->names[type] =
+            ptm_nsight_string(request->export, id != PTM_NONE ? id : traits[PTM_NSYS_NAME_ID]);
+    }
+    bool prefixed = request->options & PTM_NSYS_NVTX_NAME;
+    return prefixed ? ptm_nsys_prefix_range_names(request, kernels) : PTM_OK;
+}
+
+static ptm_status name_work(const ptm_nsys_request *request, ptm_nsys_work_kind kind,
+                            ptm_nsys_work *work) {
+    PTM_TRY(PTM_ALLOC(request->arena, work->names, work->traits.count));
+    if (kind != PTM_NSYS_FILLS)
+        return kind == PTM_NSYS_KERNELS ? name_kernels(request, work) : name_copies(request, work);
+    for (uint32_t type = 0; type < work->traits.count; type++)
+        work->names[type] = ptm_str_of("[CUDA memset]");
+    return PTM_OK;
+}
+
+static const char *column_of(ptm_nsys_work_kind kind, size_t trait, unsigned options) {
+    if (kind == PTM_NSYS_KERNELS && trait == PTM_NSYS_PREFERRED_NAME_ID)
+        return options & PTM_NSYS_BASE      ? "shortName"
+               : options & PTM_NSYS_MANGLED ? "mangledName"
+                                            : NULL;
+    return common_columns[trait] ? common_columns[trait] : kinds[kind].columns[trait];
+}
+
+ptm_status ptm_nsys_read_work(const ptm_nsys_request *request, ptm_nsys_work_kind kind,
+                              unsigned traits, ptm_nsys_work *out_work) {
+    if (kind == PTM_NSYS_KERNELS && request->options & PTM_NSYS_NVTX_NAME)
+        traits |= PTM_NSYS_FOR_LAUNCHES;
+    ptm_db_field fields[PTM_NSYS_WORK_TRAITS] = {{0}};
+    ptm_nsight_request wanted = {.table = kinds[kind].table, .traits = fields};
+    wanted.link = traits & PTM_NSYS_FOR_LAUNCHES ? PTM_NSIGHT_CORRELATION : PTM_NSIGHT_NO_LINK;
+    for (size_t trait = 0; trait < PTM_NSYS_WORK_TRAITS; trait++) {
+        if (!(traits >> trait & 1))
+            continue;
+        fields[trait].name = column_of(kind, trait, request->options);
+        wanted.trait_count = trait + 1;
+    }
+    if (fields[PTM_NSYS_NAME_ID].name)
+        fields[PTM_NSYS_NAME_ID].flags = PTM_DB_REQUIRED;
+    ptm_nsight_records records;
+    PTM_TRY(ptm_nsight_read_records(request->export, request->arena, &wanted, &records));
+    *out_work = (ptm_nsys_work){.events = records.events, .traits = records.traits};
+    return traits & PTM_NSYS_FOR_NAMES ? name_work(request, kind, out_work) : PTM_OK;
+}
+
+/* As "%4d %4d %4d". */
+static void add_triple(ptm_nsys_rows *rows, const int64_t *sizes) {
+    char text[3 * PTM_NUMBER_SIZE];
+    char *end = text;
+    for (size_t i = 0; i < 3; i++) {
+        char digits[PTM_NUMBER_SIZE];
+        size_t length = (size_t)(ptm_put_int(digits, sizes[i] == PTM_NONE ? 0 : sizes[i]) - digits);
+        size_t spaces = PTM_MIN(i, 1) + 4 - PTM_MIN(length, 4);
+        memset(end, ' ', spaces);
+        memcpy(end + spaces, digits, length);
+        end += spaces + length;
+    }
+    ptm_nsys_add_text(rows, (ptm_str){text, (size_t)(end - text)});
+}
+
+void ptm_nsys_add_shape(ptm_nsys_rows *rows, const int64_t *traits) {
+    add_triple(rows, traits + PTM_NSYS_GRID);
+    add_triple(rows, traits + PTM_NSYS_BLOCK);
+}

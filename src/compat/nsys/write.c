@@ -1,0 +1,199 @@
+/* CSV, TSV and JSON. A cell is spelled as nsys spells it, unless that would break the file, start a
+ * formula in a spreadsheet, or send a control character to a terminal. */
+#include "compat/nsys/write.h"
+
+#include "base/escape.h"
+#include "base/match.h"
+
+typedef struct writer {
+    const ptm_nsys_page *page;
+    ptm_nsys_view views[PTM_NSYS_MAX_COLUMNS];
+    bool has_rows, on_terminal;
+    ptm_buffer spare;
+} writer;
+
+static void write_number(ptm_output *output, const ptm_nsys_cell *cell, const ptm_nsys_view *view) {
+    char *out = ptm_output_reserve(output, PTM_NSYS_NUMBER_SIZE);
+    ptm_output_commit(output, ptm_nsys_put_number(out, cell, view->unit));
+}
+
+/* The functions through which a formula can fetch, send or run something. */
+static bool reaches_outside(const char *text) {
+    static const char *const functions[] = {"hyperlink", "webservice", "import", "image",   "dde",
+                                            "rtd",       "call",       "exec",   "register"};
+    for (const char *open = text; (open = strchr(open, '(')); open++) {
+        const char *end = open;
+        while (end > text && end[-1] == ' ')
+            end--;
+        char word[16] = "";
+        size_t length = 0;
+        while (end - length > text && length < sizeof word - 1 &&
+               (unsigned)((end[-1 - (ptrdiff_t)length] | 0x20) - 'a') < 26)
+            length++;
+        memcpy(word, end - length, length);
+        for (size_t i = 0; i < PTM_COUNT_OF(functions); i++) {
+            bool family = strcmp(functions[i], "import") == 0; /* IMPORTXML, IMPORTDATA... */
+            if ((family || length == strlen(functions[i])) &&
+                ptm_contains_any_case(word, functions[i]))
+                return true;
+        }
+    }
+    const char *bar = strchr(text, '|'); /* program|topic!item */
+    return bar && strchr(bar, '!');
+}
+
+/* Every nested name opens with "--". Before the default domain's colon that is a syntax error, and
+ * before an ordinary name it is arithmetic on names that no sheet defines. */
+static ptm_status tree_cell_could_run(writer *self, ptm_str text, bool *out_could) {
+    ptm_str name = text;
+    while (ptm_str_starts_with(name, "--"))
+        name = (ptm_str){name.bytes + 2, name.length - 2};
+    *out_could = ptm_is_formula(name);
+    if (*out_could || name.length == text.length || ptm_str_starts_with(name, ":"))
+        return PTM_OK;
+    self->spare.count = 0;
+    PTM_TRY(ptm_append_visible(self->page->arena, &self->spare, name));
+    const char *plain = self->spare.items;
+    *out_could = plain[strcspn(plain, "(:")] == '(' || reaches_outside(plain);
+    return PTM_OK;
+}
+
+enum { HAS_COMMA = 1, HAS_SEMICOLON = 2, HAS_OTHER = 4 };
+
+/* One pass with no branches, since nearly every name turns out to be plain. */
+static unsigned survey(ptm_str text) {
+    uint8_t comma = 0;
+    uint8_t semicolon = 0;
+    uint8_t other = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t c = (uint8_t)text.bytes[i];
+        comma |= c == ',';
+        semicolon |= c == ';';
+        other |= (uint8_t)(c - ' ') > '~' - ' ';
+        other |= c == '"';
+    }
+    return (comma ? HAS_COMMA : 0U) | (semicolon ? HAS_SEMICOLON : 0U) | (other ? HAS_OTHER : 0U);
+}
+
+/* Some spreadsheets split a line at semicolons. */
+static bool has_formula_after_semicolon(ptm_str text) {
+    for (ptm_nsys_take_item(&text, ';'); text.bytes;)
+        if (ptm_is_formula(ptm_nsys_take_item(&text, ';')))
+            return true;
+    return false;
+}
+
+static ptm_status write_csv_text(writer *self, ptm_str text, bool guard) {
+    ptm_output *output = self->page->output;
+    unsigned found = survey(text);
+    if (found & HAS_OTHER && self->on_terminal) {
+        self->spare.count = 0;
+        PTM_TRY(ptm_append_visible(self->page->arena, &self->spare, text));
+        text = ptm_buffer_str(&self->spare);
+    }
+    if (guard || found & HAS_OTHER ||
+        (found & HAS_SEMICOLON && has_formula_after_semicolon(text))) {
+        ptm_write_csv_cell(output, text, ',', guard);
+    } else if (found & HAS_COMMA) {
+        ptm_write_char(output, '"');
+        ptm_write_str(output, text);
+        ptm_write_char(output, '"');
+    } else {
+        ptm_write_str(output, text);
+    }
+    return PTM_OK;
+}
+
+/* TSV has no quoting, yet a spreadsheet strips an opening quote and runs what it finds inside. */
+static void write_tsv_text(const writer *self, ptm_str text, bool guard) {
+    ptm_output *output = self->page->output;
+    if (guard || ptm_str_starts_with(text, "\""))
+        ptm_write_char(output, '\'');
+    while (text.bytes) {
+        ptm_write_visible(output, ptm_nsys_take_item(&text, '\t'));
+        if (text.bytes)
+            ptm_write(output, self->page->format->escape_tabs ? "\\t" : " ");
+    }
+}
+
+static ptm_status write_delimited_text(writer *self, ptm_str text, ptm_nsys_category category) {
+    if (text.length == 0)
+        return PTM_OK;
+    bool guard = ptm_is_formula(text);
+    if (guard && category == PTM_NSYS_NAME_TREE)
+        PTM_TRY(tree_cell_could_run(self, text, &guard));
+    if (self->page->format->layout == PTM_NSYS_CSV)
+        return write_csv_text(self, text, guard);
+    write_tsv_text(self, text, guard);
+    return PTM_OK;
+}
+
+static ptm_status write_delimited_row(void *user, const ptm_nsys_rows *rows,
+                                      const ptm_nsys_cell *cells, bool *out_enough) {
+    writer *self = user;
+    const ptm_nsys_page *page = self->page;
+    ptm_output *output = page->output;
+    size_t count = page->table->column_count;
+    char separator = page->format->layout == PTM_NSYS_CSV ? ',' : '\t';
+    for (size_t i = 0; !self->has_rows && !page->format->no_header && i < count; i++) {
+        ptm_write(output, self->views[i].title);
+        ptm_write_char(output, (char)(i + 1 < count ? separator : '\n'));
+    }
+    self->has_rows = true;
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].form == PTM_NSYS_TEXT)
+            PTM_TRY(write_delimited_text(self, ptm_nsys_cell_text(rows, &cells[i]),
+                                         page->table->columns[i].category));
+        else
+            write_number(output, &cells[i], &self->views[i]);
+        ptm_write_char(output, (char)(i + 1 < count ? separator : '\n'));
+    }
+    *out_enough = output->status != PTM_OK;
+    return PTM_OK;
+}
+
+/* nsys leaves the quotes off a name that looks like any other JSON value. */
+static void write_json_text(ptm_output *output, ptm_str text) {
+    if (ptm_nsys_is_number(text) || ptm_str_equal(text, ptm_str_of("true")) ||
+        ptm_str_equal(text, ptm_str_of("false")) || ptm_str_equal(text, ptm_str_of("null")))
+        ptm_write_str(output, text);
+    else
+        ptm_write_json_string(output, text);
+}
+
+static ptm_status write_json_row(void *user, const ptm_nsys_rows *rows, const ptm_nsys_cell *cells,
+                                 bool *out_enough) {
+    writer *self = user;
+    ptm_output *output = self->page->output;
+    ptm_write(output, self->has_rows ? ",\n  {" : "[\n  {");
+    self->has_rows = true;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        ptm_write(output, i ? ",\n    \"" : "\n    \"");
+        ptm_write(output, self->views[i].title);
+        ptm_write(output, "\": ");
+        if (cells[i].form == PTM_NSYS_TEXT)
+            write_json_text(output, ptm_nsys_cell_text(rows, &cells[i]));
+        else if (cells[i].form == PTM_NSYS_EMPTY)
+            ptm_write(output, "\"\"");
+        else
+            write_number(output, &cells[i], &self->views[i]);
+    }
+    ptm_write(output, "\n  }");
+    *out_enough = output->status != PTM_OK;
+    return PTM_OK;
+}
+
+ptm_status ptm_nsys_write(const ptm_nsys_page *page, bool *out_has_rows) {
+    ptm_nsys_layout layout = page->format->layout;
+    if (layout == PTM_NSYS_COLUMN || layout == PTM_NSYS_BOXES)
+        return ptm_nsys_write_aligned(page, out_has_rows);
+    writer self = {.page = page, .on_terminal = ptm_output_is_terminal(page->output)};
+    ptm_nsys_view_columns(page->format, page->table, self.views);
+    PTM_TRY(ptm_nsys_visit_rows(page->arena->context, page->table,
+                                layout == PTM_NSYS_JSON ? write_json_row : write_delimited_row,
+                                &self));
+    if (layout == PTM_NSYS_JSON)
+        ptm_write(page->output, self.has_rows ? "\n]\n" : "[\n]\n");
+    *out_has_rows = self.has_rows;
+    return PTM_OK;
+}

@@ -1,0 +1,22 @@
+/* Writes a report in one of nsys's formats. */
+#ifndef PTM_COMPAT_NSYS_WRITE_H
+#define PTM_COMPAT_NSYS_WRITE_H
+
+#include "base/output.h"
+#include "compat/nsys/format.h"
+
+typedef struct ptm_nsys_page {
+    ptm_arena *arena; /* for working space */
+    const ptm_nsys_table *table;
+    const ptm_nsys_format *format;
+    const char *title, *name; /* of the report */
+    ptm_output *output;
+} ptm_nsys_page;
+
+/* A failure to write stays in the output, and only ends the work early. */
+ptm_status ptm_nsys_write(const ptm_nsys_page *page, bool *out_has_rows);
+
+/* The same, for the two layouts that are for people. */
+ptm_status ptm_nsys_write_aligned(const ptm_nsys_page *page, bool *out_has_rows);
+
+#endif

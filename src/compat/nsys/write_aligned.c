@@ -1,0 +1,217 @@
+/* The column and table formats. As in nsys, the first rows alone set the widths, a width counts
+ * characters and not terminal cells, and whatever is wider is cut, numbers too. */
+#include "compat/nsys/write.h"
+
+#include "base/escape.h"
+
+#include <limits.h>
+
+typedef struct column {
+    size_t width;
+    bool has_text; /* among the measured rows: it is then set to the left */
+} column;
+
+typedef struct writer {
+    const ptm_nsys_page *page;
+    ptm_nsys_view views[PTM_NSYS_MAX_COLUMNS];
+    column columns[PTM_NSYS_MAX_COLUMNS];
+    bool boxed, localised;
+    size_t measured;
+    ptm_buffer shown; /* the cell at hand */
+} writer;
+
+typedef enum alignment { LEFT, CENTRE, RIGHT } alignment;
+
+static bool opens_character(char byte) {
+    return (byte & 0xC0) != 0x80;
+}
+
+static size_t character_count(ptm_str text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += opens_character(text.bytes[i]);
+    return count;
+}
+
+/* True when a separator goes before the last `digits` digits. The last group size repeats. */
+static bool starts_group(const char *grouping, size_t digits) {
+    size_t covered = 0;
+    while (covered<digits && * grouping> 0 && *grouping != CHAR_MAX) {
+        covered += (size_t)*grouping;
+        grouping += grouping[1] != 0;
+    }
+    return covered == digits;
+}
+
+static ptm_status append_localised(writer *self, ptm_str number) {
+    const ptm_nsys_digits *digits = &self->page->format->digits;
+    ptm_arena *arena = self->page->arena;
+    size_t first = number.length && number.bytes[0] == '-';
+    size_t end = first;
+    while (end < number.length && ptm_is_digit(number.bytes[end]))
+        end++;
+    for (size_t i = 0; i < number.length; i++) {
+        if (i > first && i < end && starts_group(digits->grouping, end - i))
+            PTM_TRY(ptm_buffer_append(arena, &self->shown, ptm_str_of(digits->separator)));
+        ptm_str next =
+            number.bytes[i] == '.' ? ptm_str_of(digits->point) : (ptm_str){number.bytes + i, 1};
+        PTM_TRY(ptm_buffer_append(arena, &self->shown, next));
+    }
+    return PTM_OK;
+}
+
+static ptm_status show(writer *self, const ptm_nsys_rows *rows, const ptm_nsys_cell *cell,
+                       const ptm_nsys_view *view) {
+    self->shown.count = 0;
+    if (cell->form == PTM_NSYS_TEXT)
+        return ptm_append_visible(self->page->arena, &self->shown, ptm_nsys_cell_text(rows, cell));
+    char digits[PTM_NSYS_NUMBER_SIZE];
+    ptm_str number = {digits, (size_t)(ptm_nsys_put_number(digits, cell, view->unit) - digits)};
+    return self->localised ? append_localised(self, number)
+                           : ptm_buffer_append(self->page->arena, &self->shown, number);
+}
+
+static ptm_status measure_row(void *user, const ptm_nsys_rows *rows, const ptm_nsys_cell *cells,
+                              bool *out_enough) {
+    writer *self = user;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        column *own = &self->columns[i];
+        PTM_TRY(show(self, rows, &cells[i], &self->views[i]));
+        ptm_str shown = ptm_buffer_str(&self->shown);
+        size_t width = character_count(shown);
+        own->width = PTM_MAX(own->width, width);
+        if (cells[i].form == PTM_NSYS_TEXT && shown.length && !ptm_nsys_is_number(shown))
+            own->has_text = true;
+    }
+    *out_enough = ++self->measured == self->page->format->measured_rows;
+    return PTM_OK;
+}
+
+static void settle_widths(writer *self) {
+    const ptm_nsys_format *format = self->page->format;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        size_t width = PTM_MAX(self->columns[i].width, strlen(self->views[i].title));
+        if (format->widest)
+            width = PTM_MIN(width, format->widest);
+        self->columns[i].width =
+            format->widths[i] == PTM_NSYS_AUTO_WIDTH ? width : format->widths[i];
+    }
+}
+
+static void write_run(ptm_output *output, char c, size_t count) {
+    while (count) {
+        size_t size = PTM_MIN(count, (size_t)PTM_OUTPUT_SIZE);
+        char *out = ptm_output_reserve(output, size);
+        memset(out, c, size);
+        ptm_output_commit(output, out + size);
+        count -= size;
+    }
+}
+
+static void write_fitted(ptm_output *output, ptm_str text, size_t width, alignment side) {
+    size_t count = character_count(text);
+    if (count > width) {
+        size_t length = 0;
+        for (size_t opened = 0; (opened += opens_character(text.bytes[length])) < width;)
+            length++;
+        ptm_write_str(output, (ptm_str){text.bytes, length});
+        ptm_write(output, "…");
+        return;
+    }
+    size_t before = side == LEFT ? 0 : side == CENTRE ? (width - count) / 2 : width - count;
+    write_run(output, ' ', before);
+    ptm_write_str(output, text);
+    write_run(output, ' ', width - count - before);
+}
+
+/* A line is open_cell() before each column that is shown, and then close_line(). */
+static void open_cell(const writer *self, bool *opened) {
+    const char *gap = self->boxed ? " | " : "  ";
+    ptm_write(self->page->output, *opened ? gap : gap + 1);
+    *opened = true;
+}
+
+static void close_line(const writer *self) {
+    ptm_write(self->page->output, self->boxed ? " |\n" : "\n");
+}
+
+static void write_rule(const writer *self) {
+    ptm_output *output = self->page->output;
+    bool opened = false;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        if (self->columns[i].width == 0)
+            continue;
+        if (self->boxed)
+            ptm_write(output, "+--");
+        else
+            open_cell(self, &opened);
+        write_run(output, '-', self->columns[i].width);
+    }
+    ptm_write(output, self->boxed ? "+\n" : "\n");
+}
+
+static void write_header(const writer *self) {
+    if (self->boxed)
+        write_rule(self);
+    if (self->page->format->no_header)
+        return;
+    bool opened = false;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        if (self->columns[i].width == 0)
+            continue;
+        open_cell(self, &opened);
+        write_fitted(self->page->output, ptm_str_of(self->views[i].title), self->columns[i].width,
+                     CENTRE);
+    }
+    close_line(self);
+    write_rule(self);
+}
+
+static ptm_status write_row(void *user, const ptm_nsys_rows *rows, const ptm_nsys_cell *cells,
+                            bool *out_enough) {
+    writer *self = user;
+    ptm_output *output = self->page->output;
+    bool opened = false;
+    for (size_t i = 0; i < self->page->table->column_count; i++) {
+        column own = self->columns[i];
+        if (own.width == 0)
+            continue;
+        PTM_TRY(show(self, rows, &cells[i], &self->views[i]));
+        open_cell(self, &opened);
+        write_fitted(output, ptm_buffer_str(&self->shown), own.width, own.has_text ? LEFT : RIGHT);
+    }
+    close_line(self);
+    *out_enough = output->status != PTM_OK;
+    return PTM_OK;
+}
+
+static void write_title(const ptm_nsys_page *page) {
+    ptm_write(page->output, "\n ** ");
+    ptm_write(page->output, page->title);
+    ptm_write(page->output, " (");
+    ptm_write(page->output, page->name);
+    ptm_write(page->output, "):\n\n");
+}
+
+ptm_status ptm_nsys_write_aligned(const ptm_nsys_page *page, bool *out_has_rows) {
+    const ptm_nsys_format *format = page->format;
+    writer self = {.page = page, .boxed = format->layout == PTM_NSYS_BOXES};
+    self.localised = !format->no_grouping && format->digits.point[0] &&
+                     (format->digits.separator[0] || format->digits.point[0] != '.');
+    ptm_nsys_view_columns(format, page->table, self.views);
+    PTM_TRY(ptm_nsys_visit_rows(page->arena->context, page->table, measure_row, &self));
+    *out_has_rows = self.measured > 0;
+    if (self.measured == 0) {
+        ptm_write(page->output, self.boxed ? "+--+\n" : "");
+        write_title(page);
+        ptm_write(page->output, "Report was successfully run, but no data was returned.\n\n");
+        return PTM_OK;
+    }
+    settle_widths(&self);
+    write_title(page);
+    write_header(&self);
+    PTM_TRY(ptm_nsys_visit_rows(page->arena->context, page->table, write_row, &self));
+    if (self.boxed)
+        write_rule(&self);
+    return PTM_OK;
+}
