@@ -5,7 +5,8 @@
 override CAPTURE := $(value CAPTURE)
 override SMALL := $(value SMALL)
 override NSYS := $(value NSYS)
-export CAPTURE SMALL NSYS
+override ONLY := $(value ONLY)
+export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
 .PHONY: all demo test bench format clean help
@@ -26,7 +27,7 @@ test:
 
 bench: all
 	@scripts/install-packages bench
-	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS"
+	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
 
 format:
 	@scripts/format
@@ -39,7 +40,8 @@ help:
 	@echo 'make demo                summarise a generated sample'
 	@echo 'make demo CAPTURE=FILE   summarise your own capture'
 	@echo 'make test                build and run every test'
-	@echo 'make bench               time passtime beside nsys stats on generated captures'
+	@echo 'make bench               time passtime beside its peers on generated captures'
+	@echo '    ONLY=NAME            one benchmark of bench/suites/'
 	@echo '    CAPTURE=FILE         on this capture instead'
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
 	@echo '    NSYS=PATH            against this nsys'

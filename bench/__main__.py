@@ -1,16 +1,18 @@
-"""Time passtime beside nsys stats. Exits 1 if a target is missed, and 2 if it cannot run."""
+"""Time passtime beside its peers. Exits 1 if a target is missed, and 2 if it cannot run."""
 
 from __future__ import annotations
 
 import argparse
+import importlib
+import pkgutil
 import sys
 import tempfile
 from pathlib import Path
 
-from bench import cases, prepare, report
+from bench import suites
 from bench.errors import BenchError
-from bench.measure import limit_cores
-from bench.results import Result, Runner, checks
+
+SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
 
 def parse_options() -> argparse.Namespace:
@@ -20,69 +22,31 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--capture", default="", help="an export (default: a generated one)")
     parser.add_argument("--small", default="", help="one a tenth of its size, to measure growth")
     parser.add_argument("--nsys", default="", help="the peer (default: PATH, then conda-forge)")
+    parser.add_argument("--only", default="", help=f"one of: {', '.join(SUITES)} (default: all)")
     options = parser.parse_args()
+    if options.only and options.only not in SUITES:
+        parser.error(f"the benchmarks are {', '.join(SUITES)}")
+    only = options.only or ("nsys" if options.capture else "")
+    options.only = [only] if only else SUITES
     if options.small and not options.capture:
         parser.error("a small capture needs a large one to go with it")
     return options
 
 
-def existing_capture(name: str) -> Path:
-    path = Path(name).expanduser().absolute()
-    if not path.is_file():
-        raise BenchError(f"{name}: no such file")
-    return path
-
-
-def choose_captures(options: argparse.Namespace, build: Path) -> tuple[Path, Path | None]:
-    if options.capture:
-        large = existing_capture(options.capture)
-        return large, existing_capture(options.small) if options.small else None
-    large = prepare.generated_capture(build, cases.LARGE_EVENTS)
-    return large, prepare.generated_capture(build, cases.SMALL_EVENTS)
-
-
-def describe(capture: Path | None) -> str:
-    if capture is None:
-        return "none, so growth is not measured"
-    return f"{capture.name} ({capture.stat().st_size / cases.MB:,.0f} MB)"
-
-
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    """Print the tables, and return whether every target was met."""
-    build = options.build.absolute()
-    large, small = choose_captures(options, build)
-    passtime, nsys = build / "passtime", prepare.find_nsys(build, options.nsys)
-    cores = limit_cores(cases.CORES)
-
-    # nsys stats leaves an export as it found it, so both sides read the same file.
-    runner = Runner(scratch)
-    results = [
-        Result(
-            case,
-            ours=runner.run(passtime, case.arguments, large),
-            ours_small=runner.run(passtime, case.arguments, small) if small else None,
-            peer=runner.run(nsys, case.peer_arguments, large),
-        )
-        for case in cases.CASES
-    ]
-    checks_by_case = {result.case.name: list(checks(result)) for result in results}
-
-    print(f"Large capture: {describe(large)}")
-    print(f"Small capture: {describe(small)}")
-    print(f"Peer: {prepare.version_of(nsys)}")
-    print(f"Cores: {cores}. The targets are for {cases.LARGE_EVENTS:,} events on {cases.CORES}.")
-    print(f"\n{report.measurements_table(results)}\n\n{report.targets_table(checks_by_case)}")
-    return all(check.met for group in checks_by_case.values() for check in group)
+def run_suite(name: str, options: argparse.Namespace) -> int:
+    print(f"== {name}", flush=True)
+    suite = importlib.import_module(f"bench.suites.{name}")
+    try:
+        with tempfile.TemporaryDirectory(prefix="passtime-bench-") as scratch:
+            return 0 if suite.run(options, Path(scratch)) else 1
+    except (BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
 
 
 def main() -> int:
     options = parse_options()
-    try:
-        with tempfile.TemporaryDirectory(prefix="passtime-bench-") as scratch:
-            return 0 if run(options, Path(scratch)) else 1
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 2
+    return max(run_suite(name, options) for name in options.only)
 
 
 if __name__ == "__main__":
