@@ -77,18 +77,21 @@ ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *we
                              ptm_nsys_figures *out_figures) {
     count = drop_unknown(values, weights, count);
     if (count == 0) {
-        *out_figures = (ptm_nsys_figures){0, PTM_NONE, PTM_NONE, PTM_NONE, NAN, NAN, 0};
+        *out_figures = (ptm_nsys_figures){0, PTM_NONE, PTM_NONE, PTM_NONE, PTM_NONE, NAN, NAN, 0};
         return PTM_OK;
     }
     PTM_TRY(add_up(values, weights, count, out_figures));
     if (!weights || count == 1) {
         out_figures->median = ptm_median(values, count);
+        out_figures->middle =
+            (double)values[count / 2] == out_figures->median ? values[count / 2] : PTM_NONE;
         return PTM_OK;
     }
     PTM_TRY(ptm_sort_pairs(context, values, weights, count));
     int64_t lower = weighted_select(values, weights, (out_figures->count - 1) / 2);
     int64_t upper = weighted_select(values, weights, out_figures->count / 2);
     out_figures->median = ((double)lower + (double)upper) / 2;
+    out_figures->middle = lower == upper ? upper : PTM_NONE;
     return PTM_OK;
 }
 
@@ -122,8 +125,13 @@ ptm_status ptm_nsys_order_summary(ptm_arena *arena, ptm_nsys_summary *summary, b
     for (size_t i = 0; i < groups->count; i++) {
         uint32_t group = summary->order[i];
         int64_t total = PTM_NONE;
-        for (size_t at = groups->first[group]; at < groups->first[group + 1]; at++)
-            PTM_TRY(ptm_nsys_accumulate(&total, summary->values[at]));
+        for (size_t at = groups->first[group]; at < groups->first[group + 1]; at++) {
+            int64_t value = summary->values[at];
+            if (summary->weights && value != PTM_NONE &&
+                __builtin_mul_overflow(value, summary->weights[at], &value))
+                return too_large();
+            PTM_TRY(ptm_nsys_accumulate(&total, value));
+        }
         PTM_TRY(ptm_nsys_accumulate(&summary->total, total));
         keys[i] = ~total;
     }
@@ -152,17 +160,37 @@ ptm_nsys_ahead ptm_nsys_look_ahead(const ptm_nsys_summary *summary, size_t item)
                             rows[*first_ahead(summary, item, 1)]};
 }
 
+/* `out_count` includes the unknown values, which the figures leave out. */
+static ptm_status describe_item(ptm_nsys_rows *rows, const ptm_nsys_summary *summary,
+                                uint32_t group, ptm_nsys_figures *out, int64_t *out_count) {
+    size_t first = summary->groups.first[group];
+    size_t count = summary->groups.first[group + 1] - first;
+    *out_count = summary->weights ? 0 : (int64_t)count;
+    if (!summary->weights)
+        return ptm_nsys_describe_group(rows, &summary->groups, group, summary->values, out);
+    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->values, count));
+    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->weights, count));
+    for (size_t i = 0; i < count; i++) {
+        rows->values.items[i] = summary->values[first + i];
+        rows->weights.items[i] = summary->weights[first + i];
+        *out_count += summary->weights[first + i];
+    }
+    return ptm_nsys_describe(rows->arena.context, rows->values.items, rows->weights.items, count,
+                             out);
+}
+
 ptm_status ptm_nsys_add_summary(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item,
                                 uint32_t *out_row) {
     const ptm_groups *groups = &summary->groups;
     uint32_t group = summary->order[item];
     ptm_nsys_figures figures;
-    PTM_TRY(ptm_nsys_describe_group(rows, groups, group, summary->values, &figures));
+    int64_t count;
+    PTM_TRY(describe_item(rows, summary, group, &figures, &count));
     bool has_share = figures.count && summary->total != 0;
     ptm_nsys_add_tenths(rows, has_share ? (double)figures.total * 100 / (double)summary->total
                                         : (double)NAN);
     ptm_nsys_add_int(rows, figures.total);
-    ptm_nsys_add_int(rows, groups->first[group + 1] - groups->first[group]);
+    ptm_nsys_add_int(rows, count);
     ptm_nsys_add_figures(rows, &figures);
     *out_row = groups->rows[groups->first[group]];
     return PTM_OK;

@@ -25,6 +25,7 @@ static inline void ptm_nsys_add_tenths(ptm_nsys_rows *rows, double value) {
 /* With no values the deviation is 0, and the rest is unknown. */
 typedef struct ptm_nsys_figures {
     int64_t count, total, min, max;
+    int64_t middle; /* the median, where that is one of the values */
     double mean, median, deviation;
 } ptm_nsys_figures;
 
@@ -53,6 +54,7 @@ void ptm_nsys_add_figures(ptm_nsys_rows *rows, const ptm_nsys_figures *figures);
 typedef struct ptm_nsys_summary {
     ptm_groups groups;
     const int64_t *values;
+    const uint32_t *weights; /* beside the values; may be NULL */
     uint32_t *order;
     int64_t total;
 } ptm_nsys_summary;

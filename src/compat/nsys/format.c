@@ -16,10 +16,10 @@ static const struct {
 
 enum { NANOSECONDS, MICROSECONDS, MILLISECONDS, SECONDS, BYTES, MEGABYTES = BYTES + 3 };
 
-static const ptm_nsys_unit units[] = {{"ns", 1, 0},        {"us", 1e-3, 3},    {"ms", 1e-6, 4},
-                                      {"sec", 1e-9, 4},    {"B", 1, 0},        {"KB", 1e-3, 2},
-                                      {"KiB", 0x1p-10, 2}, {"MB", 1e-6, 3},    {"MiB", 0x1p-20, 3},
-                                      {"GB", 1e-9, 3},     {"GiB", 0x1p-30, 3}};
+static const ptm_nsys_unit units[] = {
+    {"ns", 1, 1, 0},       {"us", 1e-3, 1, 3}, {"ms", 1e-6, 1, 4},    {"sec", 1e-9, 1, 4},
+    {"B", 1, 1, 0},        {"KB", 1, 1e3, 2},  {"KiB", 1, 0x1p10, 2}, {"MB", 1, 1e6, 3},
+    {"MiB", 1, 0x1p20, 3}, {"GB", 1, 1e9, 3},  {"GiB", 1, 0x1p30, 3}};
 
 static bool is(ptm_str text, const char *word) {
     return ptm_str_equal(text, ptm_str_of(word));
@@ -202,7 +202,7 @@ char *ptm_nsys_put_number(char *out, const ptm_nsys_cell *cell, const ptm_nsys_u
         return out;
     if (unit) {
         double value = cell->form == PTM_NSYS_INT ? (double)cell->integer : cell->real;
-        return put_decimal(out, value * unit->factor, unit->decimals);
+        return put_decimal(out, value * unit->factor / unit->divisor, unit->decimals);
     }
     if (cell->form == PTM_NSYS_INT)
         return ptm_put_int(out, cell->integer);

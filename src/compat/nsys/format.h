@@ -14,7 +14,7 @@ typedef enum ptm_nsys_layout {
 
 typedef struct ptm_nsys_unit {
     const char *name;
-    double factor; /* nsys multiplies; a division would round some halves the other way */
+    double factor, divisor; /* nsys multiplies times and divides sizes, and halves can tell */
     unsigned decimals;
 } ptm_nsys_unit;
 

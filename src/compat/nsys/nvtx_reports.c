@@ -21,6 +21,18 @@ static ptm_status add_summary_row(const void *state, size_t item, ptm_nsys_rows 
     return PTM_OK;
 }
 
+/* nsys's summaries count a range once for each thread that created its domain. */
+static ptm_status weigh_by_creators(ptm_arena *arena, range_summary *report) {
+    const ptm_nsys_ranges *ranges = &report->ranges;
+    const ptm_groups *groups = &report->summary.groups;
+    uint32_t *weights;
+    PTM_TRY(PTM_ALLOC(arena, weights, groups->first[groups->count]));
+    for (size_t at = 0; at < groups->first[groups->count]; at++)
+        weights[at] = ranges->creators_of_type[ranges->events.type[groups->rows[at]]];
+    report->summary.weights = weights;
+    return PTM_OK;
+}
+
 static ptm_status summarise(const ptm_nsys_request *request, unsigned styles, ptm_nsys_table *out) {
     static const ptm_nsys_column of_one_style[] = {PTM_NSYS_SUMMARY_COLUMNS("Instances"),
                                                    {"Range", PTM_NSYS_PLAIN}};
@@ -47,6 +59,8 @@ static ptm_status summarise(const ptm_nsys_request *request, unsigned styles, pt
     report->summary.values = events->start;
     ptm_arena_free(arena, durations);
     events->start = events->end = NULL;
+    if (ranges->creators_of_type)
+        PTM_TRY(weigh_by_creators(arena, report));
     PTM_TRY(ptm_nsys_order_summary(arena, &report->summary, false));
     report->has_styles = styles == (PTM_NSYS_WITH_PUSH_POP | PTM_NSYS_WITH_START_END);
     size_t count = report->summary.groups.count;

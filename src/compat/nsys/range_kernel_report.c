@@ -3,22 +3,8 @@
  * Its statistics run over every pair of range and kernel. Deep nesting under one name would make
  * those quadratic, so a launch is visited once for a name, with the number of ranges around it as
  * its weight. A name's rows are only worked out when they are written. */
-#include "compat/nsys/calls.h"
 #include "compat/nsys/figures.h"
-#include "compat/nsys/ranges.h"
-
-typedef struct kernel_report {
-    ptm_nsys_ranges ranges;
-    ptm_nsys_calls calls;
-    ptm_nsys_work kernels;
-    uint32_t *rank_of_type; /* of a kernel's name */
-    ptm_nsys_pairs pairs;
-    ptm_join launches;     /* the pairs, by thread and start */
-    int64_t *launch_ends;  /* beside launches.keys */
-    ptm_groups outside;    /* the kernels in no range, by thread: the first items */
-    int64_t *outside_keys; /* the thread of each of those items */
-    ptm_groups named;      /* ranges by name and thread, and in each by style and start */
-} kernel_report;
+#include "compat/nsys/range_kernels.h"
 
 typedef struct entry {
     uint32_t kernel, style;
@@ -34,20 +20,21 @@ typedef struct result {
 
 /* The work on one item. */
 typedef struct tabulation {
-    const kernel_report *report;
+    const ptm_nsys_range_kernels *report;
     ptm_arena scratch;
     PTM_VEC(entry) entries;
     PTM_VEC(result) results;
+    bool of_one_range; /* as with most of PyTorch's names: there is then nothing to weigh */
 } tabulation;
 
-static uint32_t name_rank(const kernel_report *report, uint32_t kernel) {
+static uint32_t name_rank(const ptm_nsys_range_kernels *report, uint32_t kernel) {
     return report->rank_of_type[report->kernels.events.type[kernel]];
 }
 
 /* Weighs the launches at `places`, which are the last entries, against several ranges. */
 static ptm_status weigh(tabulation *job, const uint32_t *rows, size_t row_count,
                         const uint32_t *places, size_t count) {
-    const kernel_report *report = job->report;
+    const ptm_nsys_range_kernels *report = job->report;
     const ptm_events *ranges = &report->ranges.events;
     entry *entries = job->entries.items + job->entries.count - count;
     int64_t *names;
@@ -73,43 +60,19 @@ static ptm_status weigh(tabulation *job, const uint32_t *rows, size_t row_count,
     return PTM_OK;
 }
 
-typedef PTM_VEC(uint32_t) places;
-
-/* Finds the launches inside any of these ranges, which are of one thread and sorted by start. */
-static ptm_status find_inside(const kernel_report *report, ptm_arena *arena, const uint32_t *rows,
-                              size_t count, places *inside) {
-    const ptm_events *ranges = &report->ranges.events;
-    const ptm_join *launches = &report->launches;
-    int64_t global = ptm_nsys_thread_of(&report->ranges, rows[0]);
-    uint32_t thread = ptm_dict_find(&report->ranges.threads, &global, PTM_NO_TEXT);
-    size_t at = launches->groups.first[thread];
-    size_t end = launches->groups.first[thread + 1];
-    int64_t reach = PTM_NONE;
-    for (size_t i = 0; i < count; i++) {
-        reach = PTM_MAX(reach, ranges->end[rows[i]]);
-        at += ptm_lower_bound(launches->keys + at, end - at, ranges->start[rows[i]], 0);
-        for (; at < end && launches->keys[at] <= reach; at++) {
-            if (i + 1 < count && launches->keys[at] >= ranges->start[rows[i + 1]])
-                break;
-            if (report->launch_ends[at] <= reach)
-                PTM_TRY(PTM_PUSH(arena, inside, (uint32_t)at));
-        }
-    }
-    return PTM_OK;
-}
-
 /* The ranges share a name, a thread and a style. */
 static ptm_status collect(tabulation *job, const uint32_t *rows, size_t count) {
-    const kernel_report *report = job->report;
-    places inside = {0};
-    PTM_TRY(find_inside(report, &job->scratch, rows, count, &inside));
+    const ptm_nsys_range_kernels *report = job->report;
+    ptm_nsys_places inside = {0};
+    PTM_TRY(ptm_nsys_find_inside(report, &job->scratch, rows, count, &inside));
     for (size_t i = 0; i < inside.count; i++) {
         entry next = {.kernel = report->pairs.kernel[report->launches.groups.rows[inside.items[i]]],
                       .style = ptm_nsys_style_of(&report->ranges, rows[0]),
                       .weight = 1};
         PTM_TRY(PTM_PUSH(&job->scratch, &job->entries, next));
     }
-    return inside.count ? weigh(job, rows, count, inside.items, inside.count) : PTM_OK;
+    bool plain = inside.count == 0 || job->of_one_range;
+    return plain ? PTM_OK : weigh(job, rows, count, inside.items, inside.count);
 }
 
 static ptm_status collect_named(tabulation *job, const uint32_t *rows, size_t count) {
@@ -125,17 +88,21 @@ static ptm_status collect_named(tabulation *job, const uint32_t *rows, size_t co
     return PTM_OK;
 }
 
-static int compare_groups(const kernel_report *report, entry a, entry b) {
-    return a.style != b.style
-               ? PTM_COMPARE(a.style, b.style)
-               : PTM_COMPARE(name_rank(report, a.kernel), name_rank(report, b.kernel));
-}
-
-static int compare_entries(const void *shared, uint32_t a, uint32_t b) {
-    const tabulation *job = shared;
+/* Orders the entries by style, name and kernel, and gives the first two as a key for each. */
+static ptm_status sort_entries(tabulation *job, int64_t *keys, uint32_t **out_order) {
     const entry *entries = job->entries.items;
-    int order = compare_groups(job->report, entries[a], entries[b]);
-    return order ? order : PTM_COMPARE(entries[a].kernel, entries[b].kernel);
+    size_t count = job->entries.count;
+    PTM_TRY(ptm_identity_order(&job->scratch, count, out_order));
+    for (size_t i = 0; i < count; i++)
+        keys[i] = entries[i].kernel;
+    PTM_TRY(ptm_sort_pairs(job->scratch.context, keys, *out_order, count));
+    for (size_t i = 0; i < count; i++) {
+        entry one = entries[(*out_order)[i]];
+        keys[i] = name_rank(job->report, one.kernel);
+        if (one.style == PTM_NSYS_START_END)
+            keys[i] += job->report->kernels.traits.count;
+    }
+    return ptm_sort_pairs(job->scratch.context, keys, *out_order, count);
 }
 
 static ptm_status describe_entries(tabulation *job) {
@@ -144,23 +111,25 @@ static ptm_status describe_entries(tabulation *job) {
     size_t count = job->entries.count;
     uint32_t *order;
     uint32_t *weights;
-    int64_t *values;
-    PTM_TRY(ptm_identity_order(&job->scratch, count, &order));
+    int64_t *keys;
     PTM_TRY(PTM_ALLOC(&job->scratch, weights, count));
-    PTM_TRY(PTM_ALLOC(&job->scratch, values, count));
-    PTM_TRY(ptm_sort_by(job->scratch.context, order, count, compare_entries, job));
+    PTM_TRY(PTM_ALLOC(&job->scratch, keys, count));
+    PTM_TRY(sort_entries(job, keys, &order));
+    int64_t *values = keys; /* a key is read before its place is written */
     for (size_t at = 0; at < count;) {
-        result next = {.first = entries[order[at]]};
+        result next = {.first = entries[order[at]], .ranges = job->of_one_range};
         size_t size = 0;
-        for (; at < count && compare_groups(job->report, next.first, entries[order[at]]) == 0;
-             at++) {
+        bool weighted = false;
+        for (int64_t key = keys[at]; at < count && keys[at] == key; at++) {
             entry one = entries[order[at]];
             next.ranges += one.ranges;
             next.kernels += size == 0 || one.kernel != entries[order[at - 1]].kernel;
+            weighted |= one.weight > 1;
             weights[size] = one.weight;
             values[size++] = ptm_nsys_minus(kernels->end[one.kernel], kernels->start[one.kernel]);
         }
-        PTM_TRY(ptm_nsys_describe(job->scratch.context, values, weights, size, &next.figures));
+        PTM_TRY(ptm_nsys_describe(job->scratch.context, values, weighted ? weights : NULL, size,
+                                  &next.figures));
         PTM_TRY(PTM_PUSH(&job->scratch, &job->results, next));
     }
     return PTM_OK;
@@ -174,7 +143,7 @@ static int larger_first(const void *shared, uint32_t a, uint32_t b) {
 /* `range` is one of the item's, or PTM_NO_ID. */
 static ptm_status add_results(tabulation *job, uint32_t range, int64_t thread,
                               ptm_nsys_rows *rows) {
-    const kernel_report *report = job->report;
+    const ptm_nsys_range_kernels *report = job->report;
     uint32_t *order;
     if (job->entries.count == 0)
         return PTM_OK;
@@ -200,7 +169,7 @@ static ptm_status add_results(tabulation *job, uint32_t range, int64_t thread,
 }
 
 static ptm_status tabulate(tabulation *job, size_t item, ptm_nsys_rows *rows) {
-    const kernel_report *report = job->report;
+    const ptm_nsys_range_kernels *report = job->report;
     const ptm_groups *outside = &report->outside;
     if (item < outside->count) {
         for (size_t at = outside->first[item]; at < outside->first[item + 1]; at++) {
@@ -211,6 +180,7 @@ static ptm_status tabulate(tabulation *job, size_t item, ptm_nsys_rows *rows) {
     }
     const uint32_t *bounds = report->named.first + (item - outside->count);
     const uint32_t *members = report->named.rows + bounds[0];
+    job->of_one_range = bounds[1] - bounds[0] == 1;
     PTM_TRY(collect_named(job, members, bounds[1] - bounds[0]));
     return add_results(job, members[0], ptm_nsys_thread_of(&report->ranges, members[0]), rows);
 }
@@ -222,121 +192,6 @@ static ptm_status add_rows(const void *state, size_t item, ptm_nsys_rows *rows) 
     return status;
 }
 
-static ptm_status sort_launches(ptm_arena *arena, kernel_report *report) {
-    const ptm_nsight_records *calls = &report->calls.records;
-    const ptm_nsys_pairs *pairs = &report->pairs;
-    int64_t *starts;
-    int64_t *threads;
-    PTM_TRY(PTM_ALLOC(arena, starts, pairs->count));
-    PTM_TRY(PTM_ALLOC(arena, threads, pairs->count));
-    for (size_t i = 0; i < pairs->count; i++) {
-        starts[i] = calls->events.start[pairs->call[i]];
-        threads[i] = ptm_nsys_is_timed(&calls->events, pairs->call[i])
-                         ? ptm_nsys_call_trait(calls, pairs->call[i], PTM_NSYS_CALL_THREAD)
-                         : PTM_NONE;
-    }
-    PTM_TRY(ptm_nsys_join_threads(arena, &report->ranges, starts, threads, pairs->count,
-                                  &report->launches));
-    report->launch_ends = starts;
-    const ptm_groups *sorted = &report->launches.groups;
-    for (size_t at = 0; at < sorted->first[sorted->count]; at++)
-        report->launch_ends[at] = ptm_nsys_call_end(&calls->events, pairs->call[sorted->rows[at]]);
-    return PTM_OK;
-}
-
-static ptm_status mark_pairs_inside(ptm_arena *arena, const kernel_report *report, bool *marks) {
-    const ptm_groups *threads = &report->ranges.by_thread.groups;
-    places inside = {0};
-    for (size_t thread = 0; thread < threads->count; thread++) {
-        size_t count = threads->first[thread + 1] - threads->first[thread];
-        if (count)
-            PTM_TRY(
-                find_inside(report, arena, threads->rows + threads->first[thread], count, &inside));
-    }
-    for (size_t i = 0; i < inside.count; i++)
-        marks[report->launches.groups.rows[inside.items[i]]] = true;
-    ptm_arena_free(arena, inside.items);
-    return PTM_OK;
-}
-
-static ptm_status find_outside(ptm_arena *arena, kernel_report *report) {
-    const ptm_nsys_pairs *pairs = &report->pairs;
-    bool *inside;
-    PTM_VEC(uint32_t) kernels = {0};
-    PTM_VEC(int64_t) keys = {0};
-    PTM_TRY(PTM_ALLOC(arena, inside, pairs->count));
-    PTM_TRY(mark_pairs_inside(arena, report, inside));
-    for (uint32_t kernel = 0, pair = 0; kernel < report->kernels.events.count; kernel++) {
-        if (pair == pairs->count || pairs->kernel[pair] != kernel) {
-            PTM_TRY(PTM_PUSH(arena, &kernels, kernel));
-            PTM_TRY(PTM_PUSH(arena, &keys, PTM_NONE));
-        }
-        for (; pair < pairs->count && pairs->kernel[pair] == kernel; pair++) {
-            if (inside[pair])
-                continue;
-            int64_t thread = ptm_nsys_call_trait(&report->calls.records, pairs->call[pair],
-                                                 PTM_NSYS_CALL_THREAD);
-            PTM_TRY(PTM_PUSH(arena, &kernels, kernel));
-            PTM_TRY(PTM_PUSH(arena, &keys, ptm_nsys_pid_and_tid(thread)));
-        }
-    }
-    ptm_groups *outside = &report->outside;
-    PTM_TRY(ptm_sort_pairs(arena->context, keys.items, kernels.items, keys.count));
-    PTM_TRY(PTM_ALLOC(arena, outside->first, keys.count + 1));
-    for (size_t i = 0; i < keys.count; i++) {
-        if (i > 0 && keys.items[i] == keys.items[outside->count - 1])
-            continue;
-        keys.items[outside->count] = keys.items[i];
-        outside->first[outside->count++] = (uint32_t)i;
-    }
-    outside->first[outside->count] = (uint32_t)keys.count;
-    outside->rows = kernels.items;
-    report->outside_keys = keys.items;
-    return PTM_OK;
-}
-
-/* Keeps, in place, the ranges in which some launch starts. Most of PyTorch's have none. */
-static size_t keep_promising(kernel_report *report) {
-    const ptm_join *ranges = &report->ranges.by_thread;
-    const ptm_join *launches = &report->launches;
-    size_t kept = 0;
-    for (size_t thread = 0; thread < ranges->groups.count; thread++) {
-        size_t next = launches->groups.first[thread];
-        size_t end = launches->groups.first[thread + 1];
-        for (size_t at = ranges->groups.first[thread]; at < ranges->groups.first[thread + 1];
-             at++) {
-            uint32_t row = ranges->groups.rows[at];
-            while (next < end && launches->keys[next] < ranges->keys[at])
-                next++;
-            if (next < end && launches->keys[next] <= report->ranges.events.end[row])
-                ranges->groups.rows[kept++] = row;
-        }
-    }
-    return kept;
-}
-
-static ptm_status group_ranges(ptm_arena *arena, kernel_report *report) {
-    const ptm_nsys_ranges *ranges = &report->ranges;
-    size_t type_count = ranges->names.type_count;
-    int64_t *keys;
-    uint32_t *thread_ranks;
-    size_t distinct;
-    PTM_TRY(PTM_ALLOC(arena, keys, type_count));
-    for (size_t type = 0; type < type_count; type++)
-        keys[type] = ptm_nsys_pid_and_tid(ranges->thread_of_type[type]);
-    PTM_TRY(ptm_nsys_rank_keys(arena, keys, 1, type_count, &thread_ranks, &distinct));
-
-    size_t count = keep_promising(report);
-    uint32_t *rows = ranges->by_thread.groups.rows;
-    keys = ranges->by_thread.keys;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (int64_t)thread_ranks[ranges->events.type[rows[i]]] * PTM_NSYS_STYLES +
-                  ptm_nsys_style_of(ranges, rows[i]);
-    PTM_TRY(ptm_sort_pairs(arena->context, keys, rows, count));
-    ptm_arena_free(arena, keys);
-    return ptm_nsys_group_by_name(arena, &ranges->names, rows, count, thread_ranks, &report->named);
-}
-
 ptm_status ptm_nsys_nvtx_kern_sum(const ptm_nsys_request *request, ptm_nsys_table *out_table) {
     static const ptm_nsys_column columns[] = {
         {"NVTX Range", PTM_NSYS_PLAIN},    {"Style", PTM_NSYS_PLAIN},
@@ -344,21 +199,9 @@ ptm_status ptm_nsys_nvtx_kern_sum(const ptm_nsys_request *request, ptm_nsys_tabl
         {"NVTX Inst", PTM_NSYS_PLAIN},     {"Kern Inst", PTM_NSYS_PLAIN},
         {"Total Time", PTM_NSYS_DURATION}, PTM_NSYS_FIGURE_COLUMNS("", PTM_NSYS_DURATION),
         {"Kernel Name", PTM_NSYS_PLAIN}};
-    ptm_arena *arena = request->arena;
-    kernel_report *report;
-    PTM_TRY(PTM_ALLOC(arena, report, 1));
-    ptm_nsys_work *kernels = &report->kernels;
-    PTM_TRY(ptm_nsys_read_ranges(request, PTM_NSYS_PROJECTED, &report->ranges));
-    PTM_TRY(ptm_nsys_thread_ranges(arena, &report->ranges));
-    PTM_TRY(ptm_nsys_index_calls(request, PTM_NSYS_CALL_THREAD, &report->calls));
-    PTM_TRY(ptm_nsys_read_work(request, PTM_NSYS_KERNELS,
-                               PTM_NSYS_FOR_NAMES | PTM_NSYS_FOR_LAUNCHES, kernels));
-    PTM_TRY(
-        ptm_nsys_rank_texts(arena, kernels->names, kernels->traits.count, &report->rank_of_type));
-    PTM_TRY(ptm_nsys_pair_launches(arena, &report->calls, kernels, &report->pairs));
-    PTM_TRY(sort_launches(arena, report));
-    PTM_TRY(find_outside(arena, report));
-    PTM_TRY(group_ranges(arena, report));
+    ptm_nsys_range_kernels *report;
+    PTM_TRY(PTM_ALLOC(request->arena, report, 1));
+    PTM_TRY(ptm_nsys_index_range_kernels(request, report));
     size_t count = report->outside.count + report->named.count;
     *out_table = PTM_NSYS_TABLE(columns, count, report, add_rows);
     return PTM_OK;

@@ -2,12 +2,17 @@
 
 enum { EVENT_TYPE, THREAD, TEXT_ID, DOMAIN_ID, END_THREAD };
 
+typedef struct domain {
+    uint32_t row, creators;
+} domain;
+
 typedef struct loading {
     const ptm_nsys_request *request;
     unsigned what;
     ptm_nsight_records records;
     ptm_dict domains; /* by process and number */
-    PTM_VEC(uint32_t) domain_rows;
+    PTM_VEC(domain) found;
+    ptm_dict creations; /* by thread and number */
 } loading;
 
 static uint32_t style_of(const int64_t *traits, unsigned what) {
@@ -35,10 +40,15 @@ static ptm_status note_domain(loading *job, uint32_t row, const int64_t *traits)
     if (key[0] == PTM_NONE || key[1] == PTM_NONE)
         return PTM_OK;
     PTM_TRY(ptm_dict_add(&job->domains, key, PTM_NO_TEXT, &id));
-    if (id == job->domain_rows.count)
-        return PTM_PUSH(job->request->arena, &job->domain_rows, row);
-    if (starts[row] < starts[job->domain_rows.items[id]])
-        job->domain_rows.items[id] = row;
+    if (id == job->found.count)
+        PTM_TRY(PTM_PUSH(job->request->arena, &job->found, (domain){.row = row}));
+    domain *own = &job->found.items[id];
+    if (starts[row] < starts[own->row])
+        own->row = row;
+    uint32_t known = job->creations.count;
+    key[0] = traits[THREAD];
+    PTM_TRY(ptm_dict_add(&job->creations, key, PTM_NO_TEXT, &id));
+    own->creators += id == known;
     return PTM_OK;
 }
 
@@ -66,17 +76,23 @@ static ptm_status scan_rows(loading *job) {
     return PTM_OK;
 }
 
+/* NULL for the default domain, and for one that was never created. */
+static const domain *domain_of(const loading *job, uint32_t type) {
+    const int64_t *traits = ptm_dict_ints(&job->records.traits, type);
+    int64_t key[] = {ptm_nsight_pid(traits[THREAD]), traits[DOMAIN_ID]};
+    uint32_t id = ptm_dict_find(&job->domains, key, PTM_NO_TEXT);
+    return id < job->found.count ? &job->found.items[id] : NULL;
+}
+
 static ptm_status find_head(const loading *job, uint32_t type, ptm_str *out_head) {
     *out_head = text_of(job, type);
     if (job->what & PTM_NSYS_NO_DOMAINS)
         return PTM_OK;
     const ptm_events *events = &job->records.events;
-    const int64_t *traits = ptm_dict_ints(&job->records.traits, type);
-    int64_t key[] = {ptm_nsight_pid(traits[THREAD]), traits[DOMAIN_ID]};
-    uint32_t id = ptm_dict_find(&job->domains, key, PTM_NO_TEXT);
+    const domain *own = domain_of(job, type);
     ptm_str parts[] = {PTM_NO_TEXT, PTM_NO_TEXT, ptm_str_of(":"), *out_head};
-    if (id < job->domain_rows.count) {
-        uint32_t row = job->domain_rows.items[id];
+    if (own) {
+        uint32_t row = own->row;
         parts[0] = text_of(job, events->type[row]);
         parts[1] = events->suffix[row] ? ptm_str_of(events->suffix[row]) : PTM_NO_TEXT;
     }
@@ -97,11 +113,17 @@ static ptm_status describe_types(const loading *job, ptm_nsys_ranges *out) {
     PTM_TRY(PTM_ALLOC(arena, heads, count));
     PTM_TRY(PTM_ALLOC(arena, out->style_of_type, count));
     PTM_TRY(PTM_ALLOC(arena, out->thread_of_type, count));
+    if (job->creations.count > job->domains.count)
+        PTM_TRY(PTM_ALLOC(arena, out->creators_of_type, count));
     for (uint32_t type = 0; type < count; type++) {
         const int64_t *traits = ptm_dict_ints(&job->records.traits, type);
         bool crosses = job->what & PTM_NSYS_NO_CROSS_THREAD && traits[END_THREAD] != PTM_NONE;
         out->style_of_type[type] = crosses ? PTM_NO_ID : style_of(traits, job->what);
         out->thread_of_type[type] = traits[THREAD];
+        if (out->creators_of_type) {
+            const domain *own = domain_of(job, type);
+            out->creators_of_type[type] = own ? own->creators : 1;
+        }
         if (out->style_of_type[type] != PTM_NO_ID)
             PTM_TRY(find_head(job, type, &heads[type]));
     }
@@ -123,7 +145,10 @@ ptm_status ptm_nsys_read_ranges(const ptm_nsys_request *request, unsigned what,
                                  .trait_count = PTM_COUNT_OF(traits),
                                  .text = true,
                                  .suffixes = true};
-    loading job = {.request = request, .what = what, .domains = ptm_dict_of(request->arena, 2)};
+    loading job = {.request = request,
+                   .what = what,
+                   .domains = ptm_dict_of(request->arena, 2),
+                   .creations = ptm_dict_of(request->arena, 2)};
     PTM_TRY(ptm_nsight_read_records(request->export, request->arena, &wanted, &job.records));
     PTM_TRY(scan_rows(&job));
     *out_ranges = (ptm_nsys_ranges){.events = job.records.events};

@@ -24,8 +24,9 @@ enum {
 typedef struct ptm_nsys_ranges {
     ptm_events events; /* `link` is the range's id */
     ptm_nsys_names names;
-    uint32_t *style_of_type; /* PTM_NO_ID for what is left out */
-    int64_t *thread_of_type; /* its global id */
+    uint32_t *style_of_type;    /* PTM_NO_ID for what is left out */
+    int64_t *thread_of_type;    /* its global id */
+    uint32_t *creators_of_type; /* the threads that created its domain; NULL if never several */
     ptm_dict threads;
     ptm_join by_thread; /* by start */
 } ptm_nsys_ranges;

@@ -140,7 +140,7 @@ static ptm_status group_rows(ptm_arena *arena, report *all) {
     return scatter_values(arena, all, group_of_kind);
 }
 
-/* Sizes are not rounded to tenths of a byte, and the median of an odd count stays an integer. */
+/* Sizes are not rounded to tenths of a byte, and a median that is one of them stays an integer. */
 static ptm_status add_sizes(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item,
                             uint32_t *out_row) {
     const ptm_groups *groups = &summary->groups;
@@ -150,8 +150,8 @@ static ptm_status add_sizes(ptm_nsys_rows *rows, const ptm_nsys_summary *summary
     ptm_nsys_add_int(rows, figures.total);
     ptm_nsys_add_int(rows, groups->first[group + 1] - groups->first[group]);
     ptm_nsys_add_real(rows, figures.mean, PTM_NSYS_REAL);
-    if (fabs(figures.median) < 0x1p62 && figures.median == floor(figures.median))
-        ptm_nsys_add_int(rows, (int64_t)figures.median);
+    if (figures.middle != PTM_NONE)
+        ptm_nsys_add_int(rows, figures.middle);
     else
         ptm_nsys_add_real(rows, figures.median, PTM_NSYS_REAL);
     ptm_nsys_add_int(rows, figures.min);

@@ -49,7 +49,8 @@ typedef struct ptm_nsys_rows {
     PTM_VEC(ptm_nsys_cell) cells;
     ptm_buffer text;
     PTM_VEC(int64_t) values; /* working space for statistics */
-    char apart[64];          /* keeps neighbours off each other's cache lines */
+    PTM_VEC(uint32_t) weights;
+    char apart[64]; /* keeps neighbours off each other's cache lines */
 } ptm_nsys_rows;
 
 typedef struct ptm_nsys_table {

@@ -1,0 +1,155 @@
+#include "compat/nsys/range_kernels.h"
+
+ptm_status ptm_nsys_find_inside(const ptm_nsys_range_kernels *all, ptm_arena *arena,
+                                const uint32_t *rows, size_t count, ptm_nsys_places *inside) {
+    const ptm_events *ranges = &all->ranges.events;
+    const ptm_join *launches = &all->launches;
+    int64_t global = ptm_nsys_thread_of(&all->ranges, rows[0]);
+    uint32_t thread = ptm_dict_find(&all->ranges.threads, &global, PTM_NO_TEXT);
+    size_t at = launches->groups.first[thread];
+    size_t end = launches->groups.first[thread + 1];
+    int64_t reach = PTM_NONE;
+    for (size_t i = 0; i < count; i++) {
+        reach = PTM_MAX(reach, ranges->end[rows[i]]);
+        at += ptm_lower_bound(launches->keys + at, end - at, ranges->start[rows[i]], 0);
+        for (; at < end && launches->keys[at] <= reach; at++) {
+            if (i + 1 < count && launches->keys[at] >= ranges->start[rows[i + 1]])
+                break;
+            if (all->launch_ends[at] <= reach)
+                PTM_TRY(PTM_PUSH(arena, inside, (uint32_t)at));
+        }
+    }
+    return PTM_OK;
+}
+
+static ptm_status sort_launches(ptm_arena *arena, ptm_nsys_range_kernels *all) {
+    const ptm_nsight_records *calls = &all->calls.records;
+    const ptm_nsys_pairs *pairs = &all->pairs;
+    int64_t *starts;
+    int64_t *threads;
+    PTM_TRY(PTM_ALLOC(arena, starts, pairs->count));
+    PTM_TRY(PTM_ALLOC(arena, threads, pairs->count));
+    for (size_t i = 0; i < pairs->count; i++) {
+        starts[i] = calls->events.start[pairs->call[i]];
+        threads[i] = ptm_nsys_is_timed(&calls->events, pairs->call[i])
+                         ? ptm_nsys_call_trait(calls, pairs->call[i], PTM_NSYS_CALL_THREAD)
+                         : PTM_NONE;
+    }
+    PTM_TRY(
+        ptm_nsys_join_threads(arena, &all->ranges, starts, threads, pairs->count, &all->launches));
+    all->launch_ends = starts;
+    const ptm_groups *sorted = &all->launches.groups;
+    for (size_t at = 0; at < sorted->first[sorted->count]; at++)
+        all->launch_ends[at] = ptm_nsys_call_end(&calls->events, pairs->call[sorted->rows[at]]);
+    return PTM_OK;
+}
+
+static ptm_status mark_pairs_inside(ptm_arena *arena, const ptm_nsys_range_kernels *all,
+                                    bool *marks) {
+    const ptm_groups *threads = &all->ranges.by_thread.groups;
+    ptm_nsys_places inside = {0};
+    for (size_t thread = 0; thread < threads->count; thread++) {
+        size_t count = threads->first[thread + 1] - threads->first[thread];
+        if (count)
+            PTM_TRY(ptm_nsys_find_inside(all, arena, threads->rows + threads->first[thread], count,
+                                         &inside));
+    }
+    for (size_t i = 0; i < inside.count; i++)
+        marks[all->launches.groups.rows[inside.items[i]]] = true;
+    ptm_arena_free(arena, inside.items);
+    return PTM_OK;
+}
+
+static ptm_status find_outside(ptm_arena *arena, ptm_nsys_range_kernels *all) {
+    const ptm_nsys_pairs *pairs = &all->pairs;
+    bool *inside;
+    PTM_VEC(uint32_t) kernels = {0};
+    PTM_VEC(int64_t) keys = {0};
+    PTM_TRY(PTM_ALLOC(arena, inside, pairs->count));
+    PTM_TRY(mark_pairs_inside(arena, all, inside));
+    for (uint32_t kernel = 0, pair = 0; kernel < all->kernels.events.count; kernel++) {
+        if (pair == pairs->count || pairs->kernel[pair] != kernel) {
+            PTM_TRY(PTM_PUSH(arena, &kernels, kernel));
+            PTM_TRY(PTM_PUSH(arena, &keys, PTM_NONE));
+        }
+        for (; pair < pairs->count && pairs->kernel[pair] == kernel; pair++) {
+            if (inside[pair])
+                continue;
+            int64_t thread =
+                ptm_nsys_call_trait(&all->calls.records, pairs->call[pair], PTM_NSYS_CALL_THREAD);
+            PTM_TRY(PTM_PUSH(arena, &kernels, kernel));
+            PTM_TRY(PTM_PUSH(arena, &keys, ptm_nsys_pid_and_tid(thread)));
+        }
+    }
+    ptm_groups *outside = &all->outside;
+    PTM_TRY(ptm_sort_pairs(arena->context, keys.items, kernels.items, keys.count));
+    PTM_TRY(PTM_ALLOC(arena, outside->first, keys.count + 1));
+    for (size_t i = 0; i < keys.count; i++) {
+        if (i > 0 && keys.items[i] == keys.items[outside->count - 1])
+            continue;
+        keys.items[outside->count] = keys.items[i];
+        outside->first[outside->count++] = (uint32_t)i;
+    }
+    outside->first[outside->count] = (uint32_t)keys.count;
+    outside->rows = kernels.items;
+    all->outside_keys = keys.items;
+    return PTM_OK;
+}
+
+/* Keeps, in place, the ranges in which some launch starts. Most of PyTorch's have none. */
+static size_t keep_promising(ptm_nsys_range_kernels *all) {
+    const ptm_join *ranges = &all->ranges.by_thread;
+    const ptm_join *launches = &all->launches;
+    size_t kept = 0;
+    for (size_t thread = 0; thread < ranges->groups.count; thread++) {
+        size_t next = launches->groups.first[thread];
+        size_t end = launches->groups.first[thread + 1];
+        for (size_t at = ranges->groups.first[thread]; at < ranges->groups.first[thread + 1];
+             at++) {
+            uint32_t row = ranges->groups.rows[at];
+            while (next < end && launches->keys[next] < ranges->keys[at])
+                next++;
+            if (next < end && launches->keys[next] <= all->ranges.events.end[row])
+                ranges->groups.rows[kept++] = row;
+        }
+    }
+    return kept;
+}
+
+static ptm_status group_ranges(ptm_arena *arena, ptm_nsys_range_kernels *all) {
+    const ptm_nsys_ranges *ranges = &all->ranges;
+    size_t type_count = ranges->names.type_count;
+    int64_t *keys;
+    uint32_t *thread_ranks;
+    size_t distinct;
+    PTM_TRY(PTM_ALLOC(arena, keys, type_count));
+    for (size_t type = 0; type < type_count; type++)
+        keys[type] = ptm_nsys_pid_and_tid(ranges->thread_of_type[type]);
+    PTM_TRY(ptm_nsys_rank_keys(arena, keys, 1, type_count, &thread_ranks, &distinct));
+
+    size_t count = keep_promising(all);
+    uint32_t *rows = ranges->by_thread.groups.rows;
+    keys = ranges->by_thread.keys;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (int64_t)thread_ranks[ranges->events.type[rows[i]]] * PTM_NSYS_STYLES +
+                  ptm_nsys_style_of(ranges, rows[i]);
+    PTM_TRY(ptm_sort_pairs(arena->context, keys, rows, count));
+    ptm_arena_free(arena, keys);
+    return ptm_nsys_group_by_name(arena, &ranges->names, rows, count, thread_ranks, &all->named);
+}
+
+ptm_status ptm_nsys_index_range_kernels(const ptm_nsys_request *request,
+                                        ptm_nsys_range_kernels *all) {
+    ptm_arena *arena = request->arena;
+    ptm_nsys_work *kernels = &all->kernels;
+    PTM_TRY(ptm_nsys_read_ranges(request, PTM_NSYS_PROJECTED, &all->ranges));
+    PTM_TRY(ptm_nsys_thread_ranges(arena, &all->ranges));
+    PTM_TRY(ptm_nsys_index_calls(request, PTM_NSYS_CALL_THREAD, &all->calls));
+    PTM_TRY(ptm_nsys_read_work(request, PTM_NSYS_KERNELS,
+                               PTM_NSYS_FOR_NAMES | PTM_NSYS_FOR_LAUNCHES, kernels));
+    PTM_TRY(ptm_nsys_rank_texts(arena, kernels->names, kernels->traits.count, &all->rank_of_type));
+    PTM_TRY(ptm_nsys_pair_launches(arena, &all->calls, kernels, &all->pairs));
+    PTM_TRY(sort_launches(arena, all));
+    PTM_TRY(find_outside(arena, all));
+    return group_ranges(arena, all);
+}
