@@ -10,13 +10,14 @@ typedef struct open_phase {
 } open_phase;
 
 typedef struct track {
-    PTM_VEC(open_phase) open;      /* in order of opening */
-    size_t known_paths;            /* `path` is set in this many, from the bottom */
-    uint32_t main_thread;          /* to inherit from, or PTM_NO_ID */
-    uint32_t main_path, inherited; /* the last path of that thread, and what came of it */
+    PTM_VEC(open_phase) open; /* in order of opening */
+    size_t known_paths;       /* `path` is set in this many, from the bottom */
+    bool may_inherit;
+    uint32_t main_path, inherited; /* the main thread's last path, and what came of it */
 } track;
 
 struct ptm_sweep {
+    ptm_view *view;
     const ptm_capture *capture;
     const ptm_phases *phases;
     ptm_arena *arena;
@@ -117,10 +118,16 @@ static ptm_status place_now(ptm_sweep *sweep, uint32_t thread_id, int64_t time,
     track *thread = &sweep->tracks[thread_id];
     out_place->inherited = PTM_ROOT_PATH;
     PTM_TRY(own_path(sweep, thread, time, &out_place->path));
-    if (thread->main_thread == PTM_NO_ID)
+    if (!thread->may_inherit) /* so most captures never pay for finding steps here */
+        return PTM_OK;
+    const ptm_steps *steps;
+    PTM_TRY(ptm_steps_of(sweep->view, &steps));
+    uint32_t main_thread =
+        steps->loops[sweep->capture->threads.items[thread_id].process].main_thread;
+    if (main_thread == PTM_NO_ID || main_thread == thread_id)
         return PTM_OK;
     uint32_t main_path;
-    PTM_TRY(own_path(sweep, &sweep->tracks[thread->main_thread], time, &main_path));
+    PTM_TRY(own_path(sweep, &sweep->tracks[main_thread], time, &main_path));
     if (main_path != thread->main_path)
         PTM_TRY(graft(sweep, PTM_ROOT_PATH, main_path, thread_id, &thread->inherited));
     thread->main_path = main_path;
@@ -149,42 +156,29 @@ ptm_status ptm_sweep_enter(ptm_sweep *sweep, size_t row, uint32_t *out_path) {
     return open_range(sweep, row, ranges->start[row]);
 }
 
-/* Finding steps takes a pass over the ranges, so this first asks whether it could matter. */
-static ptm_status could_inherit(ptm_sweep *sweep, bool *out_could) {
-    const ptm_capture *capture = sweep->capture;
-    uint32_t *first_thread; /* of each process, plus one */
-    PTM_TRY(PTM_ALLOC(sweep->arena, first_thread, capture->processes.count));
-    *out_could = false;
-    for (size_t i = 0; i < capture->range_types.count + capture->call_types.count; i++) {
-        bool is_range = i < capture->range_types.count;
-        uint32_t thread = is_range
-                              ? capture->range_types.items[i].thread
-                              : capture->call_types.items[i - capture->range_types.count].thread;
-        if (thread == PTM_NO_ID)
-            continue;
-        uint32_t *first = &first_thread[capture->threads.items[thread].process];
-        if (is_range && !*first)
-            *first = thread + 1;
-        *out_could = *out_could || (*first && *first != thread + 1);
-    }
-    return PTM_OK;
-}
-
-static ptm_status prepare_inheritance(ptm_sweep *sweep, ptm_view *view) {
+/* Notes which phases each thread opens, and which threads have company: another thread of their
+ * process that opens any. Only those can inherit. */
+static ptm_status survey_threads(ptm_sweep *sweep) {
     const ptm_capture *capture = sweep->capture;
     const ptm_phases *folded;
-    const ptm_steps *steps;
-    PTM_TRY(ptm_folded_phases_of(view, &folded));
-    PTM_TRY(ptm_steps_of(view, &steps));
-    for (uint32_t thread = 0; thread < capture->threads.count; thread++) {
-        uint32_t main_thread = steps->loops[capture->threads.items[thread].process].main_thread;
-        sweep->tracks[thread].main_thread = main_thread == thread ? PTM_NO_ID : main_thread;
-    }
+    uint32_t *opening_threads; /* of each process */
+    bool *opens;
+    PTM_TRY(ptm_folded_phases_of(sweep->view, &folded));
+    PTM_TRY(PTM_ALLOC(sweep->arena, opening_threads, capture->processes.count));
+    PTM_TRY(PTM_ALLOC(sweep->arena, opens, capture->threads.count));
     for (size_t i = 0; i < capture->range_types.count; i++) {
-        int64_t key[] = {capture->range_types.items[i].thread, folded->of_type[i]};
+        uint32_t thread = capture->range_types.items[i].thread;
         uint32_t id;
-        PTM_TRY(ptm_dict_add(&sweep->opened, key, PTM_NO_TEXT, &id));
+        if (thread == PTM_NO_ID)
+            continue;
+        PTM_TRY(ptm_dict_add(&sweep->opened, (int64_t[]){thread, folded->of_type[i]}, PTM_NO_TEXT,
+                             &id));
+        opening_threads[capture->threads.items[thread].process] += !opens[thread];
+        opens[thread] = true;
     }
+    for (size_t i = 0; i < capture->threads.count; i++)
+        sweep->tracks[i].may_inherit =
+            opening_threads[capture->threads.items[i].process] > opens[i];
     return PTM_OK;
 }
 
@@ -193,16 +187,13 @@ ptm_status ptm_sweep_create(ptm_view *view, ptm_arena *arena, ptm_paths *paths,
     ptm_sweep *sweep;
     PTM_TRY(PTM_ALLOC(arena, sweep, 1));
     *out_sweep = sweep;
-    *sweep = (ptm_sweep){.capture = view->capture,
+    *sweep = (ptm_sweep){.view = view,
+                         .capture = view->capture,
                          .arena = arena,
                          .paths = paths,
                          .opened = ptm_dict_of(arena, 2),
                          .grafts = ptm_dict_of(arena, 3)};
     PTM_TRY(ptm_phases_of(view, &sweep->phases));
     PTM_TRY(PTM_ALLOC(arena, sweep->tracks, view->capture->threads.count));
-    for (size_t i = 0; i < view->capture->threads.count; i++)
-        sweep->tracks[i].main_thread = PTM_NO_ID;
-    bool could;
-    PTM_TRY(could_inherit(sweep, &could));
-    return could && !view->settings->same_thread ? prepare_inheritance(sweep, view) : PTM_OK;
+    return view->settings->same_thread ? PTM_OK : survey_threads(sweep);
 }
