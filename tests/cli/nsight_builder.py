@@ -125,3 +125,33 @@ class Export:
         db.executescript(after)
         db.close()
         return path
+
+
+def training_run(steps=5, pid=PID, device=0):
+    """A loop with a period of 1 ms, from time 0. Each step's work, in us from the step's start:
+
+    load      a copy            100..150
+    forward   gemm, relu        200..400, 400..450
+    backward  gemm              500..800, launched by a second thread
+    update    ncclAllReduce     700..900, on a second stream
+    """
+    export = Export()
+    export.add("TARGET_INFO_GPU", id=device, name="Test GPU")
+    where = {"pid": pid, "device": device}
+    for step in range(steps):
+
+        def at(*times, step=step):
+            return [(step * 1000 + us) * 1000 for us in times]
+
+        export.range(f"iter {step}", *at(0, 90), pid)
+        export.range("load", *at(1, 9), pid)
+        link = export.call(*at(2, 4), "cudaMemcpyAsync_v3020", pid)
+        export.copy(*at(100, 150), 1_000_000, link, **where)
+        export.range("forward", *at(10, 30), pid)
+        export.launch("gemm", *at(12, 200, 400), **where)
+        export.launch("relu", *at(20, 400, 450), **where)
+        export.range("backward", *at(40, 60), pid)
+        export.launch("gemm", *at(50, 500, 800), tid=pid + 1, **where)
+        export.range("update", *at(70, 80), pid)
+        export.launch("ncclAllReduce", *at(75, 700, 900), stream=9, **where)
+    return export
