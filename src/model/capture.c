@@ -10,6 +10,7 @@ static ptm_status start(ptm_capture *capture, const char *source) {
     ptm_buffer name = {0};
     PTM_TRY(ptm_utf8_append_clean(&capture->arena, &name, ptm_str_of(source)));
     capture->source = name.items;
+    capture->rank = capture->world_size = PTM_NONE;
     capture->strings = ptm_dict_of(&capture->arena, 0);
     capture->identities = ptm_dict_of(&capture->arena, IDENTITY_WIDTH);
     return PTM_PUSH(&capture->arena, &capture->clocks, (ptm_clock){PTM_CLOCK_NS});
@@ -117,6 +118,9 @@ ptm_work_type ptm_work_type_of(ptm_work_kind kind) {
         .from_memory = PTM_NO_ID,
         .to_memory = PTM_NO_ID,
         .bytes = PTM_NONE,
+        .collective = PTM_NO_ID,
+        .group = PTM_NO_ID,
+        .group_size = PTM_NONE,
         .grid = {PTM_NONE, PTM_NONE, PTM_NONE},
         .block = {PTM_NONE, PTM_NONE, PTM_NONE},
         .graph_node = PTM_NONE,

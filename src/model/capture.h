@@ -63,7 +63,9 @@ typedef struct ptm_work_type {
     ptm_work_kind kind;
     uint32_t name, queue;
     uint32_t from_memory, to_memory; /* names */
-    int64_t bytes;
+    int64_t bytes; /* of a collective: the larger of its input and its output on this rank */
+    uint32_t collective, group; /* names: the operation, such as allreduce, and its process group */
+    int64_t group_size;
     int64_t grid[3], block[3];
     int64_t graph_node;
 } ptm_work_type;
@@ -79,10 +81,11 @@ typedef struct ptm_range_type {
     uint32_t name;          /* with its domain, and without its suffix */
     uint32_t domain_length; /* bytes of the name before its text */
     uint32_t thread, queue;
-    bool has_suffix; /* known even while suffixes are not loaded */
-    bool unfinished; /* its end is the capture's */
-    bool migrates;   /* it ends on another thread, so no launch lies inside it */
-    bool is_frame;   /* the producer says that it is a step */
+    bool has_suffix;  /* known even while suffixes are not loaded */
+    bool unfinished;  /* its end is the capture's */
+    bool migrates;    /* it ends on another thread, so no launch lies inside it */
+    bool is_frame;    /* the producer says that it is a step */
+    bool is_operator; /* a framework's own, which is a phase only when that is asked for */
 } ptm_range_type;
 
 typedef enum ptm_wait_kind {
@@ -128,6 +131,7 @@ struct ptm_capture {
     bool totals_only;            /* there is no timeline */
     bool times_only_chosen_work; /* so the rest is untimed, not idle */
     int64_t origin;              /* 0 to 2^62; subtracted from each time as its part settles */
+    int64_t rank, world_size;    /* in a distributed job; known once any part is loaded */
 
     ptm_dict strings;
     PTM_VEC(ptm_clock) clocks; /* the first is the host's, in nanoseconds */
