@@ -20,7 +20,8 @@ class Machine:
         shutil.copy(ROOT / "Makefile", folder)
         for name in ("bash", "dirname", "env", "make", "mkdir", "mv", "sed"):
             (self.bin / name).symlink_to(shutil.which(name))
-        for name in ("cc", "cmake", "ninja", "sqlite3", "libzstd", "zlib", "libisal"):
+        libraries = ("sqlite3", "libzstd", "zlib", "libisal", "jansson", "libcrypto")
+        for name in ("cc", "cmake", "ninja", *libraries):
             self.program(name, "")
         self.program("id", "echo 0")
         self.program("pkg-config", 'test -e "bin/$2"')
