@@ -4,7 +4,7 @@
 #include "model/settle.h"
 
 enum { IDENTITY_WIDTH = 5 };
-enum { PROCESS, THREAD, DEVICE, QUEUE };
+enum { PROCESS, THREAD, DEVICE, QUEUE, METRIC, POOL };
 
 static ptm_status start(ptm_capture *capture, const char *source) {
     ptm_buffer name = {0};
@@ -13,7 +13,7 @@ static ptm_status start(ptm_capture *capture, const char *source) {
     capture->rank = capture->world_size = PTM_NONE;
     capture->strings = ptm_dict_of(&capture->arena, 0);
     capture->identities = ptm_dict_of(&capture->arena, IDENTITY_WIDTH);
-    return PTM_PUSH(&capture->arena, &capture->clocks, (ptm_clock){PTM_CLOCK_NS});
+    return PTM_PUSH(&capture->arena, &capture->clocks, (ptm_clock){.unit = PTM_CLOCK_NS});
 }
 
 ptm_status ptm_capture_create(ptm_context *context, const char *source, ptm_capture **out_capture) {
@@ -110,6 +110,21 @@ ptm_status ptm_capture_queue(ptm_capture *capture, ptm_queue queue, uint32_t *ou
     PTM_TRY(identify(capture, identity, capture->queues.count, out_id));
     return *out_id < capture->queues.count ? PTM_OK
                                            : PTM_PUSH(&capture->arena, &capture->queues, queue);
+}
+
+ptm_status ptm_capture_metric(ptm_capture *capture, ptm_metric metric, uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {METRIC, metric.name, metric.unit, metric.device,
+                                        metric.kernel};
+    PTM_TRY(identify(capture, identity, capture->metrics.count, out_id));
+    return *out_id < capture->metrics.count ? PTM_OK
+                                            : PTM_PUSH(&capture->arena, &capture->metrics, metric);
+}
+
+ptm_status ptm_capture_pool(ptm_capture *capture, ptm_pool pool, uint32_t *out_id) {
+    int64_t identity[IDENTITY_WIDTH] = {POOL, pool.name, pool.process, pool.device};
+    PTM_TRY(identify(capture, identity, capture->pools.count, out_id));
+    return *out_id < capture->pools.count ? PTM_OK
+                                          : PTM_PUSH(&capture->arena, &capture->pools, pool);
 }
 
 ptm_work_type ptm_work_type_of(ptm_work_kind kind) {

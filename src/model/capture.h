@@ -8,9 +8,11 @@
 #define PTM_MODEL_CAPTURE_H
 
 #include "base/dict.h"
+#include "common/clock_fit.h"
 #include "model/call_kind.h"
 #include "model/events.h"
 #include "model/health.h"
+#include "model/samples.h"
 
 enum {
     PTM_PART_WORK = 1,
@@ -19,14 +21,26 @@ enum {
     PTM_PART_SUFFIXES =
         8, /* of ranges' names: most of a PyTorch capture's bytes, and rarely needed */
     PTM_PART_OS_CALLS = 16,
-    PTM_PART_WAITS = 32
+    PTM_PART_WAITS = 32,
+    PTM_PART_METRICS = 64,
+    PTM_PART_MEMORY = 128
 };
 
 /* Times on different clocks are never subtracted. The queues of one device share a clock. */
 typedef enum ptm_clock_unit { PTM_CLOCK_NS, PTM_CLOCK_TICKS } ptm_clock_unit;
 
+enum { PTM_HOST_CLOCK };
+
+/* All but `unit` is a device's clock's alone, and is kept by model/clocks.h. */
 typedef struct ptm_clock {
     ptm_clock_unit unit;
+    uint32_t device;
+    double nominal_ns_per_tick;        /* 0 where the producer states none */
+    PTM_VEC(ptm_clock_sample) samples; /* as given, so the origin is not subtracted */
+    int64_t sample_count;              /* with those that the producer disowns */
+    ptm_clock_fit fit;
+    int64_t work_count;
+    uint64_t first_tick, last_tick; /* of its work and ranges */
 } ptm_clock;
 
 /* Numbers are the producer's, or PTM_NONE. Names are string ids, or PTM_NO_ID. */
@@ -139,7 +153,7 @@ struct ptm_capture {
     PTM_VEC(ptm_thread) threads;
     PTM_VEC(ptm_device) devices;
     PTM_VEC(ptm_queue) queues;
-    ptm_dict identities; /* finds the four above */
+    ptm_dict identities; /* finds the four above, metrics and pools */
     PTM_VEC(uint32_t) identity_index;
 
     PTM_VEC(ptm_work_type) work_types;
@@ -149,6 +163,10 @@ struct ptm_capture {
     ptm_events work, calls, os_calls, ranges, waits;
     ptm_events invalid_work; /* in no figure, but its launches are not lost ones */
     PTM_VEC(ptm_total) totals;
+    PTM_VEC(ptm_metric) metrics;
+    PTM_VEC(ptm_reading) readings;
+    PTM_VEC(ptm_pool) pools;
+    PTM_VEC(ptm_memory_event) memory_events;
 
     unsigned loaded, settled; /* parts */
     bool failed;              /* a part is half loaded, so no more can be */
@@ -171,6 +189,8 @@ ptm_status ptm_capture_thread(ptm_capture *capture, uint32_t process, int64_t nu
                               uint32_t *out_id);
 ptm_status ptm_capture_device(ptm_capture *capture, int64_t number, uint32_t *out_id);
 ptm_status ptm_capture_queue(ptm_capture *capture, ptm_queue queue, uint32_t *out_id);
+ptm_status ptm_capture_metric(ptm_capture *capture, ptm_metric metric, uint32_t *out_id);
+ptm_status ptm_capture_pool(ptm_capture *capture, ptm_pool pool, uint32_t *out_id);
 
 ptm_work_type ptm_work_type_of(ptm_work_kind kind);
 

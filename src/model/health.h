@@ -9,8 +9,12 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
 /* X(constant, id, severity, message), worst first. In a message, # is the count, and {one|many}
  * follows it. Two notes may share an id where the severity depends on the case. */
 #define PTM_NOTES(X)                                                                               \
+    X(TRUNCATED, "truncated", PTM_INCOMPLETE,                                                      \
+      "# {source is|sources are} cut short or unfinished, so totals are too low")                  \
     X(DROPPED_RECORDS, "dropped_records", PTM_INCOMPLETE,                                          \
       "the profiler dropped # {record|records}, so totals are too low")                            \
+    X(SESSION_FAILED, "session_failed", PTM_INCOMPLETE,                                            \
+      "# recording {session|sessions} ended in failure, so totals may be too low")                 \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
     X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
@@ -20,6 +24,10 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(UNALIGNED_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
       "# GPU {operation is|operations are} timed in ticks of an unknown rate, and {is|are} in no " \
       "figure")                                                                                    \
+    X(RATE_ONLY_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
+      "# device {clock has|clocks have} a rate but no sample of the host's, so durations hold "    \
+      "but "                                                                                       \
+      "times cannot be set beside the host's")                                                     \
     X(REPAIRED_TEXT, "repaired_text", PTM_WARNING,                                                 \
       "# {name was|names were} not valid UTF-8, and {has|have} U+FFFD for the bad bytes")          \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
@@ -36,6 +44,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "the median and p95 of # {row are|rows are} within 0.4%, not exact, to save memory")         \
     X(NOTHING_SELECTED, "nothing_selected", PTM_WARNING,                                           \
       "the filters leave none of the # GPU {operation|operations}")                                \
+    X(EXTRAPOLATED_CLOCK, "extrapolated_clock", PTM_INFO,                                          \
+      "# device {clock has|clocks have} work beyond the first or last clock sample, where the "    \
+      "nearest known rate is assumed")                                                             \
     X(LAUNCH_AT_EDGE, "launch_without_work", PTM_INFO,                                             \
       "# {launch has|launches have} no GPU record, as is normal at a capture's edges")             \
     X(WORK_WITHOUT_LAUNCH, "work_without_launch", PTM_INFO,                                        \

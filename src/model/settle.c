@@ -1,9 +1,7 @@
 #include "model/settle.h"
 
 #include "base/parallel.h"
-
-/* Beyond this (146 years), the difference of two times could overflow. */
-#define TIME_LIMIT (INT64_C(1) << 62)
+#include "base/sort.h"
 
 enum { WORK, RANGES, CALLS, OS_CALLS, WAITS, PART_COUNT };
 
@@ -22,7 +20,7 @@ typedef struct settling {
 static bool is_valid(const settling *part, size_t row) {
     int64_t start = part->events->start[row];
     int64_t end = part->events->end[row];
-    return start <= end && start > part->origin - TIME_LIMIT && end < TIME_LIMIT &&
+    return start <= end && start > part->origin - PTM_TIME_LIMIT && end < PTM_TIME_LIMIT &&
            !(start == end && (start == 0 || start == -1));
 }
 
@@ -112,6 +110,37 @@ static void note_work(ptm_capture *capture) {
     ptm_health_add(&capture->health, PTM_NOTE_WHOLE_GRAPHS, graphs, NULL);
 }
 
+/* Readings and memory events both open with their time. */
+static ptm_status settle_samples(ptm_capture *capture, void *samples, size_t count, size_t size) {
+    ptm_arena *arena = &capture->arena;
+    int64_t *times;
+    uint32_t *order;
+    char *sorted;
+    if (count == 0)
+        return PTM_OK;
+    if (count > PTM_MAX_EVENTS)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "more than 4 billion samples of one kind");
+    PTM_TRY(PTM_ALLOC(arena, times, count));
+    for (size_t i = 0; i < count; i++) {
+        int64_t time;
+        memcpy(&time, (char *)samples + i * size, sizeof time);
+        bool known = time > capture->origin - PTM_TIME_LIMIT && time < PTM_TIME_LIMIT;
+        times[i] = known ? time - capture->origin : PTM_NONE;
+    }
+    PTM_TRY(ptm_identity_order(arena, count, &order));
+    PTM_TRY(ptm_sort_pairs(arena->context, times, order, count));
+    PTM_TRY(PTM_ALLOC(arena, sorted, count * size));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(sorted + i * size, (char *)samples + order[i] * size, size);
+        memcpy(sorted + i * size, &times[i], sizeof *times);
+    }
+    memcpy(samples, sorted, count * size);
+    ptm_arena_free(arena, times);
+    ptm_arena_free(arena, order);
+    ptm_arena_free(arena, sorted);
+    return PTM_OK;
+}
+
 ptm_status ptm_capture_settle(ptm_capture *capture) {
     static const unsigned flags[PART_COUNT] = {PTM_PART_WORK, PTM_PART_RANGES, PTM_PART_CALLS,
                                                PTM_PART_OS_CALLS, PTM_PART_WAITS};
@@ -121,6 +150,12 @@ ptm_status ptm_capture_settle(ptm_capture *capture) {
     capture->settled |= fresh;
     if (!fresh)
         return PTM_OK;
+    if (fresh & PTM_PART_METRICS)
+        PTM_TRY(settle_samples(capture, capture->readings.items, capture->readings.count,
+                               sizeof(ptm_reading)));
+    if (fresh & PTM_PART_MEMORY)
+        PTM_TRY(settle_samples(capture, capture->memory_events.items, capture->memory_events.count,
+                               sizeof(ptm_memory_event)));
     settling parts[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++)
         parts[i] = (settling){ptm_arena_of(capture->arena.context),
