@@ -2,7 +2,7 @@
 #ifndef PTM_CLI_COMMANDS_H
 #define PTM_CLI_COMMANDS_H
 
-enum { PTM_EXIT_OK = 0, PTM_EXIT_USAGE = 2, PTM_EXIT_UNUSABLE = 3 };
+enum { PTM_EXIT_OK = 0, PTM_EXIT_CHECK_FAILED = 1, PTM_EXIT_USAGE = 2, PTM_EXIT_UNUSABLE = 3 };
 
 int ptm_command_summary(int count, char **arguments);
 int ptm_command_show(int count, char **arguments);

@@ -1,7 +1,5 @@
 #include "cli/help.h"
 
-#include "cli/options.h"
-
 static void heading(const ptm_page *page, const char *text) {
     ptm_write_char(page->output, '\n');
     ptm_page_paragraph(page, "", PTM_BOLD, 0, text);
@@ -36,11 +34,23 @@ ptm_status ptm_help_command(const ptm_page *page) {
                             "  passtime show work --sort duration_ns --limit 10 ranks/\n"
                             "  passtime show devices -o devices.json train.sqlite.zst\n");
     heading(page, "Options");
-    PTM_TRY(ptm_write_options_help(page));
+    PTM_TRY(ptm_write_options_help(page, &(ptm_syntax){0}));
     heading(page, "Exit codes");
     return entry(page, "", 2,
                  "0 done, perhaps with notes; 2 wrong usage; 3 input unreadable, output "
                  "unwritable, or health not ok under --strict");
+}
+
+ptm_status ptm_help_of(const ptm_page *page, const ptm_help *help, const ptm_syntax *syntax) {
+    ptm_page_paragraph(page, "Usage:", PTM_PLAIN, strlen("Usage: "), help->usage);
+    ptm_write_char(page->output, '\n');
+    ptm_page_paragraph(page, "", PTM_PLAIN, 0, help->about);
+    heading(page, "Examples");
+    ptm_write(page->output, help->examples);
+    heading(page, "Options");
+    PTM_TRY(ptm_write_options_help(page, syntax));
+    heading(page, "Exit codes");
+    return entry(page, "", 2, help->exit_codes);
 }
 
 ptm_status ptm_help_tables(const ptm_page *page) {

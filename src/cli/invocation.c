@@ -16,20 +16,30 @@ static ptm_page page_on(ptm_invocation *call, ptm_output *output, bool markdown)
     };
 }
 
-ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
-    const ptm_options *options = &call->options;
+static ptm_run_options terms_of(const ptm_options *options) {
     ptm_run_options terms = ptm_console_options(options->quiet);
     terms.threads = options->threads;
     terms.cache_dir = options->cache_dir;
+    return terms;
+}
+
+ptm_status ptm_invocation_open_output(ptm_invocation *call) {
+    ptm_output *output;
+    PTM_TRY(ptm_output_open(&call->context, call->options.output, &output));
+    call->page = page_on(call, output, call->options.format == PTM_FORMAT_MARKDOWN);
+    return PTM_OK;
+}
+
+ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
+    const ptm_options *options = &call->options;
+    ptm_run_options terms = terms_of(options);
     size_t count = options->words.count - first_word;
     PTM_TRY(
         ptm_run_open(count ? options->words.items + first_word : NULL, count, &terms, &call->run));
     if (options->output && ptm_sources_include(&call->run->sources, options->output))
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten",
                         options->output);
-    ptm_output *output;
-    PTM_TRY(ptm_output_open(&call->context, options->output, &output));
-    call->page = page_on(call, output, options->format == PTM_FORMAT_MARKDOWN);
+    PTM_TRY(ptm_invocation_open_output(call));
     call->page.one_source = call->run->sources.all.count == 1;
     return PTM_OK;
 }
@@ -74,13 +84,23 @@ static ptm_status conclude(ptm_invocation *call) {
 }
 
 int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call)) {
+    return ptm_invoke_with(&(ptm_syntax){0}, count, arguments, body);
+}
+
+int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
+                    ptm_status (*body)(ptm_invocation *call)) {
     ptm_invocation call = {0};
     ptm_run_options terms = ptm_console_options(true);
     ptm_context_init(&call.context, &terms);
     call.arena = ptm_arena_of(&call.context);
-    ptm_status status = ptm_options_parse(&call.arena, count, arguments, &call.options);
-    if (status == PTM_OK)
+    ptm_status status = ptm_options_parse(&call.arena, syntax, count, arguments, &call.options);
+    if (status == PTM_OK) {
+        ptm_context asked;
+        terms = terms_of(&call.options);
+        ptm_context_init(&asked, &terms);
+        call.context.options = asked.options;
         status = body(&call);
+    }
     ptm_console_clear();
     status = ptm_output_close(call.page.output, status);
     if (status == PTM_OK)
@@ -91,7 +111,7 @@ int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *c
         ptm_table_close(call.tables[i]);
     ptm_run_close(call.run);
     ptm_arena_release(&call.arena);
-    return status == PTM_OK            ? PTM_EXIT_OK
+    return status == PTM_OK            ? (call.check_failed ? PTM_EXIT_CHECK_FAILED : PTM_EXIT_OK)
            : status == PTM_ERROR_USAGE ? PTM_EXIT_USAGE
                                        : PTM_EXIT_UNUSABLE;
 }

@@ -1,4 +1,4 @@
-/* What `summary` and `show` do alike: parse, open the run and the output, report, and clean up. */
+/* What commands do alike: parse, open the run and the output, report, and clean up. */
 #ifndef PTM_CLI_INVOCATION_H
 #define PTM_CLI_INVOCATION_H
 
@@ -18,13 +18,21 @@ typedef struct ptm_invocation {
 
     const ptm_health *health; /* of the result, once there is one */
     bool shows_health;        /* the result itself has the notes, so standard error needs none */
+    bool check_failed;        /* the exit code is then 1 */
 } ptm_invocation;
 
 /* Parses the arguments, runs `body`, and gives the exit code. */
 int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call));
 
+/* The same, for a command with options of its own. */
+int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
+                    ptm_status (*body)(ptm_invocation *call));
+
 /* Opens the words from `first_word` on as the run, and then the output. */
 ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word);
+
+/* Opens the output alone, for a command that has no run. */
+ptm_status ptm_invocation_open_output(ptm_invocation *call);
 
 /* Opens standard output instead, for help. */
 ptm_status ptm_invocation_open_help(ptm_invocation *call);

@@ -38,31 +38,43 @@
 
 typedef enum option { OPTIONS(CONSTANT) OPTION_COUNT } option;
 
-static const struct {
-    const char *name;
-    char letter;
-    const char *value, *help;
-} options[OPTION_COUNT] = {OPTIONS(ENTRY)};
+static const ptm_option options[OPTION_COUNT] = {OPTIONS(ENTRY)};
 
 static const struct {
     const char *name, *ending;
 } formats[] = {{"table", ".txt"}, {"csv", ".csv"}, {"json", ".json"}, {"markdown", ".md"}};
 
-static ptm_status find_option(ptm_arena *arena, const char *argument, option *out_option,
-                              const char **out_value) {
+/* Numbers a command's own options first, and then the shared ones. NULL for one that it lacks. */
+static const ptm_option *option_at(const ptm_syntax *syntax, size_t index) {
+    if (index < syntax->own_count)
+        return &syntax->own[index];
+    const ptm_option *shared = &options[index - syntax->own_count];
+    for (size_t i = 0; i < syntax->own_count; i++)
+        if (strcmp(syntax->own[i].name, shared->name) == 0)
+            return NULL;
+    for (const char *const *name = syntax->shared; name && *name; name++)
+        if (strcmp(*name, shared->name) == 0)
+            return shared;
+    return syntax->shared ? NULL : shared;
+}
+
+static ptm_status find_option(ptm_arena *arena, const ptm_syntax *syntax, const char *argument,
+                              size_t *out_index, const char **out_value) {
     bool is_long = argument[1] == '-';
     size_t length = is_long ? strcspn(argument, "=") : 2;
     ptm_guess guess = {0};
     PTM_TRY(ptm_arena_copy(arena, (ptm_str){argument, is_long ? length : strlen(argument)},
                            &guess.typed));
     *out_value = argument[length] ? argument + length + (argument[length] == '=') : NULL;
-    for (option i = 0; i < OPTION_COUNT; i++) {
-        *out_option = i;
-        if (is_long
-                ? strcmp(options[i].name, guess.typed) == 0
-                : options[i].letter == argument[1] && strcmp(options[i].name + 1, argument) != 0)
+    for (size_t i = 0; i < syntax->own_count + OPTION_COUNT; i++) {
+        const ptm_option *known = option_at(syntax, i);
+        if (!known)
+            continue;
+        *out_index = i;
+        if (is_long ? strcmp(known->name, guess.typed) == 0
+                    : known->letter == argument[1] && strcmp(known->name + 1, argument) != 0)
             return PTM_OK;
-        ptm_guess_offer(&guess, options[i].name);
+        ptm_guess_offer(&guess, known->name);
     }
     ptm_set_error("there is no option '%s'", guess.typed);
     ptm_guess_hint(&guess);
@@ -132,8 +144,8 @@ static ptm_status interpret(ptm_arena *arena, const char *const given[OPTION_COU
                                               : PTM_OK;
 }
 
-ptm_status ptm_options_parse(ptm_arena *arena, int count, char **arguments,
-                             ptm_options *out_options) {
+ptm_status ptm_options_parse(ptm_arena *arena, const ptm_syntax *syntax, int count,
+                             char **arguments, ptm_options *out_options) {
     *out_options = (ptm_options){0};
     const char *given[OPTION_COUNT] = {0};
     bool only_words = false;
@@ -146,30 +158,43 @@ ptm_status ptm_options_parse(ptm_arena *arena, int count, char **arguments,
         only_words = strcmp(argument, "--") == 0;
         if (only_words)
             continue;
-        option which;
+        size_t index;
         const char *value;
-        PTM_TRY(find_option(arena, argument, &which, &value));
-        if (value && !options[which].value && which != CACHE)
-            return PTM_FAIL(PTM_ERROR_USAGE, "%s takes no value", options[which].name);
-        if (!value && options[which].value && i + 1 == count)
-            return PTM_FAIL(PTM_ERROR_USAGE, "%s needs a value: %s", options[which].name,
-                            options[which].value);
-        given[which] = value ? value : options[which].value ? arguments[++i] : "";
-        if (which == COMM)
-            PTM_TRY(PTM_PUSH(arena, &out_options->comm, given[COMM]));
+        PTM_TRY(find_option(arena, syntax, argument, &index, &value));
+        const ptm_option *found = option_at(syntax, index);
+        if (value && !found->value && found != &options[CACHE])
+            return PTM_FAIL(PTM_ERROR_USAGE, "%s takes no value", found->name);
+        if (!value && found->value && i + 1 == count)
+            return PTM_FAIL(PTM_ERROR_USAGE, "%s needs a value: %s", found->name, found->value);
+        value = value ? value : found->value ? arguments[++i] : "";
+        if (index < syntax->own_count)
+            PTM_TRY(PTM_PUSH(arena, &out_options->own, ((ptm_given){index, value})));
+        else
+            given[index - syntax->own_count] = value;
+        if (found == &options[COMM])
+            PTM_TRY(PTM_PUSH(arena, &out_options->comm, value));
     }
     return interpret(arena, given, out_options);
 }
 
-ptm_status ptm_write_options_help(const ptm_page *page) {
-    enum { HELP_COLUMN = 23 };
-    for (option i = 0; i < OPTION_COUNT; i++) {
-        char letter[] = {'-', options[i].letter, ',', '\0'};
+const char *ptm_own_value(const ptm_options *parsed, size_t which) {
+    for (size_t i = parsed->own.count; i-- > 0;)
+        if (parsed->own.items[i].option == which)
+            return parsed->own.items[i].value;
+    return NULL;
+}
+
+ptm_status ptm_write_options_help(const ptm_page *page, const ptm_syntax *syntax) {
+    enum { HELP_COLUMN = 27 };
+    for (size_t i = 0; i < syntax->own_count + OPTION_COUNT; i++) {
+        const ptm_option *known = option_at(syntax, i);
+        if (!known)
+            continue;
+        char letter[] = {'-', known->letter, ',', '\0'};
         const char *label;
-        PTM_TRY(ptm_arena_printf(page->arena, &label, "  %3s %s %s",
-                                 options[i].letter ? letter : "", options[i].name,
-                                 options[i].value ? options[i].value : ""));
-        ptm_page_paragraph(page, label, PTM_PLAIN, HELP_COLUMN, options[i].help);
+        PTM_TRY(ptm_arena_printf(page->arena, &label, "  %3s %s %s", known->letter ? letter : "",
+                                 known->name, known->value ? known->value : ""));
+        ptm_page_paragraph(page, label, PTM_PLAIN, HELP_COLUMN, known->help);
     }
     return PTM_OK;
 }

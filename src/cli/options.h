@@ -1,4 +1,4 @@
-/* The options that `summary` and `show` share. */
+/* The options that commands share, and a way for a command to add its own. */
 #ifndef PTM_CLI_OPTIONS_H
 #define PTM_CLI_OPTIONS_H
 
@@ -11,9 +11,30 @@ typedef enum ptm_format {
     PTM_FORMAT_MARKDOWN
 } ptm_format;
 
+typedef struct ptm_option {
+    const char *name;
+    char letter;       /* or 0 */
+    const char *value; /* what its value is; NULL for a flag */
+    const char *help;
+} ptm_option;
+
+/* The options that a command takes. Zeroed, it takes every shared one and no other. */
+typedef struct ptm_syntax {
+    const ptm_option *own; /* one of these hides a shared option of its name */
+    size_t own_count;
+    const char *const *shared; /* the names of those that it takes, then NULL */
+} ptm_syntax;
+
+/* One use of a command's own option. */
+typedef struct ptm_given {
+    size_t option;     /* its index in the syntax */
+    const char *value; /* "" for a flag */
+} ptm_given;
+
 typedef struct ptm_options {
     PTM_VEC(const char *) words; /* the arguments that are not options */
     PTM_VEC(const char *) comm;
+    PTM_VEC(ptm_given) own; /* in the order given */
     ptm_table_options table;
     bool has_limit;
     ptm_format format;
@@ -24,13 +45,16 @@ typedef struct ptm_options {
 } ptm_options;
 
 /* Options may come anywhere, as --name value or --name=value. All that follows -- is a word. */
-ptm_status ptm_options_parse(ptm_arena *arena, int count, char **arguments,
-                             ptm_options *out_options);
+ptm_status ptm_options_parse(ptm_arena *arena, const ptm_syntax *syntax, int count,
+                             char **arguments, ptm_options *out_options);
+
+/* The last value of a command's own option, or NULL if it was not given. */
+const char *ptm_own_value(const ptm_options *parsed, size_t which);
 
 static inline bool ptm_is_for_people(ptm_format format) {
     return format == PTM_FORMAT_TABLE || format == PTM_FORMAT_MARKDOWN;
 }
 
-ptm_status ptm_write_options_help(const ptm_page *page);
+ptm_status ptm_write_options_help(const ptm_page *page, const ptm_syntax *syntax);
 
 #endif
