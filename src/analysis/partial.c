@@ -89,3 +89,23 @@ ptm_status ptm_partial_merge(ptm_partial *into, const ptm_partial *from) {
             PTM_TRY(limit_column(&into->rows, i));
     return PTM_OK;
 }
+
+static void swap_rows(ptm_partial *a, ptm_partial *b) {
+    ptm_partial held = *a;
+    a->rows = b->rows;
+    a->keys = b->keys;
+    a->key = b->key;
+    a->keys.arena = &a->rows.arena;
+    b->rows = held.rows;
+    b->keys = held.keys;
+    b->key = held.key;
+    b->keys.arena = &b->rows.arena;
+}
+
+ptm_status ptm_partial_absorb(ptm_partial *into, ptm_partial *from) {
+    if (into->rows.count == 0)
+        swap_rows(into, from);
+    ptm_status status = ptm_partial_merge(into, from);
+    ptm_partial_release(from);
+    return status;
+}

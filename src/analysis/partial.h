@@ -31,6 +31,9 @@ ptm_status ptm_partial_add(ptm_partial *partial, const ptm_cell *cells, size_t c
 /* Turns durations into histograms once they pass 512 MB, or a quarter of the memory cap. */
 ptm_status ptm_partial_merge(ptm_partial *into, const ptm_partial *from);
 
+/* The same, and releases `from`. The first partial is moved, not copied. */
+ptm_status ptm_partial_absorb(ptm_partial *into, ptm_partial *from);
+
 /* For carrying a partial to another process of the same version. It is not a format to store. */
 ptm_status ptm_partial_encode(const ptm_partial *partial, ptm_arena *arena, ptm_buffer *bytes);
 

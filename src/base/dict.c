@@ -24,19 +24,20 @@ uint64_t ptm_hash_text(uint64_t state, ptm_str text) {
     return ptm_mix(state, 0);
 }
 
-static uint32_t hash_key(size_t width, const int64_t *ints, ptm_str text) {
+static inline uint32_t hash_key(size_t width, const int64_t *ints, ptm_str text) {
     uint64_t state = 0;
     for (size_t i = 0; i < width; i++) /* independent products, so the processor overlaps them */
-        state += ptm_mix(i * 0xBB67AE8584CAA73BU, (uint64_t)ints[i]);
-    return (uint32_t)(ptm_hash_text(state, text) >> 32);
+        state = (state << 23 | state >> 41) + (uint64_t)ints[i] * 0xBB67AE8584CAA73BU;
+    return (uint32_t)((text.length ? ptm_hash_text(state, text) : ptm_mix(state, 0)) >> 32);
 }
 
-static bool holds(const ptm_dict *dict, uint32_t id, const int64_t *ints, ptm_str text) {
+/* The hashes are equal, so the keys nearly always are: no early exit would pay for its branch. */
+static inline bool holds(const ptm_dict *dict, uint32_t id, const int64_t *ints, ptm_str text) {
     const int64_t *held = ptm_dict_ints(dict, id);
+    int64_t difference = 0;
     for (size_t i = 0; i < dict->width; i++)
-        if (held[i] != ints[i])
-            return false;
-    return ptm_str_equal(dict->texts.items[id], text);
+        difference |= held[i] ^ ints[i];
+    return difference == 0 && ptm_str_equal(dict->texts.items[id], text);
 }
 
 /* The key's slot, or the empty one where it would go. */
@@ -82,17 +83,22 @@ static ptm_status store_key(ptm_dict *dict, const int64_t *ints, ptm_str text) {
     return PTM_OK;
 }
 
-ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
+/* Out of line, so that finding a known key saves few registers. */
+__attribute__((noinline)) static ptm_status add_new(ptm_dict *dict, uint32_t hash,
+                                                    const int64_t *ints, ptm_str text) {
     if ((size_t)dict->count * 2 >= dict->slot_count)
         PTM_TRY(grow_slots(dict));
-    uint32_t hash = hash_key(dict->width, ints, text);
     uint64_t *slot = find_slot(dict, hash, ints, text);
-    if (!*slot) {
-        PTM_TRY(store_key(dict, ints, text));
-        *slot = (uint64_t)hash << 32 | dict->count;
-    }
-    *out_id = (uint32_t)*slot - 1;
+    PTM_TRY(store_key(dict, ints, text));
+    *slot = (uint64_t)hash << 32 | dict->count;
     return PTM_OK;
+}
+
+ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
+    uint32_t hash = hash_key(dict->width, ints, text);
+    uint64_t slot = dict->count ? *find_slot(dict, hash, ints, text) : 0;
+    *out_id = slot ? (uint32_t)slot - 1 : dict->count;
+    return slot ? PTM_OK : add_new(dict, hash, ints, text);
 }
 
 uint32_t ptm_dict_find(const ptm_dict *dict, const int64_t *ints, ptm_str text) {

@@ -58,8 +58,7 @@ ptm_status ptm_rows_reorder(ptm_rows *rows, const uint32_t *order, size_t count)
 
 typedef struct sorting {
     const ptm_rows *rows;
-    const ptm_order *orders;
-    size_t order_count;
+    const ptm_order *orders, *orders_end;
 } sorting;
 
 static int compare_cells(ptm_cell a, ptm_cell b, ptm_unit unit, bool descending) {
@@ -76,21 +75,50 @@ static int compare_cells(ptm_cell a, ptm_cell b, ptm_unit unit, bool descending)
 
 static int compare_rows(const void *shared, uint32_t a, uint32_t b) {
     const sorting *by = shared;
-    int order = 0;
-    for (size_t i = 0; i < by->order_count && order == 0; i++) {
-        size_t column = by->orders[i].column;
-        order = compare_cells(ptm_row(by->rows, a)[column], ptm_row(by->rows, b)[column],
-                              by->rows->schema.columns[column].unit, by->orders[i].descending);
+    int result = 0;
+    for (const ptm_order *order = by->orders; order < by->orders_end && result == 0; order++)
+        result = compare_cells(ptm_row(by->rows, a)[order->column],
+                               ptm_row(by->rows, b)[order->column],
+                               by->rows->schema.columns[order->column].unit, order->descending);
+    return result;
+}
+
+/* Ascends in the order wanted. The range moves down by one, to make room for unknown at its top. */
+static int64_t sort_key(int64_t value, bool descending) {
+    return value == PTM_NONE ? INT64_MAX : (descending ? -value : value) - 1;
+}
+
+/* Integer columns take the linear sort, and each run of ties goes on to the next column. `keys` is
+ * scratch space beside `order`. */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each column */
+static ptm_status sort_stretch(sorting by, uint32_t *order, int64_t *keys, size_t count) {
+    enum { FEW = 64 };
+    ptm_context *context = by.rows->arena.context;
+    if (count < 2 || by.orders == by.orders_end)
+        return PTM_OK;
+    ptm_order first = *by.orders;
+    if (count < FEW || ptm_type_of(by.rows->schema.columns[first.column].unit) != PTM_TYPE_INT)
+        return ptm_sort_by(context, order, count, compare_rows, &by);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = sort_key(ptm_row(by.rows, order[i])[first.column].integer, first.descending);
+    PTM_TRY(ptm_sort_pairs(context, keys, order, count));
+    by.orders++;
+    for (size_t begin = 0, end; begin < count; begin = end) {
+        for (end = begin + 1; end < count && keys[end] == keys[begin];)
+            end++;
+        PTM_TRY(sort_stretch(by, order + begin, keys + begin, end - begin));
     }
-    return order;
+    return PTM_OK;
 }
 
 ptm_status ptm_rows_sort(ptm_rows *rows, const ptm_order *orders, size_t order_count) {
-    sorting by = {rows, orders, order_count};
     uint32_t *order;
+    int64_t *keys;
     PTM_TRY(ptm_identity_order(&rows->arena, rows->count, &order));
-    PTM_TRY(
-        ptm_sort_by(rows->arena.context, order, rows->count - rows->has_footer, compare_rows, &by));
+    PTM_TRY(PTM_ALLOC(&rows->arena, keys, rows->count));
+    PTM_TRY(sort_stretch((sorting){rows, orders, orders + order_count}, order, keys,
+                         rows->count - rows->has_footer));
+    ptm_arena_free(&rows->arena, keys);
     PTM_TRY(ptm_rows_reorder(rows, order, rows->count));
     ptm_arena_free(&rows->arena, order);
     return PTM_OK;

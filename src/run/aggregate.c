@@ -45,7 +45,7 @@ static ptm_status scan_wave(aggregating *job, size_t sources) {
     for (size_t i = 0; i < count; i++) {
         if (status == PTM_OK)
             status =
-                ptm_partial_merge(&job->tables[i % job->table_count]->partial, &job->partials[i]);
+                ptm_partial_absorb(&job->tables[i % job->table_count]->partial, &job->partials[i]);
         ptm_partial_release(&job->partials[i]);
     }
     return status;
