@@ -1,7 +1,7 @@
 #include "write/display.h"
 
-#include "write/human.h"
-#include "write/short_names.h"
+#include "base/short_names.h"
+#include "model/human.h"
 
 enum { BAR_WIDTH = 10, BAR_SPARE = 2, DULL_SPARE = 20 };
 

@@ -1,10 +1,10 @@
 #include "write/summary.h"
 
 #include "base/dict.h"
+#include "base/short_names.h"
 #include "base/stats.h"
+#include "model/human.h"
 #include "write/display.h"
-#include "write/human.h"
-#include "write/short_names.h"
 
 enum { DEVICE_ROWS = 8, PHASE_ROWS = 6, KERNEL_ROWS = 6, COPY_ROWS = 2, STACK_WIDTH = 24 };
 

@@ -1,4 +1,4 @@
-#include "write/human.h"
+#include "model/human.h"
 
 static char *put_text(char *out, const char *text) {
     while (*text)

@@ -4,8 +4,8 @@
  * ...>(...) → vectorized_elementwise_kernel<FillFunctor>
  *
  * Different names stay different. */
-#ifndef PTM_WRITE_SHORT_NAMES_H
-#define PTM_WRITE_SHORT_NAMES_H
+#ifndef PTM_BASE_SHORT_NAMES_H
+#define PTM_BASE_SHORT_NAMES_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Figures as a person reads them: "7.81 s", "25.5 GB", "1,204", "13.8%". */
-#ifndef PTM_WRITE_HUMAN_H
-#define PTM_WRITE_HUMAN_H
+#ifndef PTM_MODEL_HUMAN_H
+#define PTM_MODEL_HUMAN_H
 
 #include "base/number.h"
 #include "model/rows.h"

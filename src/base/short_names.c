@@ -1,6 +1,6 @@
 /* Each name starts as its function's name. While two are alike, each gains the first word at which
  * their signatures differ. */
-#include "write/short_names.h"
+#include "base/short_names.h"
 
 #include "base/dict.h"
 #include "base/sort.h"
@@ -55,9 +55,10 @@ static bool is_among(ptm_str word, const char *const *words, bool (*test)(ptm_st
 
 /* Libraries run many operations through one such template, whose argument is the real name. */
 static bool is_wrapper(ptm_str function) {
-    static const char *const endings[] = {"elementwise_kernel", "reduce_kernel", "apply_kernel",
-                                          "device_kernel",      "_kernel_agent", NULL};
+    static const char *const endings[] = {"elementwise_kernel", "_reduce_kernel", "apply_kernel",
+                                          "device_kernel",      "_kernel_agent",  NULL};
     return is_among(function, endings, ptm_str_ends_with) ||
+           ptm_str_equal(function, ptm_str_of("reduce_kernel")) ||
            (function.length <= strlen("Kernel2") &&
             (ptm_str_starts_with(function, "Kernel") || ptm_str_starts_with(function, "kernel")));
 }
