@@ -1,0 +1,343 @@
+#include "common/journal.h"
+
+#include "common/block.h"
+#include "common/checksum.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_WAITING_ROWS = 1 << 14,
+    MOST_FIELDS = 16,
+    CACHE_SLOTS = 1 << 16 /* a power of two; the cache is emptied when half of them are used */
+};
+
+typedef struct source_row {
+    ptm_journal_id producer;
+    int64_t origin, only_chosen_work;
+} source_row;
+
+typedef struct note_row {
+    const char *id;
+    int64_t count;
+    ptm_journal_id detail;
+} note_row;
+
+typedef struct field {
+    const char *name;
+    ptm_field_type type;
+    size_t offset;
+} field;
+
+typedef struct layout {
+    const char *name;
+    size_t row_size;
+    field fields[MOST_FIELDS]; /* until one has no name */
+} layout;
+
+/* In the order of writing, in which a row refers only to tables before its own. */
+typedef enum table {
+    STRINGS,
+    SOURCE,
+    PROCESSES,
+    DEVICES,
+    COUNTERS,
+    SAMPLES,
+    THREADS,
+    QUEUES,
+    WORK_TYPES,
+    CALL_TYPES,
+    RANGE_TYPES,
+    WAIT_TYPES,
+    NOTES,
+    CALLS,
+    RANGES,
+    WORK,
+    PASSES,
+    WAITS,
+    END,
+    TABLE_COUNT
+} table;
+
+/* clang-format off */
+#define FIELD(row, type, member) {#member, PTM_FIELD_##type, offsetof(row, member)}
+#define AXES(member)                                                                               \
+    {#member "_x", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[0])},                     \
+    {#member "_y", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[1])},                     \
+    {#member "_z", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[2])}
+#define EVENT(type, member) FIELD(ptm_journal_event, type, member)
+#define TIMES EVENT(INT, type), EVENT(RISING, start), EVENT(INT, duration)
+
+static const layout layouts[TABLE_COUNT] = {
+    {"strings", sizeof(char *), {{"text", PTM_FIELD_TEXT, 0}}},
+    {"source", sizeof(source_row), {
+        FIELD(source_row, INT, producer), FIELD(source_row, INT, origin),
+        FIELD(source_row, INT, only_chosen_work)}},
+    {"processes", sizeof(int64_t), {{"number", PTM_FIELD_INT, 0}}},
+    {"devices", sizeof(ptm_journal_device), {
+        FIELD(ptm_journal_device, INT, number), FIELD(ptm_journal_device, INT, name)}},
+    {"counters", sizeof(ptm_journal_clock), {
+        FIELD(ptm_journal_clock, INT, device), FIELD(ptm_journal_clock, REAL, period)}},
+    {"counter_samples", sizeof(ptm_journal_sample), {
+        {"counter", PTM_FIELD_INT, offsetof(ptm_journal_sample, clock)},
+        FIELD(ptm_journal_sample, RISING, ticks), FIELD(ptm_journal_sample, RISING, host_before),
+        FIELD(ptm_journal_sample, RISING, host_after)}},
+    {"threads", sizeof(ptm_journal_thread), {
+        FIELD(ptm_journal_thread, INT, number), FIELD(ptm_journal_thread, INT, name)}},
+    {"queues", sizeof(ptm_journal_queue), {
+        FIELD(ptm_journal_queue, INT, device),
+        {"counter", PTM_FIELD_INT, offsetof(ptm_journal_queue, clock)},
+        FIELD(ptm_journal_queue, INT, context), FIELD(ptm_journal_queue, INT, stream)}},
+    {"work_types", sizeof(ptm_journal_work_type), {
+        FIELD(ptm_journal_work_type, TEXT, kind), FIELD(ptm_journal_work_type, INT, name),
+        FIELD(ptm_journal_work_type, INT, queue), FIELD(ptm_journal_work_type, INT, from_memory),
+        FIELD(ptm_journal_work_type, INT, to_memory), FIELD(ptm_journal_work_type, INT, bytes),
+        AXES(grid), AXES(block), FIELD(ptm_journal_work_type, INT, graph_node)}},
+    {"call_types", sizeof(ptm_journal_call_type), {
+        FIELD(ptm_journal_call_type, TEXT, kind), FIELD(ptm_journal_call_type, INT, name),
+        FIELD(ptm_journal_call_type, INT, thread), FIELD(ptm_journal_call_type, INT, result)}},
+    {"range_types", sizeof(ptm_journal_range_type), {
+        FIELD(ptm_journal_range_type, INT, name), FIELD(ptm_journal_range_type, INT, thread),
+        FIELD(ptm_journal_range_type, INT, queue),
+        FIELD(ptm_journal_range_type, INT, domain_length),
+        FIELD(ptm_journal_range_type, INT, unfinished),
+        FIELD(ptm_journal_range_type, INT, migrates),
+        FIELD(ptm_journal_range_type, INT, is_frame)}},
+    {"wait_types", sizeof(ptm_journal_wait_type), {
+        FIELD(ptm_journal_wait_type, TEXT, kind), FIELD(ptm_journal_wait_type, INT, device),
+        FIELD(ptm_journal_wait_type, INT, queue),
+        FIELD(ptm_journal_wait_type, INT, awaited_queue)}},
+    {"notes", sizeof(note_row), {
+        FIELD(note_row, TEXT, id), FIELD(note_row, INT, count), FIELD(note_row, INT, detail)}},
+    {"calls", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link)}},
+    {"ranges", sizeof(ptm_journal_event), {
+        TIMES, EVENT(RISING, key), EVENT(RISING, parent), EVENT(RISING, frame)}},
+    {"work", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link), EVENT(RISING, parent)}},
+    {"passes", sizeof(ptm_journal_pass), {
+        FIELD(ptm_journal_pass, INT, name), FIELD(ptm_journal_pass, INT, queue),
+        FIELD(ptm_journal_pass, RISING, start), FIELD(ptm_journal_pass, INT, duration),
+        FIELD(ptm_journal_pass, RISING, key), FIELD(ptm_journal_pass, RISING, parent),
+        FIELD(ptm_journal_pass, RISING, link), FIELD(ptm_journal_pass, INT, thread),
+        FIELD(ptm_journal_pass, RISING, host_start), FIELD(ptm_journal_pass, INT, host_duration)}},
+    {"waits", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link), EVENT(RISING, awaited)}},
+    {"end", sizeof(ptm_journal_id), {{"failure", PTM_FIELD_INT, 0}}},
+};
+/* clang-format on */
+
+typedef struct buffer {
+    uint8_t *bytes;
+    size_t size, capacity;
+} buffer;
+
+/* A string or a row that the file already has. */
+typedef struct definition {
+    table table;
+    ptm_journal_id id;
+    size_t size;
+    char bytes[];
+} definition;
+
+struct ptm_journal {
+    ptm_journal_options options;
+    bool started, failed;
+    buffer waiting[TABLE_COUNT], blocks;
+    ptm_journal_id row_counts[TABLE_COUNT];
+    size_t waiting_count, definition_count;
+    definition *cache[CACHE_SLOTS]; /* waiting strings point into it */
+};
+
+/* Room for `size` more bytes, or NULL. */
+static uint8_t *reserve(ptm_journal *journal, buffer *room, size_t size) {
+    if (!journal->failed && room->capacity - room->size < size) {
+        size_t capacity = room->size + size + room->size / 2;
+        uint8_t *bytes = realloc(room->bytes, capacity);
+        if (bytes)
+            *room = (buffer){bytes, room->size, capacity};
+        journal->failed = !bytes;
+    }
+    return journal->failed ? NULL : room->bytes + room->size;
+}
+
+static void encode_table(ptm_journal *journal, table which) {
+    const layout *shape = &layouts[which];
+    const buffer *waiting = &journal->waiting[which];
+    ptm_block_column columns[MOST_FIELDS];
+    ptm_block_rows rows = {shape->name, waiting->size / shape->row_size, columns, 0};
+    for (const field *at = shape->fields; at->name; at++)
+        columns[rows.column_count++] =
+            (ptm_block_column){at->name, at->type, waiting->bytes + at->offset, shape->row_size};
+    size_t bound = ptm_block_bound(&rows);
+    journal->failed = journal->failed || bound == 0;
+    uint8_t *block = reserve(journal, &journal->blocks, bound);
+    if (block)
+        journal->blocks.size += ptm_block_encode(&rows, NULL, block);
+}
+
+bool ptm_journal_flush(ptm_journal *journal) {
+    buffer *blocks = &journal->blocks;
+    blocks->size = 0;
+    if (!journal->started && reserve(journal, blocks, PTM_FILE_HEADER_SIZE)) {
+        ptm_file_header_encode(blocks->bytes);
+        blocks->size = PTM_FILE_HEADER_SIZE;
+        journal->started = true;
+    }
+    for (table which = 0; which < TABLE_COUNT; which++) {
+        if (journal->waiting[which].size)
+            encode_table(journal, which);
+        journal->waiting[which].size = 0;
+    }
+    journal->waiting_count = 0;
+    if (!journal->failed && blocks->size)
+        journal->failed =
+            !journal->options.write(journal->options.user, blocks->bytes, blocks->size);
+    return !journal->failed;
+}
+
+static ptm_journal_id add(ptm_journal *journal, table which, const void *row) {
+    if (journal->waiting_count == MOST_WAITING_ROWS)
+        ptm_journal_flush(journal);
+    size_t size = layouts[which].row_size;
+    uint8_t *place = reserve(journal, &journal->waiting[which], size);
+    if (!place)
+        return 0;
+    memcpy(place, row, size);
+    journal->waiting[which].size += size;
+    journal->waiting_count++;
+    return ++journal->row_counts[which];
+}
+
+static void forget_definitions(ptm_journal *journal) {
+    for (size_t slot = 0; journal->definition_count; slot++) {
+        journal->definition_count -= journal->cache[slot] != NULL;
+        free(journal->cache[slot]);
+        journal->cache[slot] = NULL;
+    }
+}
+
+/* A definition that was forgotten is written again under a new id, and readers unite the two. */
+static ptm_journal_id define(ptm_journal *journal, table which, const void *bytes, size_t size) {
+    if (journal->definition_count == CACHE_SLOTS / 2) {
+        ptm_journal_flush(journal);
+        forget_definitions(journal);
+    }
+    size_t slot = (size_t)(ptm_checksum(bytes, size) % CACHE_SLOTS);
+    for (; journal->cache[slot]; slot = (slot + 1) % CACHE_SLOTS) {
+        const definition *known = journal->cache[slot];
+        if (known->table == which && known->size == size && memcmp(known->bytes, bytes, size) == 0)
+            return known->id;
+    }
+    definition *fresh = malloc(sizeof *fresh + size);
+    if (!fresh) {
+        journal->failed = true;
+        return 0;
+    }
+    journal->cache[slot] = fresh;
+    journal->definition_count++;
+    const char *copy = memcpy(fresh->bytes, bytes, size);
+    fresh->table = which;
+    fresh->size = size;
+    fresh->id = add(journal, which, which == STRINGS ? (const void *)&copy : copy);
+    return fresh->id;
+}
+
+ptm_journal *ptm_journal_create(const ptm_journal_options *options) {
+    ptm_journal *journal = calloc(1, sizeof *journal);
+    if (!journal)
+        return NULL;
+    journal->options = *options;
+    source_row source = {ptm_journal_define_string(journal, options->producer), options->origin,
+                         options->only_chosen_work};
+    add(journal, SOURCE, &source);
+    add(journal, PROCESSES, &options->process);
+    return journal;
+}
+
+bool ptm_journal_end(ptm_journal *journal, const char *failure) {
+    ptm_journal_id reason = ptm_journal_define_string(journal, failure);
+    add(journal, END, &reason);
+    return ptm_journal_flush(journal);
+}
+
+void ptm_journal_destroy(ptm_journal *journal) {
+    if (!journal)
+        return;
+    forget_definitions(journal);
+    for (table which = 0; which < TABLE_COUNT; which++)
+        free(journal->waiting[which].bytes);
+    free(journal->blocks.bytes);
+    free(journal);
+}
+
+ptm_journal_id ptm_journal_define_string(ptm_journal *journal, const char *text) {
+    return text ? define(journal, STRINGS, text, strlen(text) + 1) : 0;
+}
+
+ptm_journal_id ptm_journal_define_device(ptm_journal *journal, ptm_journal_device device) {
+    return define(journal, DEVICES, &device, sizeof device);
+}
+
+ptm_journal_id ptm_journal_define_thread(ptm_journal *journal, ptm_journal_thread thread) {
+    return define(journal, THREADS, &thread, sizeof thread);
+}
+
+ptm_journal_id ptm_journal_define_queue(ptm_journal *journal, ptm_journal_queue queue) {
+    return define(journal, QUEUES, &queue, sizeof queue);
+}
+
+ptm_journal_id ptm_journal_define_work(ptm_journal *journal, const ptm_journal_work_type *type) {
+    return define(journal, WORK_TYPES, type, sizeof *type);
+}
+
+ptm_journal_id ptm_journal_define_call(ptm_journal *journal, ptm_journal_call_type type) {
+    return define(journal, CALL_TYPES, &type, sizeof type);
+}
+
+ptm_journal_id ptm_journal_define_range(ptm_journal *journal, ptm_journal_range_type type) {
+    return define(journal, RANGE_TYPES, &type, sizeof type);
+}
+
+ptm_journal_id ptm_journal_define_wait(ptm_journal *journal, ptm_journal_wait_type type) {
+    return define(journal, WAIT_TYPES, &type, sizeof type);
+}
+
+ptm_journal_work_type ptm_journal_work_type_of(const char *kind) {
+    const int64_t unknown = PTM_JOURNAL_UNKNOWN;
+    return (ptm_journal_work_type){.kind = kind,
+                                   .bytes = unknown,
+                                   .grid = {unknown, unknown, unknown},
+                                   .block = {unknown, unknown, unknown},
+                                   .graph_node = unknown};
+}
+
+ptm_journal_id ptm_journal_add_clock(ptm_journal *journal, ptm_journal_clock clock) {
+    return add(journal, COUNTERS, &clock);
+}
+
+void ptm_journal_add_sample(ptm_journal *journal, ptm_journal_sample sample) {
+    add(journal, SAMPLES, &sample);
+}
+
+void ptm_journal_add_work(ptm_journal *journal, const ptm_journal_event *work) {
+    add(journal, WORK, work);
+}
+
+void ptm_journal_add_call(ptm_journal *journal, const ptm_journal_event *call) {
+    add(journal, CALLS, call);
+}
+
+void ptm_journal_add_range(ptm_journal *journal, const ptm_journal_event *range) {
+    add(journal, RANGES, range);
+}
+
+void ptm_journal_add_wait(ptm_journal *journal, const ptm_journal_event *wait) {
+    add(journal, WAITS, wait);
+}
+
+void ptm_journal_add_pass(ptm_journal *journal, const ptm_journal_pass *pass) {
+    add(journal, PASSES, pass);
+}
+
+void ptm_journal_add_note(ptm_journal *journal, const char *id, int64_t count, const char *detail) {
+    if (count)
+        add(journal, NOTES, &(note_row){id, count, ptm_journal_define_string(journal, detail)});
+}
