@@ -1,0 +1,201 @@
+/* What a GPU API's back end does for the core, and the core for it.
+ *
+ * A back end writes and fetches raw ticks. Slots, validity, wrap, scaling, statistics and the file
+ * are the core's. A slot is a number below 2 * places * max_passes: a pass starts in an even slot
+ * and ends in the next, and a frame's slots are consecutive. No slot is handed out again until
+ * `collect` has returned true for its frame.
+ *
+ * A back end's public calls follow one shape:
+ *
+ *     my_state *state = ptm_backend_state(timer, &my_backend);
+ *     uint32_t slot;
+ *     ptm_pass pass = ptm_begin_pass(state ? timer : NULL, name, parent, queue, &slot);
+ *     if (slot != PTM_NO_SLOT)
+ *         write a timestamp to the slot;
+ */
+#ifndef PTM_TIMER_BACKEND_H
+#define PTM_TIMER_BACKEND_H
+
+#include "timer/ring.h"
+
+/* One frame's passes. Pass i has the slots first_slot + 2i and first_slot + 2i + 1. */
+typedef struct ptm_batch {
+    uint32_t place; /* in the ring, below `places` */
+    uint32_t first_slot;
+    uint32_t pass_count;
+    const _Atomic uint64_t *records;
+} ptm_batch;
+
+static inline uint32_t ptm_batch_queue(const ptm_batch *batch, uint32_t pass) {
+    return ptm_record_queue(atomic_load_explicit(&batch->records[pass], memory_order_relaxed));
+}
+
+/* If not, nothing was written to its second slot, and the core ignores what is collected for it. */
+static inline bool ptm_batch_ended(const ptm_batch *batch, uint32_t pass) {
+    return atomic_load_explicit(&batch->records[pass], memory_order_relaxed) & PTM_RECORD_ENDED;
+}
+
+/* The device's clock read `ticks` at some moment between two readings of ptm_timer_now. */
+typedef struct ptm_clock_reading {
+    uint64_t ticks;
+    int64_t before_ns;
+    int64_t after_ns;
+} ptm_clock_reading;
+
+/* All the queues of a timer share one clock. */
+typedef struct ptm_device_facts {
+    char name[256];
+    char stages[64];     /* where in a pass its timestamps are taken, for the file */
+    double ns_per_tick;  /* 0: the core measures it with read_clock */
+    uint32_t valid_bits; /* 64 on entry */
+} ptm_device_facts;
+
+typedef struct ptm_backend {
+    const char *api; /* "vulkan" */
+    size_t state_size;
+
+    /* `state` is zeroed, and `device` is what ptm_timer_create was given. May wait for the GPU. */
+    ptm_timer_status (*open)(void *state, ptm_timer *timer, const void *device,
+                             ptm_device_facts *out_facts);
+
+    /* Optional. The frame has ended: flush it, or queue what will fetch its ticks. Called on the
+     * frame's thread, perhaps while another thread collects an earlier frame. */
+    void (*submit)(void *state, const ptm_batch *batch);
+
+    /* Returns false, at once, while the GPU may still write to the batch's slots. Otherwise it
+     * fills two ticks for each pass, and sets the pass's ptm_reason (PTM_TIMED on entry) where it
+     * knows better. The core itself rejects zero, all ones, a slot's previous value, and empty,
+     * backwards or impossibly long pairs.
+     *
+     * `overdue` says that the ring is full or the timer is closing, so work that has not been
+     * submitted by now is given up as PTM_NEVER_WRITTEN.
+     *
+     * Batches come in the order of their frames, on any thread, one call at a time. */
+    bool (*collect)(void *state, const ptm_batch *batch, bool overdue, uint64_t *out_ticks,
+                    uint8_t *out_reasons);
+
+    /* Optional. Returns false, without waiting, if it has no reading. The core calls it a few times
+     * in a row and keeps the tightest: after `open`, and then now and again, never beside
+     * `collect`. */
+    bool (*read_clock)(void *state, ptm_clock_reading *out_reading);
+
+    /* Optional. Waits until all the submitted batches can be collected. Only before `close`. */
+    void (*wait)(void *state);
+
+    /* Optional. Also called after a failed `open`. Batches may remain uncollected. */
+    void (*close)(void *state);
+
+    /* Optional. Stands in for the host's clock, so that a test can script both. */
+    int64_t (*host_ns)(void *state);
+} ptm_backend;
+
+/* The start of every ptm_timer. */
+typedef struct ptm_timer_head {
+    const ptm_backend *backend;
+    void *state;
+    ptm_ring ring;
+} ptm_timer_head;
+
+/* ---- For creation and `open` ---- */
+
+/* Sets *out_timer to NULL on failure. */
+ptm_timer_status ptm_timer_create(const ptm_backend *backend, const void *device,
+                                  const ptm_timer_options *options, ptm_timer **out_timer);
+
+/* Has `places` and `max_passes`. */
+static inline const ptm_ring *ptm_timer_ring(const ptm_timer *timer) {
+    return &((const ptm_timer_head *)timer)->ring;
+}
+
+/* Zeroed, and freed with the timer. NULL on failure. */
+void *ptm_timer_allocate(ptm_timer *timer, size_t count, size_t size);
+
+/* Tells the user's log what went wrong, as printf would, and returns `status`. */
+#if defined(__GNUC__) && !defined(_WIN32)
+__attribute__((format(printf, 3, 4)))
+#endif
+ptm_timer_status
+ptm_timer_fail(const ptm_timer *timer, ptm_timer_status status, const char *format, ...);
+
+/* ---- For recording. None allocates, locks or waits, and all accept a NULL timer. ---- */
+
+/* Counts it, and returns PTM_TIMER_ERROR_USAGE. */
+ptm_timer_status ptm_timer_misuse(ptm_timer *timer);
+
+/* NULL for no timer, and for a timer of another API, which is counted as misuse. */
+static inline void *ptm_backend_state(ptm_timer *timer, const ptm_backend *backend) {
+    const ptm_timer_head *head = (const ptm_timer_head *)timer;
+    if (head && head->backend == backend)
+        return head->state;
+    ptm_timer_misuse(timer);
+    return NULL;
+}
+
+/* Numbers streams and queues, NULL too, in the order of their first use. With no room left it
+ * returns PTM_TIMER_MAX_QUEUES, on which passes are dropped. */
+uint32_t ptm_timer_queue(ptm_timer *timer, const void *handle);
+
+/* The rare paths of the two functions below. */
+ptm_pass ptm_refuse_pass(ptm_timer *timer, uint64_t cursor, ptm_name name);
+void ptm_launch_begin(ptm_timer *timer, ptm_launch *launch);
+void ptm_launch_end(ptm_timer *timer, ptm_launch *launch);
+
+/* *out_slot is where to write the start, or PTM_NO_SLOT. A stale parent is misuse, and the pass is
+ * then timed without one. */
+static inline ptm_pass ptm_begin_pass(ptm_timer *timer, ptm_name name, ptm_pass parent,
+                                      uint32_t queue, uint32_t *out_slot) {
+    *out_slot = PTM_NO_SLOT;
+    if (!timer)
+        return PTM_UNTIMED_PASS;
+    ptm_ring *ring = &((ptm_timer_head *)timer)->ring;
+    /* Looking first keeps refused calls from running the index into the bits above it. */
+    uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
+    if (ptm_cursor_index(cursor) >= ring->max_passes || queue >= PTM_TIMER_MAX_QUEUES ||
+        name - 1 >= atomic_load_explicit(&ring->name_count, memory_order_relaxed))
+        return ptm_refuse_pass(timer, cursor, name);
+    ptm_pass pass = atomic_fetch_add_explicit(&ring->cursor, 1, memory_order_acquire);
+    if (ptm_cursor_index(pass) >= ring->max_passes)
+        return ptm_refuse_pass(timer, pass, name);
+
+    uint32_t above = 0;
+    if (parent != PTM_NO_PARENT && ptm_ring_is_live(ring, pass, parent))
+        above = ptm_cursor_index(parent) + 1;
+    else if (parent != PTM_NO_PARENT && parent != PTM_UNTIMED_PASS)
+        ptm_timer_misuse(timer);
+    uint32_t pair = ptm_ring_pair(ring, pass);
+    atomic_store_explicit(&ring->records[pair], ptm_record_make(above, name, queue),
+                          memory_order_relaxed);
+    if (ring->launches)
+        ptm_launch_begin(timer, &ring->launches[pair]);
+    *out_slot = 2 * pair;
+    return pass;
+}
+
+/* *out_slot is where to write the end, or PTM_NO_SLOT. */
+static inline ptm_timer_status ptm_end_pass(ptm_timer *timer, ptm_pass pass, uint32_t *out_slot) {
+    *out_slot = PTM_NO_SLOT;
+    if (!timer || pass == PTM_UNTIMED_PASS)
+        return PTM_TIMER_OK;
+    ptm_ring *ring = &((ptm_timer_head *)timer)->ring;
+    if (!ptm_ring_is_live(ring, atomic_load_explicit(&ring->cursor, memory_order_relaxed), pass))
+        return ptm_timer_misuse(timer);
+    uint32_t pair = ptm_ring_pair(ring, pass);
+    uint64_t record = atomic_load_explicit(&ring->records[pair], memory_order_relaxed);
+    if ((record & (PTM_RECORD_BEGUN | PTM_RECORD_ENDED)) != PTM_RECORD_BEGUN ||
+        !atomic_compare_exchange_strong_explicit(&ring->records[pair], &record,
+                                                 record | PTM_RECORD_ENDED, memory_order_relaxed,
+                                                 memory_order_relaxed))
+        return ptm_timer_misuse(timer);
+    if (ring->launches)
+        ptm_launch_end(timer, &ring->launches[pair]);
+    *out_slot = 2 * pair + 1;
+    return PTM_TIMER_OK;
+}
+
+/* For an API that samples at an encoder's boundaries. A first or whole part begins a pass into
+ * *pass, and a last or whole part ends *pass. The slots are the encoder's start and end, each of
+ * which may be PTM_NO_SLOT. */
+ptm_timer_status ptm_attach_part(ptm_timer *timer, ptm_part part, ptm_name name, ptm_pass parent,
+                                 uint32_t queue, ptm_pass *pass, uint32_t out_slots[2]);
+
+#endif

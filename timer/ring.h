@@ -1,0 +1,85 @@
+/* The slots of the frames in flight, and the lock-free handing out of them.
+ *
+ * The ring has a place for each frame in flight, and each place `max_passes` pairs of slots. A pass
+ * takes the next pair of the open frame, so only pairs taken this frame are ever read. One word,
+ * the cursor, holds the frame's stamp, its place and the next index. A pass's handle is the cursor
+ * as it found it, so a handle of another frame or timer cannot pass for a live one.
+ *
+ * Beginning is one atomic addition and ending one compare-and-swap. Both are inline, since they
+ * are all that the timer adds to the driver's own calls. */
+#ifndef PTM_TIMER_RING_H
+#define PTM_TIMER_RING_H
+
+#include "passtime/timer.h"
+
+#include <stdatomic.h>
+
+#define PTM_NO_SLOT UINT32_MAX
+
+/* The cursor: 32 bits of stamp, 8 of place, 24 of index. */
+#define PTM_INDEX_BITS 24
+#define PTM_INDEX_MASK ((UINT64_C(1) << PTM_INDEX_BITS) - 1)
+/* Indices past any capacity: no frame is open, or the open one has no place. */
+#define PTM_INDEX_CLOSED (UINT64_C(1) << 23)
+#define PTM_INDEX_UNPLACED (UINT64_C(1) << 22)
+
+/* The handle of a pass that is not timed. It may be ended, and be a parent, to no effect. */
+#define PTM_UNTIMED_PASS UINT64_MAX
+
+/* A pass's record: 32 bits of parent index + 1, 16 of name, 8 of queue, and these. */
+#define PTM_RECORD_BEGUN 0x1U
+#define PTM_RECORD_ENDED 0x2U
+
+typedef struct ptm_launch {
+    _Atomic int64_t start_ns;
+    _Atomic int64_t end_ns;
+    _Atomic uint64_t thread;
+} ptm_launch;
+
+typedef struct ptm_ring {
+    uint32_t places;
+    uint32_t max_passes;
+    _Atomic uint64_t *records; /* by pair; zero until the pass begins */
+    ptm_launch *launches;      /* by pair; NULL unless they are wanted */
+    _Atomic uint32_t name_count;
+    char apart[64]; /* keeps the cursor's cache line away from what is only read */
+    _Atomic uint64_t cursor;
+} ptm_ring;
+
+static inline uint32_t ptm_cursor_place(uint64_t cursor) {
+    return (uint32_t)(cursor >> PTM_INDEX_BITS) & 0xff;
+}
+
+static inline uint32_t ptm_cursor_index(uint64_t cursor) {
+    return (uint32_t)(cursor & PTM_INDEX_MASK);
+}
+
+/* Whether a handle was given out in the frame that the cursor holds open. */
+static inline bool ptm_ring_is_live(const ptm_ring *ring, uint64_t cursor, ptm_pass pass) {
+    return (cursor ^ pass) >> PTM_INDEX_BITS == 0 && pass < cursor &&
+           ptm_cursor_index(cursor) < PTM_INDEX_UNPLACED &&
+           ptm_cursor_index(pass) < ring->max_passes;
+}
+
+static inline uint32_t ptm_ring_pair(const ptm_ring *ring, ptm_pass pass) {
+    return ptm_cursor_place(pass) * ring->max_passes + ptm_cursor_index(pass);
+}
+
+static inline uint64_t ptm_record_make(uint32_t parent, ptm_name name, uint32_t queue) {
+    return (uint64_t)parent << 32 | name << 16 | queue << 8 | PTM_RECORD_BEGUN;
+}
+
+/* -1 for none. */
+static inline int32_t ptm_record_parent(uint64_t record) {
+    return (int32_t)(record >> 32) - 1;
+}
+
+static inline ptm_name ptm_record_name(uint64_t record) {
+    return (ptm_name)(record >> 16) & 0xffff;
+}
+
+static inline uint32_t ptm_record_queue(uint64_t record) {
+    return (uint32_t)(record >> 8) & 0xff;
+}
+
+#endif
