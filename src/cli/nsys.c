@@ -210,7 +210,7 @@ static ptm_status run_reports(command *self) {
     if (options->spare_formats)
         ptm_write(self->console,
                   "WARNING: Number of specified output formats exceeds number of reports.\n");
-    if (options->spare_outputs)
+    else if (options->spare_outputs)
         ptm_write(self->console,
                   "WARNING: Number of specified output files exceeds number of reports.\n");
     return PTM_OK;

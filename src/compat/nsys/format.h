@@ -34,8 +34,7 @@ typedef struct ptm_nsys_format {
     ptm_nsys_digits digits; /* only for columns and boxes */
 } ptm_nsys_format;
 
-/* Takes the text before the first `separator` from a list. The last item leaves it with no bytes.
- */
+/* Takes the text before the first `separator`. The last item leaves the list with no bytes. */
 ptm_str ptm_nsys_take_item(ptm_str *list, char separator);
 
 ptm_status ptm_nsys_parse_format(ptm_arena *arena, const char *text, ptm_nsys_format *out_format);

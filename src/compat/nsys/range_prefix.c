@@ -1,9 +1,8 @@
-/* The nvtx-name argument: a kernel takes the text of the latest-starting range around its launch.
- */
+/* The nvtx-name argument: a kernel takes the text of the innermost range around its launch, which
+ * is the one that starts last. */
+#include "base/parallel.h"
 #include "compat/nsys/calls.h"
 #include "compat/nsys/ranges.h"
-
-#include "base/parallel.h"
 
 typedef struct naming {
     ptm_context *context;

@@ -127,13 +127,15 @@ static ptm_status find_report(const char *name, const ptm_nsys_report **out_repo
     return PTM_ERROR_USAGE;
 }
 
+/* nsys's reports are scripts, so an argument may also be written as a flag. */
 static ptm_status take_argument(ptm_nsys_choice *choice, const char *argument) {
     static const char *const names[] = {"base", "mangled", "nvtx-name"}; /* by bit */
+    const char *bare = ptm_str_starts_with(ptm_str_of(argument), "--") ? argument + 2 : argument;
     ptm_guess guess = {.typed = argument};
     for (unsigned i = 0; i < PTM_COUNT_OF(names); i++) {
         if (!(choice->report->options >> i & 1))
             continue;
-        if (strcmp(argument, names[i]) == 0) {
+        if (strcmp(bare, names[i]) == 0) {
             choice->options |= 1U << i;
             return PTM_OK;
         }
@@ -147,7 +149,9 @@ static ptm_status take_argument(ptm_nsys_choice *choice, const char *argument) {
 ptm_status ptm_nsys_parse_report(ptm_arena *arena, const char *text, ptm_nsys_choice *out_choice) {
     *out_choice = (ptm_nsys_choice){0};
     ptm_str rest = ptm_str_of(text);
-    PTM_TRY(ptm_arena_copy(arena, ptm_nsys_take_item(&rest, ':'), &out_choice->name));
+    ptm_str name = ptm_nsys_take_item(&rest, ':');
+    name.length -= ptm_str_ends_with(name, ".py") ? strlen(".py") : 0;
+    PTM_TRY(ptm_arena_copy(arena, name, &out_choice->name));
     PTM_TRY(find_report(out_choice->name, &out_choice->report));
     if (!out_choice->report->build && (out_choice->report->needs[0] == NOTHING || rest.length))
         return PTM_FAIL(PTM_ERROR_USAGE, "passtime does not support the report '%s'", text);

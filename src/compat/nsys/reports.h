@@ -19,7 +19,7 @@ extern const size_t ptm_nsys_report_count;
 /* What nsys runs unasked, as a value of --report. */
 extern const char ptm_nsys_default_reports[];
 
-/* A report as it was asked for: "name[:argument...]". */
+/* A report as it was asked for: "name[.py][:argument...]". */
 typedef struct ptm_nsys_choice {
     const ptm_nsys_report *report;
     const char *name;      /* perhaps its old one */

@@ -36,7 +36,7 @@ static size_t character_count(ptm_str text) {
 /* True when a separator goes before the last `digits` digits. The last group size repeats. */
 static bool starts_group(const char *grouping, size_t digits) {
     size_t covered = 0;
-    while (covered<digits && * grouping> 0 && *grouping != CHAR_MAX) {
+    while (*grouping > 0 && *grouping != CHAR_MAX && covered < digits) {
         covered += (size_t)*grouping;
         grouping += grouping[1] != 0;
     }
