@@ -13,20 +13,27 @@ enum {
 };
 
 typedef struct source_row {
-    ptm_journal_id producer;
-    int64_t origin, only_chosen_work;
+    const char *producer;
+    int64_t origin;
+    bool only_chosen_work, raw_ticks;
 } source_row;
+
+typedef struct sample_row {
+    ptm_journal_id clock;
+    uint64_t tick, host_ns, error_ns;
+} sample_row;
 
 typedef struct note_row {
     const char *id;
     int64_t count;
-    ptm_journal_id detail;
+    const char *detail;
 } note_row;
 
 typedef struct field {
     const char *name;
     ptm_field_type type;
     size_t offset;
+    bool is_spare; /* left out of a block where it is 0 throughout */
 } field;
 
 typedef struct layout {
@@ -41,7 +48,7 @@ typedef enum table {
     SOURCE,
     PROCESSES,
     DEVICES,
-    COUNTERS,
+    CLOCKS,
     SAMPLES,
     THREADS,
     QUEUES,
@@ -60,67 +67,69 @@ typedef enum table {
 } table;
 
 /* clang-format off */
-#define FIELD(row, type, member) {#member, PTM_FIELD_##type, offsetof(row, member)}
-#define AXES(member)                                                                               \
-    {#member "_x", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[0])},                     \
-    {#member "_y", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[1])},                     \
-    {#member "_z", PTM_FIELD_INT, offsetof(ptm_journal_work_type, member[2])}
-#define EVENT(type, member) FIELD(ptm_journal_event, type, member)
-#define TIMES EVENT(INT, type), EVENT(RISING, start), EVENT(INT, duration)
+#define NAMED(name, row, type, member) {name, PTM_FIELD_##type, offsetof(row, member), false}
+#define FIELD(row, type, member) NAMED(#member, row, type, member)
+#define SPARE(name, row, type, member) {name, PTM_FIELD_##type, offsetof(row, member), true}
+#define WORK_TYPE(type, member) FIELD(ptm_journal_work_type, type, member)
+#define AXES(member) NAMED(#member "_x", ptm_journal_work_type, INT, member[0]),                   \
+                     NAMED(#member "_y", ptm_journal_work_type, INT, member[1]),                   \
+                     NAMED(#member "_z", ptm_journal_work_type, INT, member[2])
+#define RANGE_TYPE(member) FIELD(ptm_journal_range_type, INT, member)
+#define TIMES(row) FIELD(row, RISING, start), FIELD(row, INT, duration)
+#define EVENT FIELD(ptm_journal_event, INT, type), TIMES(ptm_journal_event)
+#define EXTRA(row, member) SPARE(#member, row, RISING, member)
+#define PARENT(row) SPARE("parent_key", row, RISING, parent)
 
 static const layout layouts[TABLE_COUNT] = {
-    {"strings", sizeof(char *), {{"text", PTM_FIELD_TEXT, 0}}},
+    {"strings", sizeof(char *), {{"text", PTM_FIELD_TEXT, 0, false}}},
     {"source", sizeof(source_row), {
-        FIELD(source_row, INT, producer), FIELD(source_row, INT, origin),
-        FIELD(source_row, INT, only_chosen_work)}},
-    {"processes", sizeof(int64_t), {{"number", PTM_FIELD_INT, 0}}},
+        FIELD(source_row, TEXT, producer), FIELD(source_row, INT, origin),
+        FIELD(source_row, FLAG, only_chosen_work), FIELD(source_row, FLAG, raw_ticks)}},
+    {"processes", sizeof(int64_t), {{"number", PTM_FIELD_INT, 0, false}}},
     {"devices", sizeof(ptm_journal_device), {
         FIELD(ptm_journal_device, INT, number), FIELD(ptm_journal_device, INT, name)}},
-    {"counters", sizeof(ptm_journal_clock), {
+    {"clocks", sizeof(ptm_journal_clock), {
         FIELD(ptm_journal_clock, INT, device), FIELD(ptm_journal_clock, REAL, period)}},
-    {"counter_samples", sizeof(ptm_journal_sample), {
-        {"counter", PTM_FIELD_INT, offsetof(ptm_journal_sample, clock)},
-        FIELD(ptm_journal_sample, RISING, ticks), FIELD(ptm_journal_sample, RISING, host_before),
-        FIELD(ptm_journal_sample, RISING, host_after)}},
+    {"clock_samples", sizeof(sample_row), {
+        FIELD(sample_row, INT, clock), FIELD(sample_row, RISING, tick),
+        FIELD(sample_row, RISING, host_ns), FIELD(sample_row, INT, error_ns)}},
     {"threads", sizeof(ptm_journal_thread), {
         FIELD(ptm_journal_thread, INT, number), FIELD(ptm_journal_thread, INT, name)}},
     {"queues", sizeof(ptm_journal_queue), {
-        FIELD(ptm_journal_queue, INT, device),
-        {"counter", PTM_FIELD_INT, offsetof(ptm_journal_queue, clock)},
+        FIELD(ptm_journal_queue, INT, device), FIELD(ptm_journal_queue, INT, clock),
         FIELD(ptm_journal_queue, INT, context), FIELD(ptm_journal_queue, INT, stream)}},
     {"work_types", sizeof(ptm_journal_work_type), {
-        FIELD(ptm_journal_work_type, TEXT, kind), FIELD(ptm_journal_work_type, INT, name),
-        FIELD(ptm_journal_work_type, INT, queue), FIELD(ptm_journal_work_type, INT, from_memory),
-        FIELD(ptm_journal_work_type, INT, to_memory), FIELD(ptm_journal_work_type, INT, bytes),
-        AXES(grid), AXES(block), FIELD(ptm_journal_work_type, INT, graph_node)}},
+        WORK_TYPE(TEXT, kind), WORK_TYPE(INT, name), WORK_TYPE(INT, queue),
+        WORK_TYPE(INT, from_memory), WORK_TYPE(INT, to_memory), WORK_TYPE(INT, bytes),
+        AXES(grid), AXES(block), WORK_TYPE(INT, graph_node)}},
     {"call_types", sizeof(ptm_journal_call_type), {
         FIELD(ptm_journal_call_type, TEXT, kind), FIELD(ptm_journal_call_type, INT, name),
         FIELD(ptm_journal_call_type, INT, thread), FIELD(ptm_journal_call_type, INT, result)}},
     {"range_types", sizeof(ptm_journal_range_type), {
-        FIELD(ptm_journal_range_type, INT, name), FIELD(ptm_journal_range_type, INT, thread),
-        FIELD(ptm_journal_range_type, INT, queue),
-        FIELD(ptm_journal_range_type, INT, domain_length),
-        FIELD(ptm_journal_range_type, INT, unfinished),
-        FIELD(ptm_journal_range_type, INT, migrates),
-        FIELD(ptm_journal_range_type, INT, is_frame)}},
+        RANGE_TYPE(name), RANGE_TYPE(thread), RANGE_TYPE(queue), RANGE_TYPE(domain_length),
+        RANGE_TYPE(unfinished), RANGE_TYPE(migrates), RANGE_TYPE(is_frame),
+        NAMED("has_suffix", ptm_journal_range_type, INT, is_frame)}},
     {"wait_types", sizeof(ptm_journal_wait_type), {
         FIELD(ptm_journal_wait_type, TEXT, kind), FIELD(ptm_journal_wait_type, INT, device),
         FIELD(ptm_journal_wait_type, INT, queue),
         FIELD(ptm_journal_wait_type, INT, awaited_queue)}},
     {"notes", sizeof(note_row), {
-        FIELD(note_row, TEXT, id), FIELD(note_row, INT, count), FIELD(note_row, INT, detail)}},
-    {"calls", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link)}},
+        FIELD(note_row, TEXT, id), FIELD(note_row, INT, count), FIELD(note_row, TEXT, detail)}},
+    {"calls", sizeof(ptm_journal_event), {EVENT, EXTRA(ptm_journal_event, link)}},
     {"ranges", sizeof(ptm_journal_event), {
-        TIMES, EVENT(RISING, key), EVENT(RISING, parent), EVENT(RISING, frame)}},
-    {"work", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link), EVENT(RISING, parent)}},
+        EVENT, EXTRA(ptm_journal_event, key), PARENT(ptm_journal_event),
+        EXTRA(ptm_journal_event, frame)}},
+    {"work", sizeof(ptm_journal_event), {
+        EVENT, EXTRA(ptm_journal_event, link), PARENT(ptm_journal_event)}},
     {"passes", sizeof(ptm_journal_pass), {
         FIELD(ptm_journal_pass, INT, name), FIELD(ptm_journal_pass, INT, queue),
-        FIELD(ptm_journal_pass, RISING, start), FIELD(ptm_journal_pass, INT, duration),
-        FIELD(ptm_journal_pass, RISING, key), FIELD(ptm_journal_pass, RISING, parent),
-        FIELD(ptm_journal_pass, RISING, link), FIELD(ptm_journal_pass, INT, thread),
-        FIELD(ptm_journal_pass, RISING, host_start), FIELD(ptm_journal_pass, INT, host_duration)}},
-    {"waits", sizeof(ptm_journal_event), {TIMES, EVENT(RISING, link), EVENT(RISING, awaited)}},
-    {"end", sizeof(ptm_journal_id), {{"failure", PTM_FIELD_INT, 0}}},
+        TIMES(ptm_journal_pass), EXTRA(ptm_journal_pass, key), PARENT(ptm_journal_pass),
+        EXTRA(ptm_journal_pass, link), SPARE("thread", ptm_journal_pass, INT, thread),
+        EXTRA(ptm_journal_pass, host_start),
+        SPARE("host_duration", ptm_journal_pass, INT, host_duration)}},
+    {"waits", sizeof(ptm_journal_event), {
+        EVENT, EXTRA(ptm_journal_event, link), EXTRA(ptm_journal_event, awaited)}},
+    {"end", sizeof(char *), {{"failure", PTM_FIELD_TEXT, 0, false}}},
 };
 /* clang-format on */
 
@@ -158,14 +167,22 @@ static uint8_t *reserve(ptm_journal *journal, buffer *room, size_t size) {
     return journal->failed ? NULL : room->bytes + room->size;
 }
 
+static bool is_needed(const field *member, const buffer *rows, size_t row_size) {
+    int64_t value = !member->is_spare;
+    for (size_t at = member->offset; !value && at < rows->size; at += row_size)
+        memcpy(&value, rows->bytes + at, sizeof value);
+    return value != 0;
+}
+
 static void encode_table(ptm_journal *journal, table which) {
     const layout *shape = &layouts[which];
     const buffer *waiting = &journal->waiting[which];
     ptm_block_column columns[MOST_FIELDS];
     ptm_block_rows rows = {shape->name, waiting->size / shape->row_size, columns, 0};
     for (const field *at = shape->fields; at->name; at++)
-        columns[rows.column_count++] =
-            (ptm_block_column){at->name, at->type, waiting->bytes + at->offset, shape->row_size};
+        if (is_needed(at, waiting, shape->row_size))
+            columns[rows.column_count++] = (ptm_block_column){
+                at->name, at->type, waiting->bytes + at->offset, shape->row_size};
     size_t bound = ptm_block_bound(&rows);
     journal->failed = journal->failed || bound == 0;
     uint8_t *block = reserve(journal, &journal->blocks, bound);
@@ -215,7 +232,8 @@ static void forget_definitions(ptm_journal *journal) {
 }
 
 /* A definition that was forgotten is written again under a new id, and readers unite the two. */
-static ptm_journal_id define(ptm_journal *journal, table which, const void *bytes, size_t size) {
+static const definition *find_or_add(ptm_journal *journal, table which, const void *bytes,
+                                     size_t size) {
     if (journal->definition_count == CACHE_SLOTS / 2) {
         ptm_journal_flush(journal);
         forget_definitions(journal);
@@ -224,12 +242,12 @@ static ptm_journal_id define(ptm_journal *journal, table which, const void *byte
     for (; journal->cache[slot]; slot = (slot + 1) % CACHE_SLOTS) {
         const definition *known = journal->cache[slot];
         if (known->table == which && known->size == size && memcmp(known->bytes, bytes, size) == 0)
-            return known->id;
+            return known;
     }
     definition *fresh = malloc(sizeof *fresh + size);
     if (!fresh) {
         journal->failed = true;
-        return 0;
+        return NULL;
     }
     journal->cache[slot] = fresh;
     journal->definition_count++;
@@ -237,7 +255,18 @@ static ptm_journal_id define(ptm_journal *journal, table which, const void *byte
     fresh->table = which;
     fresh->size = size;
     fresh->id = add(journal, which, which == STRINGS ? (const void *)&copy : copy);
-    return fresh->id;
+    return fresh;
+}
+
+static ptm_journal_id define(ptm_journal *journal, table which, const void *bytes, size_t size) {
+    const definition *known = find_or_add(journal, which, bytes, size);
+    return known ? known->id : 0;
+}
+
+/* A copy that lasts until the next flush, or NULL. */
+static const char *keep(ptm_journal *journal, const char *text) {
+    const definition *known = text ? find_or_add(journal, STRINGS, text, strlen(text) + 1) : NULL;
+    return known ? known->bytes : NULL;
 }
 
 ptm_journal *ptm_journal_create(const ptm_journal_options *options) {
@@ -245,15 +274,15 @@ ptm_journal *ptm_journal_create(const ptm_journal_options *options) {
     if (!journal)
         return NULL;
     journal->options = *options;
-    source_row source = {ptm_journal_define_string(journal, options->producer), options->origin,
-                         options->only_chosen_work};
+    source_row source = {keep(journal, options->producer), options->origin,
+                         options->only_chosen_work, true};
     add(journal, SOURCE, &source);
     add(journal, PROCESSES, &options->process);
     return journal;
 }
 
 bool ptm_journal_end(ptm_journal *journal, const char *failure) {
-    ptm_journal_id reason = ptm_journal_define_string(journal, failure);
+    const char *reason = keep(journal, failure);
     add(journal, END, &reason);
     return ptm_journal_flush(journal);
 }
@@ -310,11 +339,14 @@ ptm_journal_work_type ptm_journal_work_type_of(const char *kind) {
 }
 
 ptm_journal_id ptm_journal_add_clock(ptm_journal *journal, ptm_journal_clock clock) {
-    return add(journal, COUNTERS, &clock);
+    return add(journal, CLOCKS, &clock);
 }
 
 void ptm_journal_add_sample(ptm_journal *journal, ptm_journal_sample sample) {
-    add(journal, SAMPLES, &sample);
+    uint64_t width = (uint64_t)sample.host_after - (uint64_t)sample.host_before;
+    add(journal, SAMPLES,
+        &(sample_row){sample.clock, sample.ticks, (uint64_t)sample.host_before + width / 2,
+                      width - width / 2});
 }
 
 void ptm_journal_add_work(ptm_journal *journal, const ptm_journal_event *work) {
@@ -339,5 +371,5 @@ void ptm_journal_add_pass(ptm_journal *journal, const ptm_journal_pass *pass) {
 
 void ptm_journal_add_note(ptm_journal *journal, const char *id, int64_t count, const char *detail) {
     if (count)
-        add(journal, NOTES, &(note_row){id, count, ptm_journal_define_string(journal, detail)});
+        add(journal, NOTES, &(note_row){id, count, keep(journal, detail)});
 }

@@ -98,7 +98,7 @@ typedef struct ptm_journal_event {
 typedef struct ptm_journal_pass {
     ptm_journal_id name, queue;
     int64_t start, duration;
-    int64_t key, parent;   /* the parent is the pass around it, or else its frame's range */
+    int64_t key, parent;   /* the nearest pass around it that has a time, or else its frame */
     int64_t link;          /* of the call that submitted it */
     ptm_journal_id thread; /* that recorded it, where the next two were measured */
     int64_t host_start, host_duration;

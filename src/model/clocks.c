@@ -21,7 +21,7 @@ static int earlier_first(const void *shared, uint32_t a, uint32_t b) {
     return PTM_COMPARE(samples[a].host_ns, samples[b].host_ns);
 }
 
-static ptm_status fit_clock(ptm_arena *arena, ptm_clock *clock) {
+ptm_status ptm_fit_clock(ptm_arena *arena, ptm_clock *clock) {
     size_t count = clock->samples.count;
     uint32_t *order;
     ptm_clock_sample *sorted;
@@ -136,7 +136,7 @@ static void note_clock(ptm_capture *capture, const ptm_clock *clock) {
 
 ptm_status ptm_align_clocks(ptm_capture *capture) {
     for (size_t i = 1; i < capture->clocks.count; i++)
-        PTM_TRY(fit_clock(&capture->arena, &capture->clocks.items[i]));
+        PTM_TRY(ptm_fit_clock(&capture->arena, &capture->clocks.items[i]));
     place_aligned(capture, &capture->work);
     place_aligned(capture, &capture->ranges);
     bool all_aligned = true;

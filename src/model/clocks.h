@@ -23,6 +23,9 @@ ptm_status ptm_add_device_clock(ptm_capture *capture, uint32_t device, double no
  * sample that the producer disowns is only counted, in the clock's `sample_count`. */
 ptm_status ptm_add_clock_sample(ptm_capture *capture, uint32_t clock, ptm_clock_sample sample);
 
+/* Sets a clock's fit and unit from its samples, and moves no event. */
+ptm_status ptm_fit_clock(ptm_arena *arena, ptm_clock *clock);
+
 /* Also sets the origin, if it is still 0, to the earliest time on the host's timeline. */
 ptm_status ptm_align_clocks(ptm_capture *capture);
 

@@ -8,6 +8,7 @@
     X(type, 0)                                                                                     \
     X(link, PTM_EVENTS_LINK)                                                                       \
     X(awaited, PTM_EVENTS_AWAITED)                                                                 \
+    X(inner, PTM_EVENTS_INNER)                                                                     \
     X(parent, PTM_EVENTS_PARENT)                                                                   \
     X(suffix, PTM_EVENTS_SUFFIX)
 

@@ -15,11 +15,18 @@ typedef struct ptm_events {
     uint32_t *type;
     int64_t *link;       /* the correlation id; 0 and PTM_NONE match nothing */
     int64_t *awaited;    /* of a wait: the correlation id of the call that recorded its event */
+    int64_t *inner;      /* of a pass: how much of it the passes nested in it cover */
     uint32_t *parent;    /* the range that holds it explicitly, or PTM_NO_ID */
     const char **suffix; /* of a range: the per-call end of its name, or NULL */
 } ptm_events;
 
-enum { PTM_EVENTS_LINK = 1, PTM_EVENTS_AWAITED = 2, PTM_EVENTS_PARENT = 4, PTM_EVENTS_SUFFIX = 8 };
+enum {
+    PTM_EVENTS_LINK = 1,
+    PTM_EVENTS_AWAITED = 2,
+    PTM_EVENTS_PARENT = 4,
+    PTM_EVENTS_SUFFIX = 8,
+    PTM_EVENTS_INNER = 16
+};
 
 /* Sets the count, and adds the optional columns in `extra`. New cells are zero. */
 ptm_status ptm_events_resize(ptm_arena *arena, ptm_events *events, size_t count, unsigned extra);
@@ -39,8 +46,9 @@ unsigned ptm_events_extra(const ptm_events *events);
  * `out_order` is given it receives each row's old index, or NULL if nothing moved. */
 ptm_status ptm_events_sort(ptm_arena *arena, ptm_events *events, uint32_t **out_order);
 
+/* Without the passes nested in it, so that a sum counts each nanosecond once. */
 static inline int64_t ptm_events_duration(const ptm_events *events, size_t row) {
-    return events->end[row] - events->start[row];
+    return events->end[row] - events->start[row] - (events->inner ? events->inner[row] : 0);
 }
 
 static inline bool ptm_is_link(int64_t link) {
