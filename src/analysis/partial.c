@@ -82,6 +82,7 @@ ptm_status ptm_partial_merge(ptm_partial *into, const ptm_partial *from) {
     ptm_health_merge(&into->health, &from->health);
     PTM_TRY(ptm_add_checked(&into->filtered_work, from->filtered_work));
     PTM_TRY(ptm_add_checked(&into->kept_work, from->kept_work));
+    PTM_TRY(ptm_add_checked(&into->step_count, from->step_count));
     for (size_t row = 0; row < from->rows.count; row++)
         PTM_TRY(ptm_partial_add(into, ptm_row(&from->rows, row), schema.count));
     for (size_t i = 0; !was_empty && from->rows.count && i < schema.count; i++)

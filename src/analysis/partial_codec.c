@@ -63,6 +63,7 @@ ptm_status ptm_partial_encode(const ptm_partial *partial, ptm_arena *arena, ptm_
     put_int(&out, fingerprint(rows->schema));
     put_int(&out, partial->filtered_work);
     put_int(&out, partial->kept_work);
+    put_int(&out, partial->step_count);
     for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++) {
         put_int(&out, partial->health.counts[note]);
         put_text(&out, partial->health.details[note]);
@@ -173,6 +174,7 @@ ptm_status ptm_partial_decode(ptm_partial *partial, ptm_str bytes) {
         return PTM_FAIL(PTM_ERROR_FORMAT, "this partial result is of another table or version");
     partial->filtered_work = get_int(&in);
     partial->kept_work = get_int(&in);
+    partial->step_count = get_int(&in);
     for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++) {
         int64_t count = get_int(&in);
         ptm_health_add(&partial->health, note, count, get_text(&in));

@@ -1,7 +1,6 @@
 #include "analysis/selection.h"
 
 #include "analysis/attribution.h"
-#include "analysis/steps.h"
 #include "base/match.h"
 
 enum { WORK, CALLS, OS_CALLS, RANGES, WAITS, MASK_COUNT };
@@ -10,6 +9,7 @@ typedef struct ptm_selection {
     bool known[MASK_COUNT];
     bool *masks[MASK_COUNT];
     ptm_groups by_device;
+    ptm_counted_steps counted;
 } ptm_selection;
 
 bool ptm_has_filters(const ptm_settings *settings) {
@@ -127,6 +127,27 @@ ptm_status ptm_select_by_device(ptm_view *view, const ptm_groups **out_groups) {
     PTM_TRY(ptm_group_rows(&view->arena, device_of_row, capture->work.count, NULL,
                            capture->devices.count, groups));
     ptm_arena_free(&view->arena, device_of_row);
+    return PTM_OK;
+}
+
+ptm_status ptm_select_steps(ptm_view *view, const ptm_counted_steps **out_counted) {
+    ptm_mask mask;
+    PTM_TRY(ptm_select_work(view, &mask));
+    ptm_counted_steps *counted = &view->selection->counted;
+    *out_counted = counted;
+    if (counted->is_counted)
+        return PTM_OK;
+    PTM_TRY(ptm_steps_of(view, &counted->steps));
+    const ptm_steps *steps = counted->steps;
+    PTM_TRY(PTM_ALLOC(&view->arena, counted->is_counted, steps->all.count));
+    for (size_t row = 0; steps->all.count && row < view->capture->work.count; row++) {
+        uint32_t step = steps->step_of_work[row];
+        if (step == PTM_NO_ID || counted->is_counted[step] || !ptm_is_kept(mask, row))
+            continue;
+        counted->is_counted[step] =
+            view->settings->by_steps || steps->all.items[step].state <= PTM_OUTLIER;
+        counted->count += counted->is_counted[step];
+    }
     return PTM_OK;
 }
 

@@ -3,7 +3,7 @@
 #ifndef PTM_ANALYSIS_SELECTION_H
 #define PTM_ANALYSIS_SELECTION_H
 
-#include "analysis/view.h"
+#include "analysis/steps.h"
 #include "base/sort.h"
 
 /* A flag for each row of some events; NULL keeps them all. */
@@ -22,6 +22,21 @@ ptm_status ptm_select_by_device(ptm_view *view, const ptm_groups **out_groups);
 /* `events` is the capture's calls, os_calls, ranges or waits. A host event is in a phase or step
  * when it begins there. */
 ptm_status ptm_select_host(ptm_view *view, const ptm_events *events, ptm_mask *out_mask);
+
+/* The steps that per-step figures and findings rest on: the steady and outlying ones with selected
+ * work, or under --steps any that it names. */
+typedef struct ptm_counted_steps {
+    const ptm_steps *steps;
+    bool *is_counted; /* of each step */
+    int64_t count;
+} ptm_counted_steps;
+
+ptm_status ptm_select_steps(ptm_view *view, const ptm_counted_steps **out_counted);
+
+static inline bool ptm_in_counted_step(const ptm_counted_steps *counted, size_t work_row) {
+    uint32_t step = counted->steps->step_of_work[work_row];
+    return step != PTM_NO_ID && counted->is_counted[step];
+}
 
 bool ptm_has_filters(const ptm_settings *settings);
 bool ptm_keeps_device(const ptm_view *view, uint32_t device);

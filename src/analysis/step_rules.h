@@ -30,4 +30,7 @@ ptm_status ptm_find_step_phases(ptm_step_search *search, uint32_t *phase_of_proc
 /* Rule 3. Where it fits, adds the process's steps with their work, and sets its rule. */
 ptm_status ptm_find_anchor_steps(ptm_step_search *search, uint32_t process);
 
+/* Sets each step's state, once periods are known. */
+ptm_status ptm_mark_steps(ptm_step_search *search);
+
 #endif

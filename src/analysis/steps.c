@@ -232,6 +232,7 @@ static void find_periods(const ptm_capture *capture, ptm_steps *steps) {
         if (step->end == PTM_NONE)
             step->start = own_start(capture, step, row);
         step->end = PTM_MAX(step->end, capture->work.end[row]);
+        step->work_count++;
     }
     const ptm_step *previous = NULL;
     for (size_t i = 0; i < steps->all.count; i++) {
@@ -283,7 +284,7 @@ static ptm_status find_steps(ptm_step_search *search) {
     if (capture->work.parent)
         PTM_TRY(hand_out_children(search));
     find_periods(capture, steps);
-    return PTM_OK;
+    return ptm_mark_steps(search);
 }
 
 ptm_status ptm_steps_of(ptm_view *view, const ptm_steps **out_steps) {

@@ -26,7 +26,17 @@ typedef struct ptm_loop {
     uint32_t first_step, step_count;
     uint32_t main_thread; /* holds the steps, or has the process's id; may be PTM_NO_ID */
     bool has_work;
+    int64_t median_ns; /* of its steady and outlying steps; 0 where there are none */
 } ptm_loop;
+
+/* The first two make up a run's figures. */
+typedef enum ptm_step_state {
+    PTM_STEADY,
+    PTM_OUTLIER,
+    PTM_WARMUP,
+    PTM_PARTIAL,
+    PTM_EMPTY
+} ptm_step_state;
 
 typedef struct ptm_step {
     uint32_t process;
@@ -36,6 +46,8 @@ typedef struct ptm_step {
     /* The period: from the end of the previous step's last work to the end of its own. Host ranges
      * would mislead, since the host runs ahead. PTM_NONE for a step with no work. */
     int64_t start, end;
+    uint32_t work_count;
+    ptm_step_state state; /* whatever the filters are */
 } ptm_step;
 
 typedef struct ptm_steps {
@@ -52,6 +64,7 @@ ptm_status ptm_steps_of(ptm_view *view, const ptm_steps **out_steps);
 ptm_status ptm_noted_steps_of(ptm_view *view, const ptm_steps **out_steps);
 
 const char *ptm_step_rule_name(ptm_step_rule rule);
+const char *ptm_step_state_name(ptm_step_state state);
 
 /* Counts from 0 in its process. */
 static inline int64_t ptm_step_number(const ptm_steps *steps, uint32_t step) {

@@ -5,7 +5,7 @@
 ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_settings *settings,
                          unsigned parts) {
     *view = (ptm_view){ptm_arena_of(capture->arena.context), capture, .settings = settings};
-    if (settings->phase || settings->by_steps)
+    if (settings->phase || settings->by_steps || settings->per_step)
         parts |= PTM_PARTS_FOR_PHASES;
     if (settings->no_fold && parts & PTM_PART_RANGES)
         parts |= PTM_PART_SUFFIXES;

@@ -11,7 +11,7 @@
 #define PTM_UNATTRIBUTED "(unattributed)"
 
 typedef struct ptm_settings {
-    bool tree, same_thread, no_fold, os_calls;
+    bool tree, same_thread, no_fold, os_calls, per_step;
     const char *step; /* a glob, or NULL */
     const char **comm;
     size_t comm_count;

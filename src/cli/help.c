@@ -72,7 +72,8 @@ ptm_status ptm_help_table(const ptm_page *page, const ptm_analysis *analysis) {
     PTM_TRY(ptm_arena_printf(page->arena, &text, "%s: %s.", analysis->name, analysis->help));
     ptm_page_paragraph(page, "", PTM_PLAIN, 0, text);
     heading(page, "Columns");
-    ptm_schema schema = ptm_analysis_under(analysis, &(ptm_settings){.tree = true})->schema;
+    ptm_schema schema =
+        ptm_analysis_under(analysis, &(ptm_settings){.tree = true, .per_step = true})->schema;
     for (size_t i = 0; i < schema.count; i++)
         PTM_TRY(entry(page, schema.columns[i].name, COLUMN, schema.columns[i].help));
     heading(page, "Examples");

@@ -20,7 +20,8 @@
     X(FROM, "--from", 0, "TIME", "count only what ends after this time, such as 1.5s or 20ms")     \
     X(TO, "--to", 0, "TIME", "count only what starts before this time")                            \
     X(TREE, "--tree", 0, NULL, "list phases by how they nest")                                     \
-    X(OS, "--os", 0, NULL, "list calls to the operating system in apis and calls")                 \
+    X(OS, "--os", 0, NULL, "list OS calls and profiler overhead in apis and calls")                \
+    X(PER_STEP, "--per-step", 0, NULL, "add each kernel's count and time in a mean step")          \
     X(STEP, "--step", 0, "GLOB", "take the ranges of this name as the steps")                      \
     X(COMM, "--comm", 0, "GLOB", "count these kernels as communication too; may be repeated")      \
     X(SAME_THREAD, "--same-thread", 0, NULL,                                                       \
@@ -120,7 +121,8 @@ static ptm_status interpret(ptm_arena *arena, const char *const given[OPTION_COU
         .comm_count = out->comm.count,
         .flags = (given[TREE] ? PTM_TABLE_TREE : 0) | (given[OS] ? PTM_TABLE_OS_CALLS : 0) |
                  (given[SAME_THREAD] ? PTM_TABLE_SAME_THREAD : 0) |
-                 (given[NO_FOLD] ? PTM_TABLE_NO_FOLD : 0),
+                 (given[NO_FOLD] ? PTM_TABLE_NO_FOLD : 0) |
+                 (given[PER_STEP] ? PTM_TABLE_PER_STEP : 0),
     };
     out->output = given[OUTPUT];
     out->cache_dir = given[CACHE];

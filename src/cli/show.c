@@ -49,8 +49,10 @@ static ptm_status stream(ptm_invocation *call, ptm_table *table) {
 }
 
 static ptm_status check_flags(const ptm_options *options, const ptm_analysis *analysis) {
-    if (options->table.flags & PTM_TABLE_TREE && !analysis->variant)
+    if (options->table.flags & PTM_TABLE_TREE && strcmp(analysis->name, "phases") != 0)
         return PTM_FAIL(PTM_ERROR_USAGE, "--tree is for phases, not %s", analysis->name);
+    if (options->table.flags & PTM_TABLE_PER_STEP && !analysis->variant)
+        return PTM_FAIL(PTM_ERROR_USAGE, "--per-step is for kernels, not %s", analysis->name);
     if (options->table.flags & PTM_TABLE_OS_CALLS && analysis->also_needs != ptm_call_part)
         return PTM_FAIL(PTM_ERROR_USAGE, "--os is for apis and calls, not %s", analysis->name);
     return PTM_OK;

@@ -23,6 +23,7 @@ static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_option
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         ptm_table_options *own = &out_options[i];
         *own = *asked;
+        own->flags |= PTM_TABLE_PER_STEP;
         own->match = i >= PHASES ? asked->match : NULL;
         own->limit = ptm_is_for_people(call->options.format) ? 0 : asked->limit;
         if (i < PHASES || ptm_request_parse(&call->arena, names[i], own, &checked) != PTM_OK)

@@ -49,7 +49,7 @@ ptm_call_kind ptm_call_kind_of(const char *name) {
 
 const char *ptm_call_kind_name(ptm_call_kind kind) {
     static const char *const names[] = {"other",  "launch",  "copy",    "fill", "sync",
-                                        "memory", "capture", "capture", "os"};
+                                        "memory", "capture", "capture", "os",   "overhead"};
     return names[kind];
 }
 

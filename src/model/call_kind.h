@@ -14,7 +14,8 @@ typedef enum ptm_call_kind {
     PTM_CALL_MEMORY,
     PTM_CALL_BEGIN_CAPTURE, /* until the end, launches go into a graph and do not run */
     PTM_CALL_END_CAPTURE,
-    PTM_CALL_OS
+    PTM_CALL_OS,
+    PTM_CALL_OVERHEAD /* the profiler's own work, which is kept with the OS calls */
 } ptm_call_kind;
 
 ptm_call_kind ptm_call_kind_of(const char *name);

@@ -58,6 +58,10 @@ static char *put_figure(char *out, ptm_cell cell, ptm_unit unit, bool unicode) {
         return put_text(ptm_put_fixed(out, (double)cell.integer / 1e9, 6), " s");
     case PTM_SHARE:
         return put_percent(out, cell.real);
+    case PTM_REAL_COUNT:
+        return fabs(cell.real) >= 99.95 || cell.real == floor(cell.real)
+                   ? put_grouped(out, llround(cell.real))
+                   : ptm_put_fixed(out, cell.real, fabs(cell.real) >= 9.995 ? 1 : 2);
     case PTM_RATE:
         return put_scaled(out, cell.real, rates);
     default:

@@ -16,11 +16,12 @@ typedef enum ptm_unit {
     PTM_COUNT,
     PTM_BYTES,
     PTM_NS,
-    PTM_TIMESTAMP, /* nanoseconds since the source's origin */
-    PTM_REAL_NS,   /* reals from here */
-    PTM_SHARE,     /* 1 is the whole */
-    PTM_RATE,      /* bytes per second */
-    PTM_DURATIONS  /* only in partial results */
+    PTM_TIMESTAMP,  /* nanoseconds since the source's origin */
+    PTM_REAL_NS,    /* reals from here */
+    PTM_SHARE,      /* 1 is the whole */
+    PTM_RATE,       /* bytes per second */
+    PTM_REAL_COUNT, /* a mean of counts */
+    PTM_DURATIONS   /* only in partial results */
 } ptm_unit;
 
 /* How partial results combine. Where no column is a key, rows are simply appended. */

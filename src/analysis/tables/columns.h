@@ -27,6 +27,9 @@
                                .help = "the id that ties a call to its work, within a process"     \
     }
 
+#define PTM_PER_STEP_HELP                                                                          \
+    "the mean over steady and outlying steps, or those of --steps, in any process"
+
 #define PTM_TIME_CELLS(events, row)                                                                \
     ptm_int((events)->start[row]), ptm_int((events)->end[row]),                                    \
         ptm_int(ptm_events_duration(events, row))

@@ -1,3 +1,4 @@
+#include "analysis/tables/columns.h"
 #include "analysis/tables/tally.h"
 
 static const ptm_column columns[] = {
@@ -5,7 +6,11 @@ static const ptm_column columns[] = {
     {"kind", PTM_LABEL, .spare = 2, .help = "kernel, graph (a launch timed whole) or pass"},
     {"role", PTM_LABEL, .spare = 8, .help = "compute or communication"},
     PTM_TALLY_COLUMNS,
+    {"count_per_step", PTM_REAL_COUNT, .help = "under --per-step: " PTM_PER_STEP_HELP},
+    {"per_step_ns", PTM_REAL_NS, .help = "under --per-step: total_ns in a step, likewise"},
 };
+
+enum { PER_STEP_COLUMNS = 2 };
 
 static const ptm_column partial_columns[] = {
     {"name", PTM_SYMBOL, .merge = PTM_KEY},
@@ -29,10 +34,25 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
     return ptm_tally(view, PTM_PART_WORK, key_of, partial);
 }
 
+static const ptm_analysis *variant(const ptm_settings *settings);
+
+/* Finding steps means reading every call and range, so it waits to be asked for. */
+static const ptm_analysis per_step_table = {
+    .name = "kernels",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "name",
+    .needs = PTM_PARTS_FOR_PHASES,
+    .takes_totals = true,
+    .partial_schema = PTM_SCHEMA(partial_columns),
+    .scan = scan,
+    .finish = ptm_tally_finish,
+};
+
 const ptm_analysis ptm_kernels_table = {
     .name = "kernels",
     .help = "each kernel, graph or pass by name, with the statistics of its durations",
-    .schema = PTM_SCHEMA(columns),
+    .schema = {columns, PTM_COUNT_OF(columns) - PER_STEP_COLUMNS},
+    .variant = variant,
     .match_column = "name",
     .needs = PTM_PART_WORK,
     .takes_totals = true,
@@ -40,3 +60,7 @@ const ptm_analysis ptm_kernels_table = {
     .scan = scan,
     .finish = ptm_tally_finish,
 };
+
+static const ptm_analysis *variant(const ptm_settings *settings) {
+    return settings->per_step ? &per_step_table : &ptm_kernels_table;
+}

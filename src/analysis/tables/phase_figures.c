@@ -17,6 +17,7 @@ typedef struct measuring {
     bool by_path;
     ptm_phase_results *results;
     const ptm_path *paths;
+    const ptm_counted_steps *counted;
     ptm_phase_figures *own; /* of each path */
     overlap *overlaps;      /* of each result, then of the unattributed */
 } measuring;
@@ -53,6 +54,10 @@ static void add_device(measuring *job, uint32_t device, const uint32_t *rows, si
         own->self_ns += end - start;
         own->kernels += is_kernel;
         own->kernel_ns += is_kernel ? end - start : 0;
+        if (ptm_in_counted_step(job->counted, row)) {
+            own->step_ops++;
+            own->step_ns += end - start;
+        }
         if (attribution->inherited_of_work)
             job->own[attribution->inherited_of_work[row]].inferred_ns += end - start;
         if (start >= reach && (i + 1 == count || end <= capture->work.start[rows[i + 1]]))
@@ -70,6 +75,8 @@ static void add_inner(ptm_phase_figures *outer, const ptm_phase_figures *inner) 
     outer->kernels += inner->kernels;
     outer->kernel_ns += inner->kernel_ns;
     outer->inferred_ns += inner->inferred_ns;
+    outer->step_ops += inner->step_ops;
+    outer->step_ns += inner->step_ns;
 }
 
 static void flow_up(measuring *job) {
@@ -95,6 +102,8 @@ static void flow_up(measuring *job) {
 static ptm_status measure_work(measuring *job) {
     const ptm_groups *by_device;
     PTM_TRY(ptm_select_by_device(job->view, &by_device));
+    PTM_TRY(ptm_select_steps(job->view, &job->counted));
+    job->results->step_count = job->counted->count;
     PTM_TRY(PTM_ALLOC(&job->scratch, job->own, job->results->attribution->paths.nodes.count));
     PTM_TRY(PTM_ALLOC(&job->scratch, job->overlaps, job->results->count + 1));
     for (uint32_t device = 0; device < by_device->count; device++)

@@ -7,6 +7,7 @@
 typedef struct ptm_phase_figures {
     int64_t instances, host_ns;
     int64_t ops, total_ns, self_ns, busy_ns, kernels, kernel_ns, inferred_ns;
+    int64_t step_ops, step_ns; /* the part of ops and total_ns that is in counted steps */
 } ptm_phase_figures;
 
 typedef struct ptm_phase_results {
@@ -14,6 +15,7 @@ typedef struct ptm_phase_results {
     size_t count;
     ptm_phase_figures *figures; /* by path or by phase */
     ptm_phase_figures unattributed;
+    int64_t step_count;
 } ptm_phase_results;
 
 ptm_status ptm_measure_phases(ptm_view *view, bool by_path, ptm_phase_results *out_results);

@@ -22,12 +22,15 @@ enum {
     KERNELS,
     KERNEL_TOTAL,
     INFERRED,
+    STEP_OPS,
+    STEP_TIME,
     FLAT_COLUMNS,
     NAME = FLAT_COLUMNS,
     DEPTH,
     TREE_COLUMNS
 };
 
+/* A partial holds sums where the table has means. */
 static const ptm_column columns[TREE_COLUMNS] = {
     {"phase", PTM_NAME, PTM_KEY, .help = "the folded name; under --tree the path, joined by ' > '"},
     {"instances", PTM_COUNT, PTM_SUM, .help = "how many times it was opened"},
@@ -43,6 +46,8 @@ static const ptm_column columns[TREE_COLUMNS] = {
     {"kernel_count", PTM_COUNT, PTM_SUM, 6, "the kernels among gpu_ops"},
     {"kernel_total_ns", PTM_NS, PTM_SUM, 5, "the sum of their durations"},
     {"inferred_ns", PTM_NS, PTM_SUM, 4, "the part of gpu_total_ns that other threads launched"},
+    {"gpu_ops_per_step", PTM_REAL_COUNT, PTM_SUM, 7, "gpu_ops in a step: " PTM_PER_STEP_HELP},
+    {"gpu_per_step_ns", PTM_REAL_NS, PTM_SUM, 1, "gpu_total_ns in a step: " PTM_PER_STEP_HELP},
     {"name", PTM_NAME, .spare = 9, .help = "under --tree: the last phase of the path"},
     {"depth", PTM_ID, .spare = 9, .help = "under --tree: 0 for an outermost phase"},
 };
@@ -60,7 +65,9 @@ static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_ph
                                     ptm_int(own->busy_ns),
                                     ptm_int(own->kernels),
                                     ptm_int(own->kernel_ns),
-                                    ptm_int(own->inferred_ns)};
+                                    ptm_int(own->inferred_ns),
+                                    ptm_int(own->step_ops),
+                                    ptm_int(own->step_ns)};
     for (size_t i = OPS; view->capture->work.count == 0 && i < FLAT_COLUMNS; i++)
         cells[i] = i == SHARE ? cells[i] : ptm_int(PTM_NONE);
     return ptm_partial_add(partial, cells, FLAT_COLUMNS);
@@ -80,6 +87,7 @@ static ptm_status add_totals(const ptm_view *view, ptm_partial *partial) {
 static ptm_status scan_flat(ptm_view *view, ptm_partial *partial) {
     ptm_phase_results results;
     PTM_TRY(ptm_measure_phases(view, false, &results));
+    partial->step_count += results.step_count;
     for (uint32_t i = 0; i < results.count; i++)
         if (results.figures[i].instances || results.figures[i].ops)
             PTM_TRY(add_phase(view, ptm_phase_name(results.attribution->phases, i),
@@ -94,6 +102,7 @@ static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     bool *listed;
     const char **texts;
     PTM_TRY(ptm_measure_phases(view, true, &results));
+    partial->step_count += results.step_count;
     PTM_TRY(PTM_ALLOC(&view->arena, listed, results.count));
     PTM_TRY(PTM_ALLOC(&view->arena, texts, results.count));
     const ptm_path *paths = results.attribution->paths.nodes.items;
@@ -132,6 +141,8 @@ static ptm_status finish_flat(ptm_partial *partial, ptm_rows *table) {
             if (footer != !cells[PHASE].text)
                 continue;
             cells[SHARE] = ptm_ratio(cells[TOTAL].integer, whole);
+            cells[STEP_OPS] = ptm_ratio(cells[STEP_OPS].integer, partial->step_count);
+            cells[STEP_TIME] = ptm_ratio(cells[STEP_TIME].integer, partial->step_count);
             cells[PHASE].text = footer ? PTM_UNATTRIBUTED : cells[PHASE].text;
             table->has_footer = footer;
             PTM_TRY(ptm_rows_add(table, cells, table->schema.count));

@@ -6,13 +6,17 @@
 typedef struct group {
     ptm_tally_key key; /* with the bytes of all its events */
     ptm_durations durations;
+    int64_t step_count, step_ns; /* the part in counted steps */
 } group;
+
+enum { DURATIONS, STEP_COUNT, STEP_TIME, BYTE_SUM, PARTIAL_FIGURES };
 
 typedef struct tallying {
     const ptm_view *view;
     bool of_work;
     const ptm_events *events;
     ptm_mask mask;
+    const ptm_counted_steps *counted; /* NULL unless per-step figures are wanted */
     ptm_tally_keyer *key_of;
     ptm_arena scratch;
     ptm_dict ids;
@@ -21,17 +25,19 @@ typedef struct tallying {
 } tallying;
 
 static size_t text_count(const ptm_partial *partial) {
-    return partial->rows.schema.count - 2;
+    return partial->rows.schema.count - PARTIAL_FIGURES;
 }
 
-static ptm_status add_group(ptm_partial *partial, ptm_tally_key key, ptm_durations *durations) {
-    ptm_cell cells[PTM_TALLY_MOST_TEXTS + 2];
+static ptm_status add_group(ptm_partial *partial, group *own) {
+    ptm_cell cells[PTM_TALLY_MOST_TEXTS + PARTIAL_FIGURES];
     size_t texts = text_count(partial);
     for (size_t i = 0; i < texts; i++)
-        cells[i] = ptm_text(key.texts[i]);
-    cells[texts].durations = durations;
-    cells[texts + 1] = ptm_int(key.bytes);
-    return ptm_partial_add(partial, cells, texts + 2);
+        cells[i] = ptm_text(own->key.texts[i]);
+    cells[texts + DURATIONS].durations = &own->durations;
+    cells[texts + STEP_COUNT] = ptm_int(own->step_count);
+    cells[texts + STEP_TIME] = ptm_int(own->step_ns);
+    cells[texts + BYTE_SUM] = ptm_int(own->key.bytes);
+    return ptm_partial_add(partial, cells, texts + PARTIAL_FIGURES);
 }
 
 static ptm_status add_type(tallying *job, ptm_tally_key key, size_t count, uint32_t *out_group) {
@@ -90,15 +96,20 @@ static ptm_status fill_groups(tallying *job, ptm_partial *partial) {
     for (size_t row = 0; job->groups.count && row < events->count; row++) {
         uint32_t id = job->group_of_type[events->type[row]];
         if (id != PTM_NO_ID && ptm_is_kept(job->mask, row)) {
-            ptm_durations *durations = &job->groups.items[id].durations;
-            durations->values.items[durations->values.count++] = ptm_events_duration(events, row);
+            group *own = &job->groups.items[id];
+            int64_t duration = ptm_events_duration(events, row);
+            own->durations.values.items[own->durations.values.count++] = duration;
+            if (job->counted && ptm_in_counted_step(job->counted, row)) {
+                own->step_count++;
+                own->step_ns += duration;
+            }
         }
     }
     for (size_t i = 0; i < job->groups.count; i++) {
         ptm_durations *durations = &job->groups.items[i].durations;
         PTM_TRY(
             ptm_moments_add(&durations->moments, durations->values.items, durations->values.count));
-        PTM_TRY(add_group(partial, job->groups.items[i].key, durations));
+        PTM_TRY(add_group(partial, &job->groups.items[i]));
     }
     return PTM_OK;
 }
@@ -113,10 +124,10 @@ static ptm_status add_totals(const tallying *job, unsigned part, ptm_partial *pa
         ptm_call_type call = {(ptm_call_kind)total->kind, .name = total->name};
         work.name = total->name;
         ptm_tally_key key = job->key_of(job->view, job->of_work ? (const void *)&work : &call);
-        ptm_durations durations = ptm_durations_of_total(total);
         key.bytes = total->bytes;
         if (key.texts[0])
-            PTM_TRY(add_group(partial, key, &durations));
+            PTM_TRY(add_group(partial,
+                              &(group){key, ptm_durations_of_total(total), PTM_NONE, PTM_NONE}));
     }
     return PTM_OK;
 }
@@ -131,6 +142,10 @@ ptm_status ptm_tally(ptm_view *view, unsigned part, ptm_tally_keyer *key_of, ptm
     job.ids = ptm_dict_of(&job.scratch, PTM_TALLY_MOST_TEXTS);
     PTM_TRY(job.of_work ? ptm_select_work(view, &job.mask)
                         : ptm_select_host(view, job.events, &job.mask));
+    if (job.of_work && view->settings->per_step) {
+        PTM_TRY(ptm_select_steps(view, &job.counted));
+        partial->step_count += job.counted->count;
+    }
     if (!ptm_has_filters(view->settings))
         PTM_TRY(add_totals(&job, part, partial));
     ptm_status status = plan_groups(&job);
@@ -152,8 +167,22 @@ enum {
     STATISTICS,
     BYTES = STATISTICS + PTM_STATISTIC_COUNT,
     RATE,
-    MOST_FIGURES
+    MOST_FIGURES,
+    COUNT_PER_STEP = BYTES,
+    TIME_PER_STEP = RATE
 };
+
+static void fill_last_figures(const ptm_partial *partial, const ptm_cell *found, bool per_step,
+                              ptm_cell *figures) {
+    if (per_step) {
+        figures[COUNT_PER_STEP] = ptm_ratio(found[STEP_COUNT].integer, partial->step_count);
+        figures[TIME_PER_STEP] = ptm_ratio(found[STEP_TIME].integer, partial->step_count);
+    } else {
+        figures[BYTES] = found[BYTE_SUM];
+        figures[RATE] =
+            ptm_real(ptm_ratio(found[BYTE_SUM].integer, figures[TOTAL].integer).real * 1e9);
+    }
+}
 
 static ptm_status fill_statistics(void *shared, size_t row, unsigned worker) {
     (void)worker;
@@ -167,6 +196,7 @@ static ptm_status fill_statistics(void *shared, size_t row, unsigned worker) {
 ptm_status ptm_tally_finish(ptm_partial *partial, ptm_rows *table) {
     const ptm_rows *rows = &partial->rows;
     size_t texts = text_count(partial);
+    bool per_step = ptm_schema_find(table->schema, "per_step_ns") >= 0;
     int64_t whole = 0;
     for (size_t row = 0; row < rows->count; row++)
         PTM_TRY(ptm_add_checked(&whole, ptm_row(rows, row)[texts].durations->moments.sum));
@@ -178,9 +208,7 @@ ptm_status ptm_tally_finish(ptm_partial *partial, ptm_rows *table) {
         figures[COUNT] = ptm_int(durations->moments.count);
         figures[TOTAL] = ptm_int(durations->moments.sum);
         figures[SHARE] = ptm_ratio(durations->moments.sum, whole);
-        figures[BYTES] = ptm_row(rows, row)[texts + 1];
-        figures[RATE] =
-            ptm_real(ptm_ratio(figures[BYTES].integer, durations->moments.sum).real * 1e9);
+        fill_last_figures(partial, ptm_row(rows, row) + texts, per_step, figures);
         PTM_TRY(ptm_rows_add(table, cells, table->schema.count));
         ptm_health_add(&partial->health, PTM_NOTE_APPROXIMATE_QUANTILES,
                        durations->form == PTM_HISTOGRAM, NULL);

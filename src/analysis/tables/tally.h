@@ -1,7 +1,8 @@
 /* What kernels, copies and apis share: events grouped by a few texts, with their statistics.
  *
  * Such a table's columns are its texts, then count, total_ns, share and the statistics, and perhaps
- * bytes and bytes_per_second. Its partial has the same texts, the durations and the bytes. */
+ * either bytes and bytes_per_second, or count_per_step and per_step_ns. Its partial has the same
+ * texts, and then PTM_TALLY_PARTIAL_COLUMNS. */
 #ifndef PTM_ANALYSIS_TABLES_TALLY_H
 #define PTM_ANALYSIS_TABLES_TALLY_H
 
@@ -10,7 +11,8 @@
 enum { PTM_TALLY_MOST_TEXTS = 4 };
 
 #define PTM_TALLY_PARTIAL_COLUMNS                                                                  \
-    {"durations", PTM_DURATIONS, .merge = PTM_SUM}, {                                              \
+    {"durations", PTM_DURATIONS, .merge = PTM_SUM}, {"step_count", PTM_COUNT, .merge = PTM_SUM},   \
+        {"step_ns", PTM_NS, .merge = PTM_SUM}, {                                                   \
         "bytes", PTM_BYTES, .merge = PTM_SUM                                                       \
     }
 

@@ -1,4 +1,4 @@
-/* Calls to CUDA's runtime and driver, and to the operating system. */
+/* Calls to CUDA's runtime and driver and to the operating system, and the profiler's own work. */
 #include "read/nsight/source.h"
 
 enum { THREAD, NAME, CLASS, RESULT };
@@ -37,6 +37,15 @@ static ptm_status type_os_call(void *user, const int64_t *traits, ptm_str text,
     return is_call ? add_type(user, traits, true, out_type) : PTM_OK;
 }
 
+static ptm_status type_overhead(void *user, const int64_t *traits, ptm_str text,
+                                uint32_t *out_type) {
+    (void)text;
+    ptm_nsight_source *source = user;
+    PTM_TRY(add_type(source, traits, true, out_type));
+    source->capture->call_types.items[*out_type].kind = PTM_CALL_OVERHEAD;
+    return PTM_OK;
+}
+
 static ptm_status read_table(ptm_nsight_source *source, const char *table, ptm_nsight_link link,
                              ptm_nsight_typer *typer, ptm_events *out_events) {
     ptm_arena *arena = &source->capture->arena;
@@ -55,6 +64,10 @@ ptm_status ptm_nsight_read_calls(ptm_nsight_source *source) {
 }
 
 ptm_status ptm_nsight_read_os_calls(ptm_nsight_source *source) {
-    return read_table(source, PTM_NSIGHT_OS_CALLS, PTM_NSIGHT_NO_LINK, type_os_call,
-                      &source->capture->os_calls);
+    ptm_capture *capture = source->capture;
+    ptm_events overhead;
+    PTM_TRY(read_table(source, PTM_NSIGHT_OS_CALLS, PTM_NSIGHT_NO_LINK, type_os_call,
+                       &capture->os_calls));
+    PTM_TRY(read_table(source, PTM_NSIGHT_OVERHEAD, PTM_NSIGHT_NO_LINK, type_overhead, &overhead));
+    return ptm_events_append(&capture->arena, &capture->os_calls, &overhead);
 }

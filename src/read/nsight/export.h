@@ -16,6 +16,7 @@
 #define PTM_NSIGHT_EVENTS "CUPTI_ACTIVITY_KIND_CUDA_EVENT"
 #define PTM_NSIGHT_NVTX "NVTX_EVENTS"
 #define PTM_NSIGHT_OS_CALLS "OSRT_API"
+#define PTM_NSIGHT_OVERHEAD "PROFILER_OVERHEAD"
 
 /* Values of eventType and eventClass. The "text" ranges were imported from NVTXT files. */
 enum {
