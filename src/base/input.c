@@ -43,6 +43,7 @@ static ptm_status read_piece(ptm_input *input, char *buffer, size_t size, size_t
                             PTM_MIN(size, (size_t)INT32_MAX), out_read));
         if (*out_read || (ended && ptm_inflater_at_boundary(input->inflater)))
             return PTM_OK;
+        input->is_cut = ended;
         if (ended)
             return PTM_FAIL(PTM_ERROR_DAMAGED, "the %s stream is cut short",
                             ptm_codec_name(input->codec));
@@ -84,7 +85,9 @@ static ptm_status start(ptm_input *input, const char *path) {
     char *head;
     size_t length;
     PTM_TRY(PTM_ALLOC(&input->arena, head, HEAD_SIZE));
-    PTM_TRY(ptm_input_read(input, head, HEAD_SIZE, &length));
+    ptm_status status = ptm_input_read(input, head, HEAD_SIZE, &length);
+    if (status != PTM_OK && !(input->is_cut && length)) /* a later read meets the cut again */
+        return status;
     input->head = input->unread_head = (ptm_str){head, length};
     return length ? PTM_OK : PTM_FAIL(PTM_ERROR_FORMAT, "the file is empty");
 }

@@ -10,11 +10,13 @@ typedef struct ptm_input {
     ptm_str head;     /* up to 4 KB of content */
     ptm_codec codec;
     bool is_file; /* a regular file, which can be opened again */
+    bool is_cut;  /* a read failed because the compressed stream is cut short */
     int fd;
+    uint64_t file_size; /* 0 for a pipe */
 
     /* Private. */
     ptm_arena arena;
-    uint64_t file_size, file_position;
+    uint64_t file_position;
     ptm_inflater *inflater;
     char *buffer;
     ptm_str pending; /* read from fd, and not yet used */
@@ -28,7 +30,8 @@ ptm_status ptm_input_open(ptm_context *context, const char *path, ptm_input **ou
 /* Also removes what was spooled. Accepts NULL. */
 void ptm_input_close(ptm_input *input);
 
-/* Reads content from its start, head included. Gives fewer than `size` bytes only at the end. */
+/* Reads content from its start, head included. Gives fewer than `size` bytes only at the end, or
+ * with a failure. */
 ptm_status ptm_input_read(ptm_input *input, void *buffer, size_t size, size_t *out_read);
 
 /* For readers that must seek: the path of a plain file with this content. A pipe or a compressed

@@ -1,0 +1,92 @@
+#include "base/pipeline.h"
+
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+typedef struct flow {
+    const ptm_context *context;
+    const ptm_pipeline *stages;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    uint64_t begun, finished;
+    uint64_t end; /* the first piece that is not to finish */
+    bool beginning, finishing;
+    bool is_ready[PTM_MAX_SLOTS];
+    ptm_status status;
+    char error[PTM_ERROR_SIZE];
+} flow;
+
+static void lock_after(flow *state, uint64_t piece, ptm_status status) {
+    pthread_mutex_lock(&state->lock);
+    pthread_cond_broadcast(&state->changed);
+    if (status != PTM_OK && piece < state->end) {
+        state->end = piece;
+        state->status = status;
+        (void)snprintf(state->error, sizeof state->error, "%s", ptm_last_error());
+    }
+}
+
+/* These two are entered and left with the lock held. */
+static void begin_and_work(flow *state) {
+    const ptm_pipeline *stages = state->stages;
+    uint64_t piece = state->begun++;
+    unsigned slot = (unsigned)(piece % stages->slots);
+    bool last = false;
+    state->beginning = true;
+    pthread_mutex_unlock(&state->lock);
+    ptm_status status = ptm_poll(state->context);
+    if (status == PTM_OK)
+        status = stages->begin(stages->shared, slot, &last);
+    lock_after(state, piece, status);
+    state->beginning = false;
+    if (status != PTM_OK)
+        return;
+    if (last)
+        state->end = PTM_MIN(state->end, piece + 1);
+    pthread_mutex_unlock(&state->lock);
+    lock_after(state, piece, stages->work(stages->shared, slot));
+    state->is_ready[slot] = true;
+}
+
+static void finish(flow *state) {
+    const ptm_pipeline *stages = state->stages;
+    uint64_t piece = state->finished;
+    unsigned slot = (unsigned)(piece % stages->slots);
+    bool enough = false;
+    state->finishing = true;
+    pthread_mutex_unlock(&state->lock);
+    lock_after(state, piece, stages->finish(stages->shared, slot, &enough));
+    state->finishing = state->is_ready[slot] = false;
+    state->finished++;
+    if (enough)
+        state->end = PTM_MIN(state->end, state->begun);
+}
+
+static ptm_status serve(void *shared, size_t task, unsigned worker) {
+    (void)task;
+    (void)worker;
+    flow *state = shared;
+    unsigned slots = state->stages->slots;
+    pthread_mutex_lock(&state->lock);
+    while (state->finished < state->end) {
+        if (!state->finishing && state->is_ready[state->finished % slots])
+            finish(state);
+        else if (!state->beginning && state->begun < PTM_MIN(state->end, state->finished + slots))
+            begin_and_work(state);
+        else
+            pthread_cond_wait(&state->changed, &state->lock);
+    }
+    pthread_mutex_unlock(&state->lock);
+    return PTM_OK;
+}
+
+ptm_status ptm_pipeline_run(const ptm_context *context, const ptm_pipeline *stages) {
+    flow state = {context, stages, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                  .end = UINT64_MAX};
+    ptm_status status = ptm_parallel(context, NULL, stages->threads, serve, &state);
+    pthread_cond_destroy(&state.changed);
+    pthread_mutex_destroy(&state.lock);
+    return state.status == PTM_OK ? status : PTM_FAIL(state.status, "%s", state.error);
+}

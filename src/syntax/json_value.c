@@ -1,0 +1,141 @@
+#include "syntax/json_value.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+static uint32_t hex_code(const char *at) {
+    uint32_t code = 0;
+    for (int i = 0; i < 4; i++)
+        code =
+            code << 4 | (uint32_t)(ptm_is_digit(at[i]) ? at[i] - '0' : (at[i] | 0x20) - 'a' + 10);
+    return code;
+}
+
+static char *put_code(char *out, uint32_t code) {
+    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[more] | code >> 6 * more);
+    while (more--)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3F));
+    return out;
+}
+
+/* Reads \uXXXX, or a pair of them. Half a pair is U+FFFD. */
+static uint32_t read_code(const char **at, const char *end) {
+    uint32_t code = hex_code(*at + 2);
+    *at += 6;
+    if (code >> 11 != 0xD800 >> 11)
+        return code;
+    uint32_t low = end - *at >= 6 && memcmp(*at, "\\u", 2) == 0 ? hex_code(*at + 2) : 0;
+    if (code >= 0xDC00 || low >> 10 != 0xDC00 >> 10)
+        return 0xFFFD;
+    *at += 6;
+    return 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+size_t ptm_json_unescape(ptm_str text, char *out) {
+    static const char letters[] = "bfnrt";
+    const char *end = text.bytes + text.length;
+    char *next = out;
+    for (const char *at = text.bytes; at < end;) {
+        if (*at != '\\') {
+            *next++ = *at++;
+        } else if (at[1] == 'u') {
+            next = put_code(next, read_code(&at, end));
+        } else {
+            const char *letter = strchr(letters, at[1]);
+            *next++ = *(letter ? &"\b\f\n\r\t"[letter - letters] : at + 1);
+            at += 2;
+        }
+    }
+    return (size_t)(next - out);
+}
+
+ptm_status ptm_json_text(const ptm_json_value *value, ptm_arena *arena, ptm_buffer *spare,
+                         ptm_str *out_text) {
+    enum { GROWTH = sizeof PTM_REPLACEMENT - 1 };
+    ptm_str text = value->text;
+    *out_text = text.bytes ? text : ptm_str_of("");
+    if (!value->flags)
+        return PTM_OK;
+    /* Unescapes into the back of the buffer, which the clean text in front cannot reach. */
+    spare->count = 0;
+    PTM_TRY(PTM_RESERVE(arena, spare, (GROWTH + 1) * text.length + 1));
+    if (value->flags & PTM_JSON_ESCAPED) {
+        char *back = spare->items + GROWTH * text.length + 1;
+        text = (ptm_str){back, ptm_json_unescape(text, back)};
+    }
+    PTM_TRY(ptm_utf8_append_clean(arena, spare, text));
+    *out_text = ptm_buffer_str(spare);
+    return PTM_OK;
+}
+
+bool ptm_json_says(const ptm_json_value *value, const char *word) {
+    char plain[128 * sizeof "\\uXXXX"];
+    ptm_str text = value->text;
+    if (value->flags & PTM_JSON_ESCAPED && text.length <= sizeof plain)
+        text = (ptm_str){plain, ptm_json_unescape(text, plain)};
+    return value->kind == PTM_JSON_STRING && ptm_str_equal(text, ptm_str_of(word));
+}
+
+static int64_t with_exponent(ptm_str text, unsigned scale) {
+    enum { FARTHEST = 400, MOST_DIGITS = 18 };
+    ptm_str digits = {text.bytes, 0};
+    while (digits.length < text.length && (text.bytes[digits.length] | 0x20) != 'e')
+        digits.length++;
+    int64_t shift = 0;
+    int64_t value;
+    if (digits.length < text.length) {
+        size_t used = digits.length + 1;
+        used += used < text.length && text.bytes[used] == '+';
+        if (!ptm_parse_int((ptm_str){text.bytes + used, text.length - used}, &shift))
+            return PTM_NONE;
+    }
+    shift = PTM_MIN(shift, FARTHEST) + scale;
+    if (shift >= 0)
+        return ptm_parse_scaled(digits, (unsigned)shift, &value) ? value : PTM_NONE;
+
+    const char *point = memchr(digits.bytes, '.', digits.length); /* what follows it cannot round */
+    digits.length = point ? (size_t)(point - digits.bytes) : digits.length;
+    if (!ptm_parse_int(digits, &value))
+        return PTM_NONE;
+    for (shift = PTM_MAX(shift, -MOST_DIGITS - 2); shift < -1; shift++)
+        value /= 10;
+    return value / 10 + value % 10 / 5;
+}
+
+/* Adds eight digits to `value` at once, if that is what they are. */
+static inline bool take_eight_digits(const char *at, uint64_t *value) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    word ^= 0x3030303030303030U;
+    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    *value = *value * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
+int64_t ptm_json_scaled(const ptm_json_value *value, unsigned scale) {
+    enum { SAFE_DIGITS = 19 }; /* these cannot wrap 64 bits */
+    if (value->kind != PTM_JSON_NUMBER && value->kind != PTM_JSON_STRING)
+        return PTM_NONE;
+    const char *at = value->text.bytes;
+    const char *end = at + value->text.length;
+    uint64_t sum = 0;
+    while (end - at >= 8 && take_eight_digits(at, &sum))
+        at += 8;
+    for (; at < end && ptm_is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    size_t whole = (size_t)(at - value->text.bytes);
+    at += at < end && *at == '.';
+    for (unsigned place = 0; place < scale; place++)
+        sum = sum * 10 + (at < end && ptm_is_digit(*at) ? (uint64_t)(*at++ - '0') : 0);
+    if (at == end && whole && whole + scale <= SAFE_DIGITS && sum <= INT64_MAX)
+        return (int64_t)sum;
+    return with_exponent(value->text, scale);
+}
