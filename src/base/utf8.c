@@ -33,6 +33,15 @@ static size_t clean_prefix(ptm_str text) {
     return at;
 }
 
+char *ptm_utf8_put(char *out, uint32_t code) {
+    static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
+    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *out++ = (char)(leads[more] | code >> 6 * more);
+    while (more--)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3F));
+    return out;
+}
+
 bool ptm_utf8_is_clean(ptm_str text) {
     return clean_prefix(text) == text.length;
 }

@@ -8,6 +8,9 @@
 /* The length of the character that opens non-empty text, or 0 when those bytes are not UTF-8. */
 size_t ptm_utf8_decode(ptm_str text, uint32_t *out_code);
 
+/* Writes a character in up to four bytes, and returns their end. */
+char *ptm_utf8_put(char *out, uint32_t code);
+
 /* True for UTF-8 with no NUL in it. */
 bool ptm_utf8_is_clean(ptm_str text);
 

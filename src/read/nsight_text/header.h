@@ -1,0 +1,25 @@
+/* Tells from a header which report follows, and where its fields are. */
+#ifndef PTM_READ_NSIGHT_TEXT_HEADER_H
+#define PTM_READ_NSIGHT_TEXT_HEADER_H
+
+#include "read/nsight_text/report.h"
+
+typedef struct ptm_report_header {
+    const ptm_str *titles;
+    size_t count;
+    ptm_str heading;         /* the line above it, which may be empty */
+    ptm_report_name in_name; /* what the file's name says */
+} ptm_report_header;
+
+/* Starts an empty report. Its kind is PTM_REPORT_NONE where these are not a report's titles. */
+ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
+                            ptm_report *out_report);
+
+/* Marks the columns that hold users' text, which nsys writes with its line breaks. */
+void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
+                            bool may_break[PTM_MOST_COLUMNS]);
+
+/* Settles what only the rows can tell. */
+void ptm_report_finish(ptm_report *report);
+
+#endif

@@ -1,0 +1,83 @@
+/* The names that nsys has given its reports, in file names and in the titles of console output. */
+#include "read/nsight_text/report.h"
+
+/* Today's name, then the one before 2023, then the title before 2021. */
+static const struct {
+    ptm_report_kind kind;
+    unsigned twin;
+    const char *names[3];
+} known[] = {
+    {PTM_REPORT_KERNEL_SUM, 0, {"cuda_gpu_kern_sum", "gpukernsum", "CUDA Kernel Statistics"}},
+    {PTM_REPORT_KERNEL_SUM, 1, {"cuda_gpu_kern_gb_sum", "gpukerngbsum"}},
+    {PTM_REPORT_API_SUM, 0, {"cuda_api_sum", "cudaapisum", "CUDA API Statistics"}},
+    {PTM_REPORT_OS_SUM, 0, {"osrt_sum", "osrtsum", "Operating System Runtime API Statistics"}},
+    {PTM_REPORT_MEMORY_TIME_SUM,
+     0,
+     {"cuda_gpu_mem_time_sum", "gpumemtimesum", "CUDA Memory Operation Statistics"}},
+    {PTM_REPORT_MEMORY_SIZE_SUM, 0, {"cuda_gpu_mem_size_sum", "gpumemsizesum"}},
+    {PTM_REPORT_MIXED_SUM, 0, {"cuda_api_gpu_sum", "apigpusum"}},
+    {PTM_REPORT_MIXED_SUM, 1, {"cuda_gpu_sum", "gpusum"}},
+    {PTM_REPORT_RANGE_SUM, 0, {"nvtx_sum", "nvtxsum", "NVTX Range Statistics"}},
+    {PTM_REPORT_PUSH_POP_SUM, 0, {"nvtx_pushpop_sum", "nvtxppsum", "NVTX Push-Pop Range"}},
+    {PTM_REPORT_START_END_SUM, 0, {"nvtx_startend_sum", "nvtxsesum", "NVTX Start-End Range"}},
+    {PTM_REPORT_PROJECTION_SUM, 0, {"nvtx_gpu_proj_sum"}},
+    {PTM_REPORT_GPU_TRACE, 0, {"cuda_gpu_trace", "gputrace"}},
+    {PTM_REPORT_API_TRACE, 0, {"cuda_api_trace", "cudaapitrace"}},
+    {PTM_REPORT_LAUNCH_TRACE, 0, {"cuda_kern_exec_trace", "kernexectrace"}},
+    {PTM_REPORT_PUSH_POP_TRACE, 0, {"nvtx_pushpop_trace", "nvtxpptrace"}},
+    {PTM_REPORT_PROJECTION_TRACE, 0, {"nvtx_gpu_proj_trace", "nvtxgpuproj"}},
+    {PTM_REPORT_OTHER, 0, {"cuda_kern_exec_sum", "kernexecsum"}},
+    {PTM_REPORT_OTHER, 0, {"nvtx_kern_sum", "nvtxkernsum"}},
+    /* These have the headers of CUDA's reports. */
+    {PTM_REPORT_OTHER, 0, {"vulkan_api_sum", "vulkanapisum"}},
+    {PTM_REPORT_OTHER, 0, {"vulkan_api_trace", "vulkanapitrace"}},
+    {PTM_REPORT_OTHER, 0, {"marker_sum", "markersum"}},
+    {PTM_REPORT_OTHER, 0, {"opengl_khr_range_sum", "khrdebugsum"}},
+    {PTM_REPORT_OTHER, 0, {"opengl_khr_gpu_range_sum", "khrdebuggpusum"}},
+    {PTM_REPORT_OTHER, 0, {"dx11_pix_sum", "dx11pixsum"}},
+    {PTM_REPORT_OTHER, 0, {"dx12_pix_sum", "dx12pixsum"}},
+    {PTM_REPORT_OTHER, 0, {"openacc_sum", "openaccsum"}},
+    {PTM_REPORT_OTHER, 0, {"openmp_sum", "openmpevtsum"}},
+    {PTM_REPORT_OTHER, 0, {"mpi_event_sum"}},
+    {PTM_REPORT_OTHER, 0, {"mpi_event_trace"}},
+    {PTM_REPORT_OTHER, 0, {"nvvideo_api_sum"}},
+    {PTM_REPORT_OTHER, 0, {"syscall_sum"}},
+};
+
+static const char *find(ptm_str text, const char *word) {
+    return text.length ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
+}
+
+/* Options follow a report's name. The further a twin's names are from the plain ones, the higher.
+ */
+static unsigned twin_of(ptm_str options) {
+    return (find(options, "base") ? 2U : 0) + (find(options, "mangled") ? 4U : 0) +
+           (find(options, "nvtx-name") ? 8U : 0);
+}
+
+/* The last name wins, since a recording may be named after a report. */
+ptm_report_name ptm_report_name_in(ptm_str text) {
+    ptm_report_name best = {PTM_REPORT_NONE, .prefix_length = text.length};
+    const char *best_end = NULL;
+    for (size_t i = 0; i < PTM_COUNT_OF(known); i++) {
+        for (size_t j = 0; j < PTM_COUNT_OF(known[i].names) && known[i].names[j]; j++) {
+            const char *at = find(text, known[i].names[j]);
+            const char *end = at ? at + strlen(known[i].names[j]) : NULL;
+            if (!at || (best_end && end <= best_end))
+                continue;
+            ptm_str options = {end, (size_t)(text.bytes + text.length - end)};
+            size_t prefix = (size_t)(at - text.bytes);
+            best = (ptm_report_name){known[i].kind, known[i].twin + twin_of(options),
+                                     prefix - (prefix && !ptm_is_alphanumeric(at[-1]))};
+            best_end = end;
+        }
+    }
+    return best;
+}
+
+const char *ptm_report_kind_name(ptm_report_kind kind) {
+    for (size_t i = 0; kind != PTM_REPORT_OTHER && i < PTM_COUNT_OF(known); i++)
+        if (known[i].kind == kind)
+            return known[i].names[0];
+    return "other";
+}

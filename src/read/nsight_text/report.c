@@ -1,0 +1,112 @@
+/* Finds the tables in a text, line by line. */
+#include "read/nsight_text/header.h"
+
+#include "base/file.h"
+#include "syntax/aligned.h"
+
+enum { LONGEST_HEADER = 4096 };
+
+typedef struct scanning {
+    ptm_arena *arena;
+    ptm_text_file file;
+    ptm_reports *reports;
+    ptm_report_name in_name;
+    ptm_text_place place;
+    ptm_buffer above[2]; /* the last two lines of text, nearest first */
+    ptm_str titles[PTM_MOST_COLUMNS];
+    ptm_report report;
+} scanning;
+
+static ptm_status remember(scanning *scan, ptm_str line) {
+    ptm_buffer spare = scan->above[1];
+    scan->above[1] = scan->above[0];
+    scan->above[0] = spare;
+    scan->above[0].count = 0;
+    return ptm_buffer_append(&scan->file.arena, &scan->above[0], line);
+}
+
+static ptm_status start_report(scanning *scan, size_t columns, const ptm_buffer *heading) {
+    ptm_report_header header = {scan->titles, columns,
+                                heading->count ? ptm_buffer_str(heading) : PTM_NO_TEXT,
+                                scan->in_name};
+    return ptm_report_start(scan->arena, &header, &scan->report);
+}
+
+static bool has_rows(const scanning *scan) {
+    return scan->report.kind != PTM_REPORT_NONE && scan->report.kind != PTM_REPORT_OTHER;
+}
+
+static ptm_status try_delimited(scanning *scan, ptm_str line) {
+    ptm_dialect dialect;
+    if (ptm_str_starts_with(ptm_trim(line), "|") ||
+        !ptm_delimited_header(line, &dialect, scan->titles))
+        return PTM_OK;
+    PTM_TRY(start_report(scan, dialect.columns, &scan->above[0]));
+    if (!has_rows(scan))
+        return PTM_OK;
+    ptm_report_mark_breaks(&scan->report, dialect.columns, dialect.may_break);
+    return ptm_sheet_read(&scan->report.rows, &scan->file, &dialect, &scan->place);
+}
+
+static ptm_status try_aligned(scanning *scan, ptm_ruler *ruler) {
+    if (!scan->above[0].count ||
+        !ptm_ruler_split(ruler, ptm_buffer_str(&scan->above[0]), scan->titles))
+        return PTM_OK;
+    for (size_t i = 0; i < ruler->columns; i++)
+        scan->titles[i] = ptm_trim(scan->titles[i]);
+    PTM_TRY(start_report(scan, ruler->columns, &scan->above[1]));
+    if (!has_rows(scan))
+        return PTM_OK;
+    ptm_report_mark_breaks(&scan->report, ruler->columns, ruler->may_break);
+    return ptm_sheet_read_aligned(&scan->report.rows, &scan->file, ruler, &scan->place);
+}
+
+static ptm_status keep_report(scanning *scan) {
+    ptm_report_finish(&scan->report);
+    scan->above[0].count = scan->above[1].count = 0;
+    return PTM_PUSH(scan->arena, scan->reports, scan->report);
+}
+
+static ptm_status scan_lines(scanning *scan) {
+    for (;;) {
+        ptm_str line;
+        ptm_ruler ruler;
+        PTM_TRY(ptm_text_line(&scan->file, &scan->place, &line));
+        if (!line.bytes)
+            return PTM_OK;
+        ptm_str text = ptm_trim(line);
+        if (text.length == 0 || line.length > LONGEST_HEADER || ptm_is_digit(text.bytes[0]))
+            continue;
+        scan->report.kind = PTM_REPORT_NONE;
+        bool is_rule = ptm_ruler_of(line, &ruler);
+        PTM_TRY(is_rule ? try_aligned(scan, &ruler) : try_delimited(scan, line));
+        if (scan->report.kind != PTM_REPORT_NONE)
+            PTM_TRY(keep_report(scan));
+        else if (!is_rule)
+            PTM_TRY(remember(scan, line));
+    }
+}
+
+static ptm_status refuse(ptm_report_kind named) {
+    if (named == PTM_REPORT_NONE)
+        return PTM_FAIL(PTM_ERROR_FORMAT, "no line of this text is the header of an nsys report");
+    const char *needs =
+        named == PTM_REPORT_PROJECTION_TRACE
+            ? "Name, Orig Start, Orig Duration, Projected Start and Projected Duration"
+        : named >= PTM_REPORT_GPU_TRACE ? "Name, Start and Duration"
+                                        : "Name and Total Time";
+    return PTM_FAIL(PTM_ERROR_FORMAT,
+                    "this is named as a %s report, but no header has the columns %s",
+                    ptm_report_kind_name(named), needs);
+}
+
+ptm_status ptm_reports_read(ptm_arena *arena, ptm_input *input, ptm_reports *reports) {
+    scanning scan = {arena, .reports = reports, .place = PTM_TEXT_START};
+    scan.in_name = ptm_report_name_in(ptm_str_of(ptm_base_name(input->path)));
+    size_t before = reports->count;
+    ptm_status status = ptm_text_open(input, &scan.file);
+    if (status == PTM_OK)
+        status = scan_lines(&scan);
+    ptm_text_close(&scan.file);
+    return status == PTM_OK && reports->count == before ? refuse(scan.in_name.kind) : status;
+}

@@ -1,0 +1,195 @@
+#include "syntax/sheet.h"
+
+#include <math.h>
+
+enum { MOST_SHOWN = 40, MOST_PLAIN_DIGITS = 18 };
+
+static const ptm_sheet_value unknown = {.integer = PTM_NONE, .real = NAN};
+
+static bool is_number(const ptm_sheet_field *field) {
+    return field->kind == PTM_SHEET_NUMBER || field->kind == PTM_SHEET_SERIES;
+}
+
+static bool is_in_type(const ptm_sheet_field *field) {
+    return field->kind != PTM_SHEET_ABSENT && field->kind != PTM_SHEET_SERIES;
+}
+
+void ptm_sheet_vote(ptm_sheet *sheet, const ptm_str *cells) {
+    for (const ptm_sheet_field *field = sheet->fields; field < sheet->fields + sheet->field_count;
+         field++)
+        if (is_number(field))
+            ptm_mark_vote(&sheet->votes, ptm_trim(cells[field->column]),
+                          field->flags & PTM_SHEET_WHOLE);
+}
+
+char ptm_sheet_decimal_mark(const ptm_sheet *sheet) {
+    if (sheet->votes.point == sheet->votes.comma)
+        return sheet->point_is_usual ? '.' : ',';
+    return sheet->votes.point > sheet->votes.comma ? '.' : ',';
+}
+
+static ptm_status refuse(const ptm_sheet_field *field, uint64_t line, ptm_str cell,
+                         const char *cause) {
+    const char *quote = cell.length ? "'" : "";
+    return PTM_FAIL(PTM_ERROR_DAMAGED, "line %llu, column %zu (%s): %s%.*s%s%s %s",
+                    (unsigned long long)line, field->column + 1, field->title,
+                    cell.length ? quote : "the value",
+                    (int)PTM_MIN(cell.length, (size_t)MOST_SHOWN), cell.length ? cell.bytes : "",
+                    cell.length > MOST_SHOWN ? "..." : "", quote, cause);
+}
+
+static ptm_status parse_number(ptm_sheet *sheet, const ptm_sheet_field *field, uint64_t line,
+                               ptm_sheet_value *value) {
+    ptm_str cell = value->text;
+    ptm_numeral numeral;
+    if (!ptm_numeral_parse(cell, ptm_sheet_decimal_mark(sheet), &numeral))
+        return refuse(field, line, cell,
+                      ptm_numeral_parse(cell, '.', &numeral) ||
+                              ptm_numeral_parse(cell, ',', &numeral)
+                          ? "has another decimal mark than the rest of the table"
+                          : "is not a number");
+    if (numeral.negative && numeral.digits && !(field->flags & PTM_SHEET_SIGNED))
+        return refuse(field, line, cell, "is negative");
+    if (!ptm_numeral_scaled(numeral, field->scale, &value->integer))
+        return refuse(field, line, cell, "is too large");
+    numeral.exponent += (int)field->scale;
+    if (field->kind != PTM_SHEET_SERIES)
+        value->real = ptm_numeral_real(numeral);
+    sheet->scientific |= numeral.scientific && (field->flags & PTM_SHEET_WHOLE);
+    if (sheet->votes.point == sheet->votes.comma)
+        sheet->guessed |= memchr(cell.bytes, ',', cell.length) ||
+                          (!sheet->point_is_usual && memchr(cell.bytes, '.', cell.length));
+    return PTM_OK;
+}
+
+static ptm_status parse(ptm_sheet *sheet, const ptm_sheet_field *field, ptm_str cell, uint64_t line,
+                        ptm_sheet_value *out_value) {
+    *out_value = unknown;
+    if (field->kind != PTM_SHEET_NAME) {
+        cell = ptm_trim(cell);
+        if (cell.length == 0 || ptm_str_equal(cell, ptm_str_of("None")))
+            cell = (ptm_str){0};
+    }
+    if (!cell.bytes)
+        return field->flags & PTM_SHEET_REQUIRED ? refuse(field, line, cell, "is missing") : PTM_OK;
+    out_value->text = cell;
+    return is_number(field) ? parse_number(sheet, field, line, out_value) : PTM_OK;
+}
+
+static bool parse_digits(ptm_str cell, int64_t *out_value) {
+    if (cell.length == 0 || cell.length > MOST_PLAIN_DIGITS)
+        return false;
+    int64_t value = 0;
+    for (size_t i = 0; i < cell.length; i++) {
+        if (!ptm_is_digit(cell.bytes[i]))
+            return false;
+        value = value * 10 + (cell.bytes[i] - '0');
+    }
+    *out_value = value;
+    return true;
+}
+
+/* Adds the type with this key. Its values point into the key, and move to the dictionary's copy. */
+static ptm_status add_type(ptm_sheet *sheet, ptm_str key, const ptm_sheet_value *values,
+                           uint32_t *out_type) {
+    PTM_TRY(PTM_RESERVE(sheet->arena, &sheet->values, sheet->field_count));
+    uint32_t known = sheet->types.count;
+    PTM_TRY(ptm_dict_add(&sheet->types, NULL, key, out_type));
+    const char *copy = ptm_dict_text(&sheet->types, *out_type).bytes;
+    for (size_t i = 0; *out_type == known && i < sheet->field_count; i++) {
+        ptm_sheet_value value = values[i];
+        if (value.text.bytes)
+            value.text.bytes = copy + (value.text.bytes - key.bytes);
+        sheet->values.items[sheet->values.count++] = value;
+    }
+    return PTM_OK;
+}
+
+/* The key is each of the type's cells, followed by a NUL. */
+static ptm_status make_key(ptm_sheet *sheet, const ptm_str *cells) {
+    sheet->key.count = 0;
+    for (size_t i = 0; i < sheet->field_count; i++) {
+        if (!is_in_type(&sheet->fields[i]))
+            continue;
+        ptm_str cell = cells[sheet->fields[i].column];
+        PTM_TRY(PTM_RESERVE(sheet->arena, &sheet->key, cell.length + 1));
+        if (cell.length)
+            memcpy(sheet->key.items + sheet->key.count, cell.bytes, cell.length);
+        sheet->key.count += cell.length;
+        sheet->key.items[sheet->key.count++] = cell.bytes ? '\0' : '\n';
+    }
+    return PTM_OK;
+}
+
+static ptm_status find_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t line,
+                            uint32_t *out_type) {
+    PTM_TRY(make_key(sheet, cells));
+    ptm_str key = ptm_buffer_str(&sheet->key);
+    *out_type = ptm_dict_find(&sheet->types, NULL, key);
+    if (*out_type != PTM_NO_ID)
+        return PTM_OK;
+    ptm_sheet_value values[PTM_SHEET_MOST_FIELDS];
+    const char *at = key.bytes;
+    for (size_t i = 0; i < sheet->field_count; i++) {
+        const ptm_sheet_field *field = &sheet->fields[i];
+        values[i] = unknown;
+        if (!is_in_type(field))
+            continue;
+        ptm_str cell = cells[field->column];
+        PTM_TRY(
+            parse(sheet, field, cell.bytes ? (ptm_str){at, cell.length} : cell, line, &values[i]));
+        at += cell.length + 1;
+    }
+    return add_type(sheet, key, values, out_type);
+}
+
+ptm_status ptm_sheet_reserve(ptm_sheet *sheet, size_t rows) {
+    if (sheet->capacity - sheet->count >= rows)
+        return PTM_OK;
+    if (sheet->count + rows > UINT32_MAX - 2)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "the table has more than four billion rows");
+    sheet->capacity = PTM_MAX(sheet->count + rows, sheet->capacity + sheet->capacity / 2 + 64);
+    for (size_t i = 0; i < sheet->field_count; i++)
+        if (sheet->fields[i].kind == PTM_SHEET_SERIES)
+            PTM_TRY(PTM_RESIZE(sheet->arena, sheet->series[i], sheet->capacity));
+    return PTM_RESIZE(sheet->arena, sheet->type, sheet->capacity);
+}
+
+ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line) {
+    PTM_TRY(ptm_sheet_reserve(sheet, 1));
+    for (size_t i = 0; i < sheet->field_count; i++) {
+        const ptm_sheet_field *field = &sheet->fields[i];
+        if (field->kind != PTM_SHEET_SERIES)
+            continue;
+        ptm_sheet_value value;
+        if (field->scale || !parse_digits(cells[field->column], &value.integer))
+            PTM_TRY(parse(sheet, field, cells[field->column], line, &value));
+        sheet->series[i][sheet->count] = value.integer;
+    }
+    PTM_TRY(find_type(sheet, cells, line, &sheet->type[sheet->count]));
+    sheet->count++;
+    return PTM_OK;
+}
+
+/* Types are moved as rows use them, so their order is that of the text. */
+ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from) {
+    PTM_TRY(ptm_sheet_reserve(sheet, from->count));
+    while (from->moved_types.count < from->types.count)
+        PTM_TRY(PTM_PUSH(from->arena, &from->moved_types, PTM_NO_ID));
+    for (size_t row = 0; row < from->count; row++) {
+        uint32_t type = from->type[row];
+        uint32_t *moved = &from->moved_types.items[type];
+        if (*moved == PTM_NO_ID)
+            PTM_TRY(add_type(sheet, ptm_dict_text(&from->types, type), ptm_sheet_type(from, type),
+                             moved));
+        sheet->type[sheet->count + row] = *moved;
+    }
+    for (size_t i = 0; from->count && i < sheet->field_count; i++)
+        if (sheet->series[i])
+            memcpy(sheet->series[i] + sheet->count, from->series[i], from->count * sizeof(int64_t));
+    sheet->count += from->count;
+    sheet->guessed |= from->guessed;
+    sheet->scientific |= from->scientific;
+    from->count = 0;
+    return PTM_OK;
+}
