@@ -179,19 +179,15 @@ static ptm_status describe_item(ptm_nsys_rows *rows, const ptm_nsys_summary *sum
                              out);
 }
 
-ptm_status ptm_nsys_add_summary(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item,
-                                uint32_t *out_row) {
-    const ptm_groups *groups = &summary->groups;
-    uint32_t group = summary->order[item];
+ptm_status ptm_nsys_add_summary(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item) {
     ptm_nsys_figures figures;
     int64_t count;
-    PTM_TRY(describe_item(rows, summary, group, &figures, &count));
+    PTM_TRY(describe_item(rows, summary, summary->order[item], &figures, &count));
     bool has_share = figures.count && summary->total != 0;
     ptm_nsys_add_tenths(rows, has_share ? (double)figures.total * 100 / (double)summary->total
                                         : (double)NAN);
     ptm_nsys_add_int(rows, figures.total);
     ptm_nsys_add_int(rows, count);
     ptm_nsys_add_figures(rows, &figures);
-    *out_row = groups->rows[groups->first[group]];
     return PTM_OK;
 }

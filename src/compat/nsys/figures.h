@@ -74,8 +74,7 @@ typedef struct ptm_nsys_ahead {
 
 ptm_nsys_ahead ptm_nsys_look_ahead(const ptm_nsys_summary *summary, size_t item);
 
-/* Adds the cells of PTM_NSYS_SUMMARY_COLUMNS, and gives one of the item's rows. */
-ptm_status ptm_nsys_add_summary(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item,
-                                uint32_t *out_row);
+/* Adds the cells of PTM_NSYS_SUMMARY_COLUMNS. */
+ptm_status ptm_nsys_add_summary(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item);
 
 #endif

@@ -13,8 +13,9 @@ static ptm_status add_summary_row(const void *state, size_t item, ptm_nsys_rows 
     const range_summary *report = state;
     ptm_nsys_ahead ahead = ptm_nsys_look_ahead(&report->summary, item);
     ptm_nsys_prefetch_names(&report->ranges, ahead.far, ahead.near);
-    uint32_t row;
-    PTM_TRY(ptm_nsys_add_summary(rows, &report->summary, item, &row));
+    const ptm_groups *groups = &report->summary.groups;
+    uint32_t row = groups->rows[groups->first[report->summary.order[item]]];
+    PTM_TRY(ptm_nsys_add_summary(rows, &report->summary, item));
     if (report->has_styles)
         ptm_nsys_add_style(rows, ptm_nsys_style_of(&report->ranges, row));
     ptm_nsys_add_range_name(rows, &report->ranges, row);

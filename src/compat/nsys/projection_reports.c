@@ -311,7 +311,6 @@ ptm_status ptm_nsys_nvtx_gpu_proj_sum(const ptm_nsys_request *request, ptm_nsys_
     projection *report;
     PTM_TRY(project(request, false, &report));
     PTM_TRY(group_projections(request->arena, report));
-
     PTM_TRY(ptm_nsys_order_summary(request->arena, &report->summary, false));
     *out_table = PTM_NSYS_TABLE(columns, report->summary.groups.count, report, add_summary_row);
     return PTM_OK;

@@ -21,6 +21,7 @@ enum { SHAPE_WIDTH = 6 };
 typedef struct kind {
     const char *category; /* NULL leaves its rows out */
     const int64_t *traits;
+    uint32_t row_count;
 } kind;
 
 typedef struct report {
@@ -30,11 +31,14 @@ typedef struct report {
     size_t count;
     uint32_t *kind_of_row;
     int64_t *values;
-    int64_t *spare; /* a column that is done with, since fresh memory is slow */
-    ptm_nsys_summary summary;
+    int64_t *spare;           /* a column that is done with, since fresh memory is slow */
+    ptm_nsys_summary summary; /* its groups list no rows */
+    uint32_t *kind_of_group;
 } report;
 
-static ptm_status add_kind(ptm_arena *arena, report *all, kind next, ptm_str name) {
+static ptm_status add_kind(ptm_arena *arena, report *all, const char *category,
+                           const int64_t *traits, ptm_str name) {
+    kind next = {.category = category, .traits = traits};
     PTM_TRY(PTM_PUSH(arena, &all->kinds, next));
     return PTM_PUSH(arena, &all->names, name);
 }
@@ -53,11 +57,15 @@ static ptm_status take_rows(ptm_arena *arena, report *all, const ptm_events *eve
         PTM_TRY(PTM_RESIZE(arena, all->values, all->count + events->count));
     }
     uint32_t first_kind = (uint32_t)all->kinds.count - traits->count;
-    for (size_t row = 0; row < events->count; row++) {
-        all->values[all->count + row] =
-            all->plan & OF_SIZES ? ptm_dict_ints(traits, events->type[row])[PTM_NSYS_BYTES]
-                                 : ptm_nsys_minus(events->end[row], events->start[row]);
-        all->kind_of_row[all->count + row] = first_kind + events->type[row];
+    kind *kinds = all->kinds.items;
+    int64_t *values = all->values + all->count;
+    uint32_t *kind_of_row = all->kind_of_row + all->count;
+    for (size_t row = 0, count = events->count; row < count; row++) {
+        uint32_t type = events->type[row];
+        values[row] = all->plan & OF_SIZES ? ptm_dict_ints(traits, type)[PTM_NSYS_BYTES]
+                                           : ptm_nsys_minus(events->end[row], events->start[row]);
+        kind_of_row[row] = first_kind + type;
+        kinds[first_kind + type].row_count++;
     }
     all->count += events->count;
     if (events->start != all->spare)
@@ -76,7 +84,7 @@ static ptm_status add_calls(const ptm_nsys_request *request, report *all) {
     for (uint32_t type = 0; type < calls.traits.count; type++) {
         const int64_t *own = ptm_dict_ints(&calls.traits, type);
         bool counts = !of_os || own[1] == PTM_NSIGHT_OS_CLASS;
-        PTM_TRY(add_kind(request->arena, all, (kind){counts ? "CUDA_API" : NULL, own},
+        PTM_TRY(add_kind(request->arena, all, counts ? "CUDA_API" : NULL, own,
                          of_os ? ptm_nsight_string(request->export, own[0])
                                : ptm_nsys_call_name(request->export, own[0])));
     }
@@ -92,20 +100,31 @@ static ptm_status add_work(const ptm_nsys_request *request, report *all, ptm_nsy
         const char *category = which == PTM_NSYS_KERNELS ? "CUDA_KERNEL"
                                : work.names[type].bytes  ? "MEMORY_OPER"
                                                          : NULL;
-        PTM_TRY(add_kind(request->arena, all, (kind){category, ptm_dict_ints(&work.traits, type)},
+        PTM_TRY(add_kind(request->arena, all, category, ptm_dict_ints(&work.traits, type),
                          work.names[type]));
     }
     return take_rows(request->arena, all, &work.events, &work.traits);
 }
 
-/* As ptm_nsys_gather, but reads in order, which is faster while groups are few. */
+/* The kinds have counted their rows, so one pass puts every value in its place. */
 static ptm_status scatter_values(ptm_arena *arena, report *all, const uint32_t *group_of_kind) {
-    const ptm_groups *groups = &all->summary.groups;
+    ptm_groups *groups = &all->summary.groups;
     uint32_t *next;
     PTM_TRY(PTM_ALLOC(arena, next, groups->count));
+    PTM_TRY(PTM_ALLOC(arena, groups->first, groups->count + 1));
+    PTM_TRY(PTM_ALLOC(arena, all->kind_of_group, groups->count));
+    for (uint32_t i = 0; i < all->kinds.count; i++) {
+        if (group_of_kind[i] == PTM_NO_ID)
+            continue;
+        groups->first[group_of_kind[i] + 1] += all->kinds.items[i].row_count;
+        all->kind_of_group[group_of_kind[i]] = i;
+    }
+    for (size_t group = 0; group < groups->count; group++) {
+        next[group] = groups->first[group];
+        groups->first[group + 1] += groups->first[group];
+    }
     PTM_TRY(PTM_RESIZE(arena, all->spare, all->count));
-    memcpy(next, groups->first, groups->count * sizeof *next);
-    for (size_t row = 0; row < all->count; row++) {
+    for (size_t row = 0, count = all->count; row < count; row++) {
         uint32_t group = group_of_kind[all->kind_of_row[row]];
         if (group != PTM_NO_ID)
             all->spare[next[group]++] = all->values[row];
@@ -131,18 +150,14 @@ static ptm_status group_rows(ptm_arena *arena, report *all) {
         for (size_t place = 1; place < width; place++)
             key[place] = own->traits[PTM_NSYS_GRID + place - 1];
     }
-    size_t distinct;
-    PTM_TRY(ptm_nsys_rank_keys(arena, keys, width, kept, &ranks, &distinct));
+    PTM_TRY(ptm_nsys_rank_keys(arena, keys, width, kept, &ranks, &all->summary.groups.count));
     for (size_t i = 0, next = 0; i < all->kinds.count; i++)
         group_of_kind[i] = all->kinds.items[i].category ? ranks[next++] : PTM_NO_ID;
-    PTM_TRY(ptm_group_rows(arena, all->kind_of_row, all->count, group_of_kind, distinct,
-                           &all->summary.groups));
     return scatter_values(arena, all, group_of_kind);
 }
 
 /* Sizes are not rounded to tenths of a byte, and a median that is one of them stays an integer. */
-static ptm_status add_sizes(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item,
-                            uint32_t *out_row) {
+static ptm_status add_sizes(ptm_nsys_rows *rows, const ptm_nsys_summary *summary, size_t item) {
     const ptm_groups *groups = &summary->groups;
     uint32_t group = summary->order[item];
     ptm_nsys_figures figures;
@@ -157,21 +172,20 @@ static ptm_status add_sizes(ptm_nsys_rows *rows, const ptm_nsys_summary *summary
     ptm_nsys_add_int(rows, figures.min);
     ptm_nsys_add_int(rows, figures.max);
     ptm_nsys_add_real(rows, figures.deviation, PTM_NSYS_REAL);
-    *out_row = groups->rows[groups->first[group]];
     return PTM_OK;
 }
 
 static ptm_status add_row(const void *state, size_t item, ptm_nsys_rows *rows) {
     const report *all = state;
-    uint32_t row;
-    PTM_TRY(all->plan & OF_SIZES ? add_sizes(rows, &all->summary, item, &row)
-                                 : ptm_nsys_add_summary(rows, &all->summary, item, &row));
-    const kind *own = &all->kinds.items[all->kind_of_row[row]];
+    PTM_TRY(all->plan & OF_SIZES ? add_sizes(rows, &all->summary, item)
+                                 : ptm_nsys_add_summary(rows, &all->summary, item));
+    uint32_t which = all->kind_of_group[all->summary.order[item]];
+    const kind *own = &all->kinds.items[which];
     if (all->plan & BY_SHAPE)
         ptm_nsys_add_shape(rows, own->traits);
     if (all->plan & WITH_CATEGORY)
         ptm_nsys_add_text(rows, ptm_str_of(own->category));
-    ptm_nsys_add_text(rows, all->names.items[all->kind_of_row[row]]);
+    ptm_nsys_add_text(rows, all->names.items[which]);
     return PTM_OK;
 }
 

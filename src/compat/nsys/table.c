@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "read/nsight/export.h"
 
-enum { MAX_BATCHES = 16, FIRST_BATCH_ITEMS = 8, MAX_BATCH_ITEMS = 4096, BATCH_BYTES = 512 << 10 };
+enum { MAX_BATCHES = 16, MAX_BATCH_ITEMS = 4096, BATCH_BYTES = 512 << 10 };
 
 void ptm_nsys_add_text(ptm_nsys_rows *rows, ptm_str text) {
     ptm_nsys_add_cell(rows, (ptm_nsys_cell){.offset = rows->text.count, .form = PTM_NSYS_TEXT});
@@ -97,7 +97,7 @@ ptm_status ptm_nsys_visit_rows(ptm_context *context, const ptm_nsys_table *table
                   .visit = visit,
                   .user = user,
                   .batch_count = PTM_MIN(4 * context->options.threads, (unsigned)MAX_BATCHES),
-                  .batch_items = FIRST_BATCH_ITEMS,
+                  .batch_items = 1, /* a summary's first items are most of its work */
                   .filling = batches,
                   .filled = batches + MAX_BATCHES};
     ptm_status status = run_rounds(context, &job);
