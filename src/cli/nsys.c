@@ -56,6 +56,23 @@ static ptm_status keep_export(command *self) {
     return ptm_output_close(output, copy_content(self, output));
 }
 
+/* In whole seconds, as for the export beside a recording. */
+static bool is_older(const char *export, const char *recording) {
+    struct stat made;
+    struct stat recorded;
+    return stat(export, &made) == 0 && stat(recording, &recorded) == 0 &&
+           S_ISREG(recorded.st_mode) && made.st_mtime < recorded.st_mtime;
+}
+
+static ptm_status open_kept_export(command *self) {
+    self->source = self->options.sqlite;
+    if (is_older(self->source, self->options.input))
+        return PTM_FAIL(PTM_ERROR_USAGE, "it is older than %s; --force-export=true renews it",
+                        self->options.input);
+    PTM_TRY(ptm_input_open(&self->context, self->source, &self->kept_input));
+    return ptm_nsight_open(self->kept_input, (ptm_nsight_options){0}, &self->export);
+}
+
 static ptm_status open_export(command *self) {
     const ptm_nsys_options *options = &self->options;
     self->source = options->input;
@@ -64,13 +81,8 @@ static ptm_status open_export(command *self) {
         ptm_db_recognises(self->input->head))
         return PTM_FAIL(PTM_ERROR_USAGE, "%s is for a recording, and %s is an export already",
                         options->sqlite ? "--sqlite" : "--force-export", options->input);
-    if (options->sqlite && !options->force_export && access(options->sqlite, F_OK) == 0) {
-        self->source = options->sqlite;
-        ptm_status status = ptm_input_open(&self->context, self->source, &self->kept_input);
-        if (status == PTM_OK)
-            status = ptm_nsight_open(self->kept_input, (ptm_nsight_options){0}, &self->export);
-        return ptm_in_file(status, self->source);
-    }
+    if (options->sqlite && !options->force_export && access(options->sqlite, F_OK) == 0)
+        return ptm_in_file(open_kept_export(self), options->sqlite);
     ptm_nsight_options how = {.force_export = options->force_export};
     PTM_TRY(ptm_in_file(ptm_nsight_open(self->input, how, &self->export), self->source));
     if (!options->sqlite)

@@ -193,6 +193,12 @@ def test_sqlite_keeps_the_export(capture, recording):
     assert recording("--sqlite", "kept.sqlite", "--force-export=true") == 2
 
 
+def test_sqlite_refuses_an_export_older_than_its_recording(capture, recording):
+    os.utime(capture, (0, 0))
+    done = stats("--sqlite", capture, capture.with_name("run.nsys-rep"), code=1)
+    assert f"{capture}: it is older than" in done.stderr
+
+
 def test_cache_keeps_the_export(recording):
     assert [recording(), recording("--cache=kept"), recording("--cache=kept")] == [1, 2, 2]
 
