@@ -83,8 +83,8 @@ ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *we
     PTM_TRY(add_up(values, weights, count, out_figures));
     if (!weights || count == 1) {
         out_figures->median = ptm_median(values, count);
-        out_figures->middle =
-            (double)values[count / 2] == out_figures->median ? values[count / 2] : PTM_NONE;
+        int64_t middle = values[count / 2];
+        out_figures->middle = (double)middle == out_figures->median ? middle : PTM_NONE;
         return PTM_OK;
     }
     PTM_TRY(ptm_sort_pairs(context, values, weights, count));

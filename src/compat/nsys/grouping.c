@@ -112,10 +112,10 @@ ptm_status ptm_nsys_rank_texts(ptm_arena *arena, const ptm_str *texts, size_t co
     return PTM_OK;
 }
 
-/* True when `later` does not sort after every name that has this head and a tail. */
-static bool mingles(ptm_str head, ptm_str later) {
-    return later.length >= head.length && memcmp(head.bytes, later.bytes, head.length) == 0 &&
-           (later.length == head.length || (uint8_t)later.bytes[head.length] <= ',');
+/* True when a later head does not sort after every name that is `eldest` and a tail. */
+static bool mingles(ptm_str eldest, ptm_str head) {
+    return head.length >= eldest.length && memcmp(eldest.bytes, head.bytes, eldest.length) == 0 &&
+           (head.length == eldest.length || (uint8_t)head.bytes[eldest.length] <= ',');
 }
 
 /* A family is a head and those that mingle with it. Each has a run, whose depth is set here. */

@@ -117,7 +117,7 @@ static void write_tsv_text(const writer *self, ptm_str text, bool guard) {
 }
 
 static ptm_status write_delimited_text(writer *self, ptm_str text, ptm_nsys_category category) {
-    if (text.length == 0)
+    if (!text.bytes || text.length == 0)
         return PTM_OK;
     bool guard = ptm_is_formula(text);
     if (guard && category == PTM_NSYS_NAME_TREE)

@@ -17,8 +17,17 @@ typedef struct writer {
     column columns[PTM_NSYS_MAX_COLUMNS];
     bool boxed, localised;
     size_t measured;
-    ptm_buffer shown; /* the cell at hand */
+
+    /* Room for the cell at hand. A locale may put a separator after every digit. */
+    ptm_buffer escaped;
+    char number[PTM_NSYS_NUMBER_SIZE];
+    char local_number[PTM_NSYS_NUMBER_SIZE * PTM_NSYS_MARK_SIZE];
 } writer;
+
+typedef struct shown {
+    ptm_str text;
+    size_t characters;
+} shown;
 
 typedef enum alignment { LEFT, CENTRE, RIGHT } alignment;
 
@@ -26,11 +35,18 @@ static bool opens_character(char byte) {
     return (byte & 0xC0) != 0x80;
 }
 
-static size_t character_count(ptm_str text) {
-    size_t count = 0;
+static shown counted(ptm_str text) {
+    shown cell = {text, 0};
     for (size_t i = 0; i < text.length; i++)
-        count += opens_character(text.bytes[i]);
-    return count;
+        cell.characters += opens_character(text.bytes[i]);
+    return cell;
+}
+
+static bool is_printable_ascii(ptm_str text) {
+    uint8_t other = 0;
+    for (size_t i = 0; i < text.length; i++)
+        other |= (uint8_t)(text.bytes[i] - ' ') > '~' - ' ';
+    return !other;
 }
 
 /* True when a separator goes before the last `digits` digits. The last group size repeats. */
@@ -43,32 +59,52 @@ static bool starts_group(const char *grouping, size_t digits) {
     return covered == digits;
 }
 
-static ptm_status append_localised(writer *self, ptm_str number) {
-    const ptm_nsys_digits *digits = &self->page->format->digits;
-    ptm_arena *arena = self->page->arena;
+static char *put_mark(char *out, const char *mark) {
+    while (*mark)
+        *out++ = *mark++;
+    return out;
+}
+
+static ptm_str localise(char *room, const ptm_nsys_digits *digits, ptm_str number) {
     size_t first = number.length && number.bytes[0] == '-';
     size_t end = first;
     while (end < number.length && ptm_is_digit(number.bytes[end]))
         end++;
+    char *out = room;
     for (size_t i = 0; i < number.length; i++) {
         if (i > first && i < end && starts_group(digits->grouping, end - i))
-            PTM_TRY(ptm_buffer_append(arena, &self->shown, ptm_str_of(digits->separator)));
-        ptm_str next =
-            number.bytes[i] == '.' ? ptm_str_of(digits->point) : (ptm_str){number.bytes + i, 1};
-        PTM_TRY(ptm_buffer_append(arena, &self->shown, next));
+            out = put_mark(out, digits->separator);
+        if (number.bytes[i] == '.')
+            out = put_mark(out, digits->point);
+        else
+            *out++ = number.bytes[i];
     }
-    return PTM_OK;
+    return (ptm_str){room, (size_t)(out - room)};
 }
 
+static shown show_number(writer *self, const ptm_nsys_cell *cell, const ptm_nsys_unit *unit) {
+    size_t length = (size_t)(ptm_nsys_put_number(self->number, cell, unit) - self->number);
+    ptm_str number = {self->number, length};
+    if (!self->localised)
+        return (shown){number, length};
+    return counted(localise(self->local_number, &self->page->format->digits, number));
+}
+
+/* The result lasts until the next call. */
 static ptm_status show(writer *self, const ptm_nsys_rows *rows, const ptm_nsys_cell *cell,
-                       const ptm_nsys_view *view) {
-    self->shown.count = 0;
-    if (cell->form == PTM_NSYS_TEXT)
-        return ptm_append_visible(self->page->arena, &self->shown, ptm_nsys_cell_text(rows, cell));
-    char digits[PTM_NSYS_NUMBER_SIZE];
-    ptm_str number = {digits, (size_t)(ptm_nsys_put_number(digits, cell, view->unit) - digits)};
-    return self->localised ? append_localised(self, number)
-                           : ptm_buffer_append(self->page->arena, &self->shown, number);
+                       const ptm_nsys_view *view, shown *out) {
+    if (cell->form != PTM_NSYS_TEXT) {
+        *out = show_number(self, cell, view->unit);
+        return PTM_OK;
+    }
+    ptm_str text = ptm_nsys_cell_text(rows, cell);
+    *out = (shown){text, text.length};
+    if (is_printable_ascii(text))
+        return PTM_OK;
+    self->escaped.count = 0;
+    PTM_TRY(ptm_append_visible(self->page->arena, &self->escaped, text));
+    *out = counted(ptm_buffer_str(&self->escaped));
+    return PTM_OK;
 }
 
 static ptm_status measure_row(void *user, const ptm_nsys_rows *rows, const ptm_nsys_cell *cells,
@@ -76,11 +112,10 @@ static ptm_status measure_row(void *user, const ptm_nsys_rows *rows, const ptm_n
     writer *self = user;
     for (size_t i = 0; i < self->page->table->column_count; i++) {
         column *own = &self->columns[i];
-        PTM_TRY(show(self, rows, &cells[i], &self->views[i]));
-        ptm_str shown = ptm_buffer_str(&self->shown);
-        size_t width = character_count(shown);
-        own->width = PTM_MAX(own->width, width);
-        if (cells[i].form == PTM_NSYS_TEXT && shown.length && !ptm_nsys_is_number(shown))
+        shown cell;
+        PTM_TRY(show(self, rows, &cells[i], &self->views[i], &cell));
+        own->width = PTM_MAX(own->width, cell.characters);
+        if (cells[i].form == PTM_NSYS_TEXT && cell.characters && !ptm_nsys_is_number(cell.text))
             own->has_text = true;
     }
     *out_enough = ++self->measured == self->page->format->measured_rows;
@@ -98,18 +133,21 @@ static void settle_widths(writer *self) {
     }
 }
 
-static void write_run(ptm_output *output, char c, size_t count) {
+/* Fills whole blocks and keeps a part, since a block of a fixed size is one or two stores. */
+static inline void write_run(ptm_output *output, char c, size_t count) {
+    enum { BLOCK = 32 };
     while (count) {
-        size_t size = PTM_MIN(count, (size_t)PTM_OUTPUT_SIZE);
-        char *out = ptm_output_reserve(output, size);
-        memset(out, c, size);
+        size_t size = PTM_MIN(count, (size_t)BLOCK);
+        char *out = ptm_output_reserve(output, BLOCK);
+        memset(out, c, BLOCK);
         ptm_output_commit(output, out + size);
         count -= size;
     }
 }
 
-static void write_fitted(ptm_output *output, ptm_str text, size_t width, alignment side) {
-    size_t count = character_count(text);
+static void write_fitted(ptm_output *output, shown cell, size_t width, alignment side) {
+    ptm_str text = cell.text;
+    size_t count = cell.characters;
     if (count > width) {
         size_t length = 0;
         for (size_t opened = 0; (opened += opens_character(text.bytes[length])) < width;)
@@ -126,8 +164,12 @@ static void write_fitted(ptm_output *output, ptm_str text, size_t width, alignme
 
 /* A line is open_cell() before each column that is shown, and then close_line(). */
 static void open_cell(const writer *self, bool *opened) {
-    const char *gap = self->boxed ? " | " : "  ";
-    ptm_write(self->page->output, *opened ? gap : gap + 1);
+    ptm_output *output = self->page->output;
+    if (*opened)
+        ptm_write_char(output, ' ');
+    if (self->boxed)
+        ptm_write_char(output, '|');
+    ptm_write_char(output, ' ');
     *opened = true;
 }
 
@@ -160,8 +202,8 @@ static void write_header(const writer *self) {
         if (self->columns[i].width == 0)
             continue;
         open_cell(self, &opened);
-        write_fitted(self->page->output, ptm_str_of(self->views[i].title), self->columns[i].width,
-                     CENTRE);
+        write_fitted(self->page->output, counted(ptm_str_of(self->views[i].title)),
+                     self->columns[i].width, CENTRE);
     }
     close_line(self);
     write_rule(self);
@@ -176,9 +218,10 @@ static ptm_status write_row(void *user, const ptm_nsys_rows *rows, const ptm_nsy
         column own = self->columns[i];
         if (own.width == 0)
             continue;
-        PTM_TRY(show(self, rows, &cells[i], &self->views[i]));
+        shown cell;
+        PTM_TRY(show(self, rows, &cells[i], &self->views[i], &cell));
         open_cell(self, &opened);
-        write_fitted(output, ptm_buffer_str(&self->shown), own.width, own.has_text ? LEFT : RIGHT);
+        write_fitted(output, cell, own.width, own.has_text ? LEFT : RIGHT);
     }
     close_line(self);
     *out_enough = output->status != PTM_OK;
