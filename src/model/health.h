@@ -15,6 +15,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "the profiler dropped # {record|records}, so totals are too low")                            \
     X(SESSION_FAILED, "session_failed", PTM_INCOMPLETE,                                            \
       "# recording {session|sessions} ended in failure, so totals may be too low")                 \
+    X(UNKNOWN_LOSS, "unknown_note", PTM_INCOMPLETE,                                                \
+      "# {loss is|losses are} of a kind that only a later passtime can explain")                   \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
     X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
@@ -38,6 +40,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(INFERRED_ATTRIBUTION, "inferred_attribution", PTM_WARNING,                                   \
       "# GPU {operation|operations} launched by other threads also {counts|count} in the main "    \
       "thread's phases (--same-thread turns this off)")                                            \
+    X(UNKNOWN_CAVEAT, "unknown_note", PTM_WARNING,                                                 \
+      "# {note is|notes are} of a kind that only a later passtime can explain")                    \
     X(STALE_EXPORT, "stale_export", PTM_WARNING,                                                   \
       "# {export is|exports are} older than the recording, which could not be exported again")     \
     X(APPROXIMATE_QUANTILES, "approximate_quantiles", PTM_WARNING,                                 \

@@ -1,8 +1,10 @@
 #include "read/reader.h"
 
+#include "read/native/reader.h"
 #include "read/nsight/reader.h"
 
 static const ptm_reader *const readers[] = {
+    &ptm_native_reader,
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
 };

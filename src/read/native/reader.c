@@ -1,0 +1,94 @@
+#include "read/native/reader.h"
+
+#include "model/clocks.h"
+#include "model/settle.h"
+#include "read/native/source.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static ptm_status read_suffixes(ptm_native_source *source) {
+    ptm_events again = {0};
+    PTM_TRY(ptm_native_read_events(source, &ptm_stored_event_tables[PTM_STORED_RANGES],
+                                   (ptm_native_events){&again, .wants_suffixes = true}));
+    return ptm_settle_suffixes(source->capture, &again);
+}
+
+static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
+    const unsigned nested = PTM_PART_WORK | PTM_PART_RANGES | PTM_PART_SUFFIXES;
+    ptm_native_source *source = state;
+    if (parts & nested && ptm_native_is_nested(source)) {
+        PTM_TRY(ptm_native_read_nested(source));
+        capture->loaded |= nested;
+        parts &= ~nested;
+    }
+    for (size_t i = 0; i < PTM_STORED_EVENT_TABLES; i++) {
+        const ptm_stored_events *table = &ptm_stored_event_tables[i];
+        ptm_native_events into = {(ptm_events *)((char *)capture + table->offset),
+                                  .wants_suffixes =
+                                      i == PTM_STORED_RANGES && parts & PTM_PART_SUFFIXES};
+        if (parts & table->part)
+            PTM_TRY(ptm_native_read_events(source, table, into));
+    }
+    if (parts & PTM_PART_SUFFIXES && !(parts & PTM_PART_RANGES))
+        PTM_TRY(read_suffixes(source));
+    if (parts & PTM_PART_METRICS)
+        PTM_TRY(ptm_native_read_table(source, PTM_STORED_READINGS));
+    return parts & PTM_PART_MEMORY ? ptm_native_read_table(source, PTM_STORED_MEMORY_EVENTS)
+                                   : PTM_OK;
+}
+
+static void close_source(void *state) {
+    ptm_native_file_close(&((ptm_native_source *)state)->file);
+}
+
+static bool is_known(const ptm_native_block *block) {
+    for (ptm_stored_id table = PTM_STORED_STRINGS; table < PTM_STORED_COUNT; table++)
+        if (ptm_native_is_of(block, ptm_stored_tables[table].name))
+            return true;
+    for (size_t i = 0; i < PTM_STORED_EVENT_TABLES; i++)
+        if (ptm_native_is_of(block, ptm_stored_event_tables[i].name))
+            return true;
+    return false;
+}
+
+static ptm_status check_blocks(const ptm_native_file *file, ptm_health *health) {
+    for (size_t i = 0; i < file->blocks.count; i++) {
+        const ptm_native_block *block = &file->blocks.items[i];
+        if (block->header.flags & PTM_BLOCK_REQUIRED && !is_known(block))
+            return PTM_FAIL(PTM_ERROR_DAMAGED,
+                            "the block at byte %" PRIu64 " can be read only by a later passtime",
+                            block->offset);
+    }
+    char detail[PTM_NOTE_DETAIL_SIZE];
+    (void)snprintf(detail, sizeof detail, "%s at byte %" PRIu64,
+                   file->is_damaged ? "damaged" : "it stops", file->whole_size);
+    ptm_health_add(health, PTM_NOTE_TRUNCATED, !file->has_end, detail);
+    return PTM_OK;
+}
+
+static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
+    ptm_native_source *source;
+    PTM_TRY(PTM_ALLOC(&capture->arena, source, 1));
+    source->capture = capture;
+    capture->loader = (ptm_loader){source, load, close_source};
+    PTM_TRY(ptm_native_file_open(input, &capture->arena, &source->file));
+    PTM_TRY(check_blocks(&source->file, &capture->health));
+    for (ptm_stored_id table = PTM_STORED_STRINGS; table <= PTM_STORED_END; table++)
+        PTM_TRY(ptm_native_read_table(source, table));
+    for (size_t i = 1; !source->raw_ticks && i < capture->clocks.count; i++)
+        PTM_TRY(ptm_fit_clock(&capture->arena, &capture->clocks.items[i]));
+    return PTM_OK;
+}
+
+static bool recognises(const ptm_input *input) {
+    return ptm_str_starts_with(input->head, PTM_FILE_MAGIC);
+}
+
+const ptm_reader ptm_native_reader = {
+    .name = "passtime",
+    .endings = (const char *const[]){".passtime", NULL},
+    .richness = 30, /* holds all that its original does, and is the quickest to read */
+    .recognises = recognises,
+    .open = open_source,
+};

@@ -1,0 +1,11 @@
+/* A capture as a compressed .passtime file, from which every table comes out the same. */
+#ifndef PTM_WRITE_NATIVE_H
+#define PTM_WRITE_NATIVE_H
+
+#include "base/output.h"
+#include "model/capture.h"
+
+/* Loads every part of the capture first. The bytes are the same at any thread count. */
+ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture);
+
+#endif
