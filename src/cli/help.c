@@ -22,6 +22,8 @@ ptm_status ptm_help_command(const ptm_page *page) {
     PTM_TRY(entry(page, "passtime show TABLE CAPTURE...", COLUMN,
                   "one table; `show` alone lists them"));
     PTM_TRY(entry(page, "passtime nsys stats ...", COLUMN, "the reports of `nsys stats`, faster"));
+    PTM_TRY(
+        entry(page, "passtime iree-profile ...", COLUMN, "its `summary` and `dispatch`, faster"));
     PTM_TRY(entry(page, "passtime --version", COLUMN, "the version"));
     ptm_write_char(page->output, '\n');
     ptm_page_paragraph(page, "", PTM_PLAIN, 0,

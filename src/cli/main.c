@@ -13,6 +13,7 @@ static const struct {
     {"summary", ptm_command_summary},
     {"show", ptm_command_show},
     {"nsys", ptm_command_nsys},
+    {"iree-profile", ptm_command_iree_profile},
 };
 
 /* A bare word that names no file may be a command mistyped, or a table without its `show`. */
