@@ -1,6 +1,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static const uint64_t powers[] = {1U,
                                   10U,
@@ -52,8 +53,18 @@ char *ptm_put_int(char *out, int64_t value) {
     return ptm_put_uint(out + 1, 0 - (uint64_t)value);
 }
 
+static char *put_huge(char *out, double value, unsigned decimals) {
+    int length = snprintf(out, PTM_NUMBER_SIZE, "%.0f", fmax(fmin(value, 1e30), -1e30));
+    if (decimals == 0)
+        return out + length;
+    out[length] = '.';
+    return put_digits(out + length + 1, 0, decimals);
+}
+
 char *ptm_put_fixed(char *out, double value, unsigned decimals) {
     double size = fabs(value);
+    if (!(size < 0x1p64)) /* whole, so the locale has no point to change */
+        return put_huge(out, value, decimals);
     uint64_t whole = (uint64_t)size;
     uint64_t fraction = (uint64_t)llround((size - (double)whole) * (double)powers[decimals]);
     if (fraction == powers[decimals]) {

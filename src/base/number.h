@@ -10,7 +10,7 @@ enum { PTM_NUMBER_SIZE = 48 }; /* holds any number that is written here, and a N
 char *ptm_put_uint(char *out, uint64_t value);
 char *ptm_put_int(char *out, int64_t value);
 
-/* Exactly `decimals` places (at most 9), halves away from zero. The magnitude is below 2^64. */
+/* Exactly `decimals` places (at most 9), halves away from zero. Values stop at 10^30. */
 char *ptm_put_fixed(char *out, double value, unsigned decimals);
 
 /* Accepts only an optional minus and digits that fit. */
