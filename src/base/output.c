@@ -59,8 +59,16 @@ static ptm_status open_file(ptm_output *output, const char *path) {
     return PTM_OK;
 }
 
+/* As /dev/stdout does. Replacing that file would lose the log that it is being appended to. */
+static bool leads_to_standard_output(const char *path) {
+    struct stat named;
+    struct stat standard;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+}
+
 ptm_status ptm_output_open(ptm_context *context, const char *path, ptm_output **out_output) {
-    if (!path || strcmp(path, "-") == 0)
+    if (!path || strcmp(path, "-") == 0 || leads_to_standard_output(path))
         return create(context, STDOUT_FILENO, "standard output", out_output);
     PTM_TRY(create(context, -1, NULL, out_output));
     ptm_status status = ptm_in_file(open_file(*out_output, path), path);
