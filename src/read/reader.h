@@ -18,6 +18,9 @@ typedef struct ptm_reader {
     /* The other forms are made from this one, so any that is older is out of date. */
     bool is_original;
 
+    /* The ending of a file beside it that `open` may read in its place, or NULL. */
+    const char *stand_in_ending;
+
     /* Judges by input->head, and by the name only where the content cannot tell. */
     bool (*recognises)(const ptm_input *input);
 

@@ -203,10 +203,25 @@ void ptm_sources_close(ptm_sources *sources) {
     }
 }
 
+static bool stands_in_for(const ptm_form *form, const struct stat *file) {
+    char path[PATH_MAX];
+    struct stat facts;
+    bool known;
+    if (!form->reader || !form->reader->stand_in_ending)
+        return false;
+    (void)snprintf(path, sizeof path, "%.*s%s", (int)ptm_recording_name_length(form->path, &known),
+                   form->path, form->reader->stand_in_ending);
+    return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
 bool ptm_sources_include(const ptm_sources *sources, const char *path) {
     struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-           ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    for (size_t i = 0; i < sources->all.count; i++)
+        if (stands_in_for(sources->all.items[i].forms.items, &facts))
+            return true;
+    return ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
                          PTM_NO_TEXT) != PTM_NO_ID;
 }
 

@@ -33,7 +33,7 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
 
 void ptm_sources_close(ptm_sources *sources);
 
-/* True when the path leads to one of the files given, or found in a folder as a capture. */
+/* True when the path leads to a file that the run may read. */
 bool ptm_sources_include(const ptm_sources *sources, const char *path);
 
 /* Sets source->capture from the best form that opens. Errors name the file. */

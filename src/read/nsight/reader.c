@@ -48,6 +48,7 @@ const ptm_reader ptm_nsight_recording_reader = {
     .endings = (const char *const[]){".nsys-rep", ".qdrep", NULL},
     .richness = 10, /* as rich as its export, but that is ready to read */
     .is_original = true,
+    .stand_in_ending = ".sqlite",
     .recognises = ptm_nsight_is_recording,
     .open = open_source,
 };

@@ -89,11 +89,21 @@ static ptm_status run_export(ptm_arena *arena, ptm_input *recording, const char 
     return PTM_OK;
 }
 
+/* Anything else in the cache would fail every later run too. */
+static ptm_status check_export(ptm_context *context, const char *path) {
+    ptm_input *export;
+    PTM_TRY(ptm_input_open(context, path, &export));
+    bool is_sqlite = ptm_db_recognises(export->head);
+    ptm_input_close(export);
+    return is_sqlite ? PTM_OK : PTM_FAIL(PTM_ERROR_DAMAGED, "what nsys wrote is not an export");
+}
+
 static ptm_status export_to_cache(ptm_arena *arena, ptm_input *recording, const char *cached,
                                   const char *beside, ptm_nsight_exported *out) {
     const char *folder = arena->context->options.cache_dir;
     PTM_TRY(ptm_make_folders(arena, folder));
     PTM_TRY(run_export(arena, recording, folder, beside, out));
+    PTM_TRY(check_export(arena->context, out->path));
     if (chmod(out->path, 0600) != 0 || rename(out->path, cached) != 0)
         return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot write"), cached);
     out->path = cached;
