@@ -111,6 +111,10 @@ ptm_status ptm_select_work(ptm_view *view, ptm_mask *out_mask) {
     return PTM_OK;
 }
 
+bool ptm_has_timed_work(const ptm_view *view) {
+    return (int64_t)view->capture->work.count > view->health.counts[PTM_NOTE_UNALIGNED_CLOCK];
+}
+
 ptm_status ptm_select_by_device(ptm_view *view, const ptm_groups **out_groups) {
     const ptm_capture *capture = view->capture;
     ptm_mask mask;

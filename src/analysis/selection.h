@@ -16,6 +16,9 @@ static inline bool ptm_is_kept(ptm_mask mask, size_t row) {
 /* Also leaves out work on a clock with no known rate. */
 ptm_status ptm_select_work(ptm_view *view, ptm_mask *out_mask);
 
+/* After ptm_select_work(). Where this is false, GPU figures are unknown and not zero. */
+bool ptm_has_timed_work(const ptm_view *view);
+
 /* The selected work of each device, in order of start. */
 ptm_status ptm_select_by_device(ptm_view *view, const ptm_groups **out_groups);
 

@@ -68,7 +68,7 @@ static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_ph
                                     ptm_int(own->inferred_ns),
                                     ptm_int(own->step_ops),
                                     ptm_int(own->step_ns)};
-    for (size_t i = OPS; view->capture->work.count == 0 && i < FLAT_COLUMNS; i++)
+    for (size_t i = OPS; !ptm_has_timed_work(view) && i < FLAT_COLUMNS; i++)
         cells[i] = i == SHARE ? cells[i] : ptm_int(PTM_NONE);
     return ptm_partial_add(partial, cells, FLAT_COLUMNS);
 }

@@ -70,7 +70,9 @@ static bool is_listed(const ptm_settings *settings, const ptm_step *step, int64_
     if (own->ops)
         return true;
     return !settings->device_count && !settings->phase && ptm_keeps_step(settings, number) &&
-           ptm_keeps_time(settings, step->host_start, step->host_end);
+           (step->host_start == PTM_NONE
+                ? !settings->by_time
+                : ptm_keeps_time(settings, step->host_start, step->host_end));
 }
 
 static ptm_status scan(ptm_view *view, ptm_partial *partial) {
@@ -89,7 +91,7 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
             continue;
         PTM_TRY(name_step(view, step, number, &buffer, &name));
         bool timed = step->end != PTM_NONE;
-        bool known = capture->work.count > 0;
+        bool known = ptm_has_timed_work(view);
         PTM_TRY(PTM_ADD_PARTIAL(
             partial, ptm_text(capture->source), ptm_process_cell(capture, step->process),
             ptm_int(number), ptm_text(name), ptm_int(timed ? step->start : step->host_start),
