@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -47,3 +48,16 @@ def notes(*arguments):
 def pick(rows, *columns):
     """Rows as tuples of some columns, or as the values of one."""
     return [tuple(row[c] for c in columns) if columns[1:] else row[columns[0]] for row in rows]
+
+
+def fails(*arguments, code=3, **how):
+    """Checks that the command prints nothing but one line of error, and gives that line."""
+    done = run(*arguments, code=code, **how)
+    assert done.stdout == ""
+    assert re.fullmatch(r"passtime: [^\n]+\n", done.stderr), done.stderr
+    return done.stderr
+
+
+def table_names():
+    """Every table that `show` lists."""
+    return re.findall(r"^  ([a-z][a-z-]*) +\S", run("show").stdout, re.MULTILINE)

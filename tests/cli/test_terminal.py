@@ -1,0 +1,156 @@
+"""What a person sees: width, units, colour and progress."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import signal
+import struct
+import subprocess
+import termios
+import time
+import unicodedata
+
+import pytest
+from command import PASSTIME, environment, run
+from nsight_builder import training_run
+
+UTF_8 = {"LANG": "C.UTF-8"}
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+LONG_NAME = "void at::native::softmax_warp_forward<{}, float, (int)10, (bool)0>(T2 *, const T1 *)"
+
+
+def cells(line):
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
+
+
+def on_terminal(*arguments, columns=100, env=None, feed=None):
+    """What the command writes to a terminal. `feed` is given its standard input."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
+    with subprocess.Popen(
+        [PASSTIME, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=theirs,
+        stderr=theirs,
+        env=environment(**{"TERM": "xterm", **(env or {})}),
+    ) as process:
+        os.close(theirs)
+        if feed:
+            feed(process.stdin)
+        process.stdin.close()
+        written = b""
+        with contextlib.suppress(OSError):  # how Linux ends a terminal that nobody holds
+            while piece := os.read(ours, 65536):
+                written += piece
+    os.close(ours)
+    assert process.returncode == 0, written
+    return written.decode().replace("\r\n", "\n")
+
+
+@pytest.fixture
+def wordy(save):
+    export = training_run()
+    export.range("数据加载" * 30, 95_000, 99_000)
+    export.launch(LONG_NAME.format("__half"), 96_000, 910_000, 930_000)
+    export.launch(LONG_NAME.format("double"), 97_000, 930_000, 940_000)
+    export.launch("x" * 300, 98_000, 940_000, 945_000)
+    return save(export)
+
+
+def test_the_summary_answers_on_one_screen(training):
+    screen = run(training, env=UTF_8).stdout
+    assert len(screen.splitlines()) <= 40
+    assert re.search(r"Test GPU +4\.80 ms .* 57\.3% +10\.4% +5\.2% +27\.1%", screen)
+    assert re.search(r"median 1\.00 ms .*'iter #'", screen)
+    assert re.search(r"^gemm .* 2\.50 ms +66\.7% +█", screen, re.MULTILINE)
+    assert "warning: 5 GPU operations" in screen
+
+
+@pytest.mark.parametrize("columns", [60, 80, 133])
+def test_lines_fit_the_width(wordy, columns):
+    tables = ("kernels", "phases", "steps", "devices", "work", "ranges", "health")
+    for command in [("summary",), *[("show", table) for table in tables]]:
+        text = run(*command, wordy, env={**UTF_8, "COLUMNS": columns}).stdout
+        assert max(map(cells, text.splitlines())) <= max(columns, 70), text
+
+
+def test_any_width_keeps_the_figures(wordy):
+    for columns in (1, 20, 10**9):
+        assert "2.50 ms" in run(wordy, env={"COLUMNS": columns}).stdout
+
+
+def test_the_width_is_the_terminals(wordy):
+    narrow = on_terminal("show", "kernels", wordy, columns=72, env={"NO_COLOR": 1})
+    assert narrow == run("show", "kernels", wordy, env={"COLUMNS": 72}).stdout
+    assert narrow != run("show", "kernels", wordy).stdout
+
+
+def test_columns_line_up_after_wide_characters(wordy):
+    lines = run("show", "phases", wordy, env=UTF_8).stdout.splitlines()
+    shares = [line.partition("%")[0] for line in lines if "%" in line]
+    assert len(shares) == 7
+    assert len(set(map(cells, shares))) == 1
+
+
+def test_signatures_are_shortened_to_what_tells_them_apart(wordy):
+    text = run("show", "kernels", wordy).stdout
+    assert "softmax_warp_forward<__half> " in text
+    assert "softmax_warp_forward<double> " in text
+
+
+def test_the_tree_is_indented(training):
+    assert re.search(
+        r"^iter # .*\n  backward ", run("show", "phases", "--tree", training).stdout, re.M
+    )
+
+
+@pytest.mark.parametrize(
+    ("duration", "text"),
+    [(999, "999 ns"), (1000, "1.00 us"), (999_500, "1.00 ms"), (78 * 10**8, "7.80 s")],
+)
+def test_times_have_three_digits_and_a_unit(export, save, duration, text):
+    export.kernel("k", 1, 1 + duration)
+    assert f" {text} " in run("show", "kernels", save(export)).stdout
+
+
+def test_only_a_utf_8_locale_gets_more_than_ascii(training):
+    assert run(training, env={**UTF_8, "LC_ALL": "C"}).stdout.isascii()
+    assert "µs" in run(training, env=UTF_8).stdout
+
+
+def test_colour_is_for_terminals_that_want_it(training):
+    plain = run(training, env={"COLUMNS": 100, "TERM": "xterm"}).stdout
+    coloured = on_terminal(training, "--quiet")
+    assert not COLOUR.search(plain)
+    assert COLOUR.search(coloured)
+    assert COLOUR.sub("", coloured).split() == plain.split()
+    assert on_terminal(training, "--quiet", env={"NO_COLOR": 1}) == plain
+    assert on_terminal(training, "--quiet", env={"TERM": "dumb"}) == plain
+    assert not COLOUR.search(on_terminal("show", "kernels", training, "-f", "markdown"))
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_slow_work_shows_progress_and_then_erases_it(save, quiet):
+    content = save(training_run(), after="CREATE TABLE pad AS SELECT zeroblob(999999)").read_bytes()
+
+    def slowly(pipe):
+        pipe.write(content[:200_000])  # more than a pipe holds, so the command has started
+        pipe.flush()
+        time.sleep(0.6)
+        pipe.write(content[200_000:])
+
+    text = on_terminal("show", "kernels", "-", *["-q"] * quiet, env={"NO_COLOR": 1}, feed=slowly)
+    progress, _, result = text.rpartition("\r\x1b[K")
+    assert ("unpacking" in progress) != quiet
+    assert result.startswith("name ")
+
+
+def test_a_closed_pipe_ends_the_command_silently(save):
+    command = [PASSTIME, "show", "work", save(training_run(500)), "-f", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == -signal.SIGPIPE
