@@ -142,11 +142,11 @@ static ptm_status measure_ranges(measuring *job, ptm_mask mask) {
         }
         ptm_phase_figures *figures = &job->results->figures[result];
         int64_t *latest_end = &reach.items[latest[type].slot];
+        bool on_host = capture->range_types.items[type].thread != PTM_NO_ID;
         figures->instances++;
-        if (ranges->end[row] > *latest_end) {
-            figures->host_ns += capture->range_types.items[type].thread != PTM_NO_ID
-                                    ? ptm_events_duration(ranges, row)
-                                    : 0;
+        figures->device_instances += !on_host;
+        if (on_host && ranges->end[row] > *latest_end) {
+            figures->host_ns += ptm_events_duration(ranges, row);
             *latest_end = ranges->end[row];
         }
     }

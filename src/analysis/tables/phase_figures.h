@@ -6,6 +6,7 @@
 
 typedef struct ptm_phase_figures {
     int64_t instances, host_ns;
+    int64_t device_instances; /* those that lie on a queue, and so have no host time */
     int64_t ops, total_ns, self_ns, busy_ns, kernels, kernel_ns, inferred_ns;
     int64_t step_ops, step_ns; /* the part of ops and total_ns that is in counted steps */
 } ptm_phase_figures;

@@ -55,9 +55,10 @@ static const ptm_column columns[TREE_COLUMNS] = {
 /* The unattributed work has no name here, since a range may have any. */
 static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_phase_figures *own,
                             ptm_partial *partial) {
+    bool on_host = name && (own->device_instances == 0 || own->device_instances < own->instances);
     ptm_cell cells[FLAT_COLUMNS] = {ptm_text(name),
                                     ptm_int(name ? own->instances : PTM_NONE),
-                                    ptm_int(name ? own->host_ns : PTM_NONE),
+                                    ptm_int(on_host ? own->host_ns : PTM_NONE),
                                     ptm_int(own->ops),
                                     ptm_int(own->total_ns),
                                     ptm_real(NAN),
