@@ -1,0 +1,318 @@
+/* Phases, devices and steps of seeded captures, against the rules applied one event and one
+ * nanosecond at a time. Times are small, so ties, touching ends and empty events are common. */
+#include "sketch.h"
+
+enum { ROUNDS = 400, HORIZON = 120, PROCESSES = 2, THREADS = 3, DEVICES = 2, MOST = 200 };
+enum { STEP = 4, NAMES, NO_NAME = NAMES };
+
+static const char *const names[] = {"a", "b", "c", "d", "ProfilerStep", PTM_UNATTRIBUTED};
+
+typedef struct range {
+    int process, thread, name;
+    int64_t start, end;
+    bool migrates, unfinished;
+} range;
+
+typedef struct work {
+    int process, thread, device;
+    ptm_role role;
+    int64_t launch, start, end; /* the launch may be PTM_NONE */
+} work;
+
+typedef struct world {
+    range ranges[MOST];
+    work works[MOST];
+    int range_count, work_count;
+    int main_thread[PROCESSES];
+    bool same_thread;
+} world;
+
+#define EACH_RANGE(w, r) for (const range *r = (w)->ranges; r < (w)->ranges + (w)->range_count; r++)
+#define EACH_WORK(w, k) for (const work *k = (w)->works; k < (w)->works + (w)->work_count; k++)
+
+static int pick(fixture *test, int bound) {
+    return (int)random_below(test, bound);
+}
+
+static void add_loop(fixture *test, world *w, int process, int thread, int name, int gap) {
+    for (int64_t at = 1 + pick(test, gap), end; (end = at + 3 + pick(test, 25)) < 70;
+         at = end + pick(test, gap))
+        w->ranges[w->range_count++] = (range){process, thread, name, at, .end = end};
+}
+
+static void add_work(fixture *test, world *w) {
+    for (int left = 1 + pick(test, 40); left; left--) {
+        work *k = &w->works[w->work_count++];
+        k->process = pick(test, PROCESSES);
+        k->thread = pick(test, THREADS);
+        k->device = pick(test, DEVICES);
+        k->role = (ptm_role)pick(test, 3);
+        int64_t launch = 1 + pick(test, 70);
+        k->launch = pick(test, 8) ? launch : PTM_NONE;
+        k->start = launch + pick(test, 30);
+        k->end = k->start + pick(test, 12);
+    }
+}
+
+static void invent(fixture *test, world *w) {
+    *w = (world){.same_thread = pick(test, 4) == 0};
+    for (int left = pick(test, 30); left; left--) {
+        range *r = &w->ranges[w->range_count++];
+        r->process = pick(test, PROCESSES);
+        r->thread = pick(test, 2) ? 0 : pick(test, THREADS);
+        r->name = pick(test, STEP);
+        r->start = 1 + pick(test, 60);
+        r->migrates = pick(test, 12) == 0;
+        r->unfinished = pick(test, 20) == 0;
+        r->end = r->unfinished ? HORIZON : r->start + pick(test, 40);
+    }
+    for (int process = 0; process < PROCESSES; process++) {
+        if (pick(test, 3) == 0)
+            continue;
+        w->main_thread[process] = pick(test, THREADS);
+        add_loop(test, w, process, w->main_thread[process], STEP, 5);
+    }
+    add_work(test, w);
+}
+
+/* Thread 0 has its process's number. Correlation ids recur in each process. */
+static ptm_capture *capture_of(fixture *test, const world *w) {
+    ptm_capture *capture = sketch_capture(test);
+    int64_t links[PROCESSES] = {0};
+    EACH_RANGE (w, r) {
+        ptm_range_type type = {.name = sketch_name(capture, names[r->name]),
+                               .thread =
+                                   sketch_thread(capture, r->process, r->process + 10 * r->thread),
+                               .queue = PTM_NO_ID,
+                               .unfinished = r->unfinished,
+                               .migrates = r->migrates};
+        sketch_range(capture, type, (sketch_event){r->start, r->end, 0, PTM_NO_ID});
+    }
+    EACH_WORK (w, k) {
+        int64_t link = ++links[k->process];
+        if (k->launch != PTM_NONE)
+            sketch_launch(capture, sketch_thread(capture, k->process, k->process + 10 * k->thread),
+                          k->launch, link);
+        sketch_work(capture, k->role == PTM_TRANSFER ? PTM_WORK_COPY : PTM_WORK_KERNEL,
+                    k->role == PTM_COMMUNICATION ? "nccl" : "gemm",
+                    sketch_queue(capture, k->process, k->device, pick(test, 2)),
+                    (sketch_event){k->start, k->end, link, PTM_NO_ID});
+    }
+    return capture;
+}
+
+static bool is_during(const work *k, const range *r) {
+    return r->process == k->process && !r->migrates && r->start <= k->launch && k->launch < r->end;
+}
+
+static bool inherits(const world *w, const work *k, const range *from) {
+    bool opens_itself = false;
+    EACH_RANGE (w, r)
+        opens_itself |= r->process == k->process && r->thread == k->thread && r->name == from->name;
+    return !w->same_thread && from->thread == w->main_thread[k->process] && !opens_itself;
+}
+
+static bool is_further_in(const range *r, const range *other) {
+    return !other || r->start > other->start || (r->start == other->start && r->end <= other->end);
+}
+
+typedef struct ownership {
+    bool owned, inferred, innermost;
+} ownership;
+
+static ownership ownership_of(const world *w, const work *k, int name) {
+    ownership result = {0};
+    const range *own = NULL;
+    const range *inherited = NULL;
+    EACH_RANGE (w, r) {
+        bool is_own = r->thread == k->thread;
+        if (!is_during(k, r) || !(is_own || inherits(w, k, r)))
+            continue;
+        result.owned |= r->name == name;
+        result.inferred |= r->name == name && !is_own;
+        if (is_further_in(r, is_own ? own : inherited))
+            *(is_own ? &own : &inherited) = r;
+    }
+    result.innermost = name == (own ? own->name : inherited ? inherited->name : NO_NAME);
+    result.owned |= result.innermost;
+    return result;
+}
+
+typedef struct load {
+    int64_t ops, total, busy, first, last;
+    bool covered[DEVICES][HORIZON];
+} load;
+
+static void add_load(load *all, const work *k) {
+    all->first = all->ops++ ? PTM_MIN(all->first, k->start) : k->start;
+    all->last = PTM_MAX(all->last, k->end);
+    all->total += k->end - k->start;
+    for (int64_t time = k->start; time < k->end; time++) {
+        all->busy += !all->covered[k->device][time];
+        all->covered[k->device][time] = true;
+    }
+}
+
+static void expect_load(const sketch_table *table, size_t row, const load *all) {
+    EXPECT_CELL(table, row, "gpu_ops", all->ops);
+    EXPECT_CELL(table, row, "gpu_total_ns", all->total);
+    EXPECT_CELL(table, row, "gpu_busy_ns", all->busy);
+}
+
+static int64_t host_time(const world *w, int name, int64_t *out_instances) {
+    int64_t total = 0;
+    EACH_RANGE (w, r) {
+        bool nested = false;
+        EACH_RANGE (w, outer)
+            nested |= outer->name == name && outer->process == r->process &&
+                      outer->thread == r->thread && outer->start <= r->start &&
+                      r->end <= outer->end &&
+                      (outer < r || outer->end - outer->start > r->end - r->start);
+        *out_instances += r->name == name;
+        total += r->name == name && !nested ? r->end - r->start : 0;
+    }
+    return total;
+}
+
+static void check_phase(const world *w, const sketch_table *flat, const sketch_table *tree,
+                        int name) {
+    load all = {0};
+    int64_t self = 0;
+    int64_t inferred = 0;
+    int64_t kernels = 0;
+    int64_t instances = 0;
+    int64_t host = host_time(w, name, &instances);
+    EACH_WORK (w, k) {
+        ownership found = ownership_of(w, k, name);
+        if (found.owned)
+            add_load(&all, k);
+        kernels += found.owned && k->role != PTM_TRANSFER;
+        self += found.innermost * (k->end - k->start);
+        inferred += found.inferred * (k->end - k->start);
+    }
+    size_t row = sketch_find(flat, "phase", names[name]);
+    assert_int_equal(row < flat->rows.count, instances || name == NO_NAME);
+    if (row == flat->rows.count)
+        return;
+    expect_load(flat, row, &all);
+    EXPECT_CELL(flat, row, "gpu_self_ns", self);
+    EXPECT_CELL(flat, row, "inferred_ns", inferred);
+    EXPECT_CELL(flat, row, "kernel_count", kernels);
+    EXPECT_CELL(flat, row, "instances", name == NO_NAME ? PTM_NONE : instances);
+    EXPECT_CELL(flat, row, "host_ns", name == NO_NAME ? PTM_NONE : host);
+    for (row = 0; row < tree->rows.count; row++)
+        if (strcmp(sketch_cell(tree, row, "name").text, names[name]) == 0)
+            self -= sketch_cell(tree, row, "gpu_self_ns").integer;
+    assert_int_equal(self, 0);
+}
+
+static void check_devices(const world *w, const sketch_table *table) {
+    size_t row = 0;
+    for (int device = 0; device < DEVICES; device++) {
+        load up_to[3] = {{0}}; /* compute; with communication; with transfers */
+        load comm = {0};
+        EACH_WORK (w, k) {
+            for (size_t role = k->role; k->device == device && role < PTM_COUNT_OF(up_to); role++)
+                add_load(&up_to[role], k);
+            if (k->device == device && k->role == PTM_COMMUNICATION)
+                add_load(&comm, k);
+        }
+        if (up_to[2].ops == 0)
+            continue;
+        EXPECT_CELL(table, row, "device", device);
+        EXPECT_CELL(table, row, "compute_ns", up_to[0].busy);
+        EXPECT_CELL(table, row, "comm_ns", comm.busy);
+        EXPECT_CELL(table, row, "comm_exposed_ns", up_to[1].busy - up_to[0].busy);
+        EXPECT_CELL(table, row, "copy_exposed_ns", up_to[2].busy - up_to[1].busy);
+        EXPECT_CELL(table, row, "idle_ns", up_to[2].last - up_to[2].first - up_to[2].busy);
+        row++;
+    }
+    assert_int_equal(table->rows.count, row);
+}
+
+static void check_steps(const world *w, const sketch_table *table) {
+    int64_t reached[PROCESSES] = {0};
+    size_t row = 0;
+    EACH_RANGE (w, r) {
+        load all = {0};
+        if (r->name != STEP)
+            continue;
+        EACH_WORK (w, k)
+            if (is_during(k, r))
+                add_load(&all, k);
+        int64_t start = all.ops && reached[r->process] ? reached[r->process] : r->start;
+        reached[r->process] = PTM_MAX(reached[r->process], all.last);
+        expect_load(table, row, &all);
+        EXPECT_CELL(table, row, "start_ns", start);
+        EXPECT_CELL(table, row, "duration_ns", all.ops ? reached[r->process] - start : PTM_NONE);
+        row++;
+    }
+    assert_int_equal(table->rows.count, row);
+}
+
+static void phases_devices_and_steps_follow_their_rules(void **state) {
+    fixture *test = *state;
+    for (int round = 0; round < ROUNDS; round++) {
+        world w;
+        invent(test, &w);
+        ptm_capture *capture = capture_of(test, &w);
+        ptm_settings settings = {
+            .same_thread = w.same_thread, .step = names[STEP], .no_fold = round % 2};
+        sketch_table flat = sketch_show(test, capture, "phases", settings);
+        sketch_table devices = sketch_show(test, capture, "devices", settings);
+        sketch_table steps = sketch_show(test, capture, "steps", settings);
+        settings.tree = true;
+        sketch_table tree = sketch_show(test, capture, "phases", settings);
+        for (int name = 0; name <= NO_NAME; name++)
+            check_phase(&w, &flat, &tree, name);
+        check_devices(&w, &devices);
+        check_steps(&w, &steps);
+        ptm_capture_destroy(capture);
+        ptm_arena_release(&test->arena);
+    }
+}
+
+/* 0 for a phase that cannot mark steps. Otherwise its GPU time decides, and then its length. */
+static int64_t claim_of(const world *w, int name) {
+    int64_t instances = 0;
+    int64_t host = host_time(w, name, &instances);
+    int64_t launched = 0;
+    int64_t held = 0;
+    EACH_WORK (w, k) {
+        launched += k->process == 0 && k->launch != PTM_NONE ? k->end - k->start : 0;
+        EACH_RANGE (w, r)
+            held += r->name == name && is_during(k, r) ? k->end - k->start : 0;
+    }
+    return instances >= 3 && held && held * 10 >= launched * 7 ? held * HORIZON + host : 0;
+}
+
+static void the_phase_with_the_best_claim_marks_the_steps(void **state) {
+    fixture *test = *state;
+    int found = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        world w = {0};
+        int64_t best = 0;
+        for (int name = 0; name < STEP; name++)
+            add_loop(test, &w, 0, 0, name, 8);
+        add_work(test, &w);
+        for (int name = 0; name < STEP; name++)
+            best = PTM_MAX(best, claim_of(&w, name));
+        ptm_capture *capture = capture_of(test, &w);
+        sketch_table steps = sketch_show(test, capture, "steps", (ptm_settings){0});
+        size_t row = sketch_find(&steps, "rule", "phase");
+        assert_int_equal(row<steps.rows.count, best> 0);
+        if (best)
+            assert_int_equal(claim_of(&w, sketch_cell(&steps, row, "marker").text[0] - 'a'), best);
+        found += best > 0;
+        ptm_capture_destroy(capture);
+    }
+    assert_in_range(found, ROUNDS / 10, ROUNDS - ROUNDS / 10);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(phases_devices_and_steps_follow_their_rules),
+        TEST(the_phase_with_the_best_claim_marks_the_steps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
