@@ -8,6 +8,12 @@
     X(queues)                                                                                      \
     X(phases)                                                                                      \
     X(steps)                                                                                       \
+    X(findings)                                                                                    \
+    X(gaps)                                                                                        \
+    X(launches)                                                                                    \
+    X(critical_path)                                                                               \
+    X(collectives)                                                                                 \
+    X(ranks)                                                                                       \
     X(copies)                                                                                      \
     X(apis)                                                                                        \
     X(work)                                                                                        \

@@ -32,3 +32,13 @@ ptm_role ptm_role_of(const ptm_view *view, const ptm_work_type *type) {
             return PTM_COMMUNICATION;
     return PTM_COMPUTE;
 }
+
+ptm_status ptm_roles_of(ptm_view *view, const ptm_role **out_roles) {
+    if (!view->roles) {
+        PTM_TRY(PTM_ALLOC(&view->arena, view->roles, view->capture->work_types.count));
+        for (size_t i = 0; i < view->capture->work_types.count; i++)
+            view->roles[i] = ptm_role_of(view, &view->capture->work_types.items[i]);
+    }
+    *out_roles = view->roles;
+    return PTM_OK;
+}

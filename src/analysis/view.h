@@ -25,6 +25,9 @@ typedef struct ptm_settings {
     int64_t from, to;
 } ptm_settings;
 
+/* Work hides that of a later role which runs beside it. */
+typedef enum ptm_role { PTM_COMPUTE, PTM_COMMUNICATION, PTM_TRANSFER } ptm_role;
+
 typedef struct ptm_view {
     ptm_arena arena;
     ptm_capture *capture;
@@ -37,6 +40,11 @@ typedef struct ptm_view {
     struct ptm_steps *steps;
     struct ptm_attribution *attribution;
     struct ptm_selection *selection;
+    struct ptm_host *host;
+    struct ptm_dependencies *dependencies;
+    struct ptm_window *windows;
+    struct ptm_exposure *exposure;
+    ptm_role *roles;
 } ptm_view;
 
 /* Loads `parts`, and those that the settings need, before anything is derived from them. Release
@@ -50,8 +58,9 @@ void ptm_view_note_source(ptm_view *view, ptm_note note);
 /* The calls that --os chooses between. */
 unsigned ptm_call_part(const ptm_settings *settings);
 
-typedef enum ptm_role { PTM_COMPUTE, PTM_COMMUNICATION, PTM_TRANSFER } ptm_role;
-
 ptm_role ptm_role_of(const ptm_view *view, const ptm_work_type *type);
+
+/* The role of each work type. */
+ptm_status ptm_roles_of(ptm_view *view, const ptm_role **out_roles);
 
 #endif

@@ -7,9 +7,9 @@
 #include "write/exact.h"
 
 /* Together these read and derive everything, so each has the notes of `show health`. */
-enum { SOURCES, DEVICES, STEPS, PHASES, KERNELS, COPIES, TABLE_COUNT };
-static const char *const names[TABLE_COUNT] = {"sources", "devices", "steps",
-                                               "phases",  "kernels", "copies"};
+enum { SOURCES, FINDINGS, DEVICES, STEPS, PHASES, KERNELS, COPIES, TABLE_COUNT };
+static const char *const names[TABLE_COUNT] = {"sources", "findings", "devices", "steps",
+                                               "phases",  "kernels",  "copies"};
 
 /* --match and --sort apply to the ranked lists: the latter to those that have its column. */
 static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_options[TABLE_COUNT]) {
@@ -67,9 +67,9 @@ static ptm_status write_result(ptm_invocation *call) {
         return write_csv(call, tables);
     size_t limit =
         options->has_limit && options->table.limit == 0 ? SIZE_MAX : options->table.limit;
-    ptm_summary summary = {
-        tables[SOURCES].rows, tables[DEVICES].rows, tables[STEPS].rows, tables[PHASES].rows,
-        tables[KERNELS].rows, tables[COPIES].rows,  call->health,       limit};
+    ptm_summary summary = {tables[SOURCES].rows, tables[FINDINGS].rows, tables[DEVICES].rows,
+                           tables[STEPS].rows,   tables[PHASES].rows,   tables[KERNELS].rows,
+                           tables[COPIES].rows,  call->health,          limit};
     return ptm_write_summary(&call->page, &summary);
 }
 

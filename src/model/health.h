@@ -72,6 +72,20 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NO_RANGES, "no_ranges", PTM_INFO,                                                            \
       "# {source has|sources have} no named ranges, and so no phases (add NVTX ranges, and "       \
       "record with -t cuda,nvtx)")                                                                 \
+    X(NO_LAUNCHES, "no_launches", PTM_INFO,                                                        \
+      "# {source has|sources have} no launch calls to explain idle time (record them with nsys "   \
+      "-t cuda, PyTorch's CPU activity or rocprofv3 --hip-trace)")                                 \
+    X(UNTIMED, "untimed", PTM_INFO,                                                                \
+      "in # {source|sources} only chosen work counts, so the rest of the time is untimed and not " \
+      "idle (`passtime record` times all work)")                                                   \
+    X(NO_COLLECTIVES, "no_collectives", PTM_INFO,                                                  \
+      "no kernel is NCCL's or RCCL's (--comm names others)")                                       \
+    X(NO_MESSAGE_SIZES, "no_message_sizes", PTM_INFO,                                              \
+      "# {row has|rows have} no message sizes, and so no bandwidth (PyTorch's profiler records "   \
+      "them)")                                                                                     \
+    X(NO_PEERS, "no_peers", PTM_INFO,                                                              \
+      "# {rank shares|ranks share} no collective with another, so waiting is unknown there (give " \
+      "every rank's capture)")                                                                     \
     X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
       "# {source has|sources have} none of the host events that this table is made from")          \
     X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \

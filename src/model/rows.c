@@ -34,6 +34,12 @@ ptm_status ptm_rows_add(ptm_rows *rows, const ptm_cell *cells, size_t count) {
     return PTM_OK;
 }
 
+ptm_status ptm_rows_add_all(ptm_rows *rows, const ptm_rows *from) {
+    for (size_t row = 0; row < from->count; row++)
+        PTM_TRY(ptm_rows_add(rows, ptm_row(from, row), from->schema.count));
+    return PTM_OK;
+}
+
 ptm_status ptm_rows_add_copy(ptm_rows *rows, const ptm_cell *cells) {
     PTM_TRY(ptm_rows_add(rows, cells, rows->schema.count));
     ptm_cell *row = ptm_row(rows, rows->count - 1);
@@ -77,9 +83,9 @@ static int compare_rows(const void *shared, uint32_t a, uint32_t b) {
     const sorting *by = shared;
     int result = 0;
     for (const ptm_order *order = by->orders; order < by->orders_end && result == 0; order++)
-        result = compare_cells(ptm_row(by->rows, a)[order->column],
-                               ptm_row(by->rows, b)[order->column],
-                               by->rows->schema.columns[order->column].unit, order->descending);
+        result =
+            compare_cells(ptm_row(by->rows, a)[order->column], ptm_row(by->rows, b)[order->column],
+                          by->rows->schema.columns[order->column].unit, order->descending);
     return result;
 }
 

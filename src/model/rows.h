@@ -102,6 +102,9 @@ ptm_status ptm_rows_add(ptm_rows *rows, const ptm_cell *cells, size_t count);
     ptm_rows_add(rows, (const ptm_cell[]){__VA_ARGS__},                                            \
                  sizeof((const ptm_cell[]){__VA_ARGS__}) / sizeof(ptm_cell))
 
+/* Appends every row of the same schema, and borrows their text. */
+ptm_status ptm_rows_add_all(ptm_rows *rows, const ptm_rows *from);
+
 /* Appends a row with a copy of its text. */
 ptm_status ptm_rows_add_copy(ptm_rows *rows, const ptm_cell *cells);
 

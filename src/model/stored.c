@@ -1,8 +1,9 @@
 #include "model/stored.h"
 
 static const char *const work_kinds[] = {"kernel", "copy", "fill", "graph", "pass", NULL};
-static const char *const call_kinds[] = {"other",  "launch",        "copy",        "fill", "sync",
-                                         "memory", "begin_capture", "end_capture", "os",   NULL};
+static const char *const call_kinds[] = {
+    "other",         "launch",      "copy", "fill",     "sync", "memory",
+    "begin_capture", "end_capture", "os",   "overhead", NULL};
 static const char *const wait_kinds[] = {"unknown", "event",  "queue_on_event",
                                          "queue",   "device", NULL};
 static const char *const metric_kinds[] = {"level", "delta", "cumulative", "state", NULL};

@@ -53,12 +53,9 @@ static ptm_status scan_wave(aggregating *job, size_t sources) {
 
 static ptm_status finish(ptm_table *table) {
     const ptm_analysis *analysis = table->request.analysis;
-    const ptm_rows *found = &table->partial.rows;
     ptm_table_note_run(table);
-    if (analysis->finish)
-        PTM_TRY(analysis->finish(&table->partial, &table->batch));
-    for (size_t row = 0; !analysis->finish && row < found->count; row++)
-        PTM_TRY(ptm_rows_add(&table->batch, ptm_row(found, row), found->schema.count));
+    PTM_TRY(analysis->finish ? analysis->finish(&table->partial, &table->batch)
+                             : ptm_rows_add_all(&table->batch, &table->partial.rows));
     table->batch_ready = table->done = true;
     return ptm_table_shape(table);
 }

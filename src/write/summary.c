@@ -6,7 +6,14 @@
 #include "model/human.h"
 #include "write/display.h"
 
-enum { DEVICE_ROWS = 8, PHASE_ROWS = 6, KERNEL_ROWS = 6, COPY_ROWS = 2, STACK_WIDTH = 24 };
+enum {
+    FINDING_ROWS = 3,
+    DEVICE_ROWS = 8,
+    PHASE_ROWS = 6,
+    KERNEL_ROWS = 6,
+    COPY_ROWS = 2,
+    STACK_WIDTH = 24
+};
 
 static ptm_cell cell(const ptm_rows *rows, size_t row, const char *column) {
     return ptm_row(rows, row)[ptm_schema_find(rows->schema, column)];
@@ -54,6 +61,31 @@ static ptm_status write_health(const ptm_page *page, const ptm_health *health) {
         PTM_TRY(
             ptm_arena_printf(page->arena, &text, "ok (%zu routine note%s)", notes, plural(notes)));
     ptm_page_paragraph(page, "health:", PTM_GREEN, strlen("health: "), text);
+    return PTM_OK;
+}
+
+static ptm_status write_finding(const ptm_page *page, const ptm_rows *findings, size_t row) {
+    const char *number;
+    const char *message;
+    const char *advice;
+    PTM_TRY(ptm_arena_printf(page->arena, &number, "%zu.", row + 1));
+    PTM_TRY(ptm_page_escape(page, cell(findings, row, "message").text, &message));
+    PTM_TRY(ptm_page_escape(page, cell(findings, row, "advice").text, &advice));
+    if (page->markdown) {
+        PTM_TRY(ptm_arena_printf(page->arena, &message, "%s %s *%s*", number, message, advice));
+        ptm_page_paragraph(page, "", PTM_PLAIN, 0, message);
+        return PTM_OK;
+    }
+    ptm_page_paragraph(page, number, PTM_YELLOW, strlen(number) + 1, message);
+    ptm_page_paragraph(page, "", PTM_DIM, strlen(number) + 1, advice);
+    return PTM_OK;
+}
+
+static ptm_status write_findings(const ptm_page *page, const ptm_rows *findings, size_t limit) {
+    if (findings->count)
+        separate(page);
+    for (size_t row = 0; row < PTM_MIN(findings->count, limit); row++)
+        PTM_TRY(write_finding(page, findings, row));
     return PTM_OK;
 }
 
@@ -169,36 +201,65 @@ static ptm_status describe_rule(const ptm_page *page, const ptm_rows *steps,
         "Found from the recurring kernel %s%s, so they may be a model's layers.", marker, others);
 }
 
+static ptm_figure percentile(const ptm_page *page, int64_t *values, size_t count, size_t percent) {
+    size_t rank = count - count * (100 - percent) / 100 - 1;
+    return ptm_human(ptm_int(ptm_select(values, count, rank)), PTM_NS, page->unicode);
+}
+
+static ptm_status describe_durations(const ptm_page *page, int64_t *values, size_t count,
+                                     const char **text) {
+    if (count == 0)
+        return PTM_OK;
+    ptm_figure median = ptm_human(ptm_real(ptm_median(values, count)), PTM_REAL_NS, page->unicode);
+    return ptm_arena_printf(page->arena, text, "%s: median %s, p95 %s, p99 %s, max %s", *text,
+                            median.text, percentile(page, values, count, 95).text,
+                            percentile(page, values, count, 99).text,
+                            percentile(page, values, count, 100).text);
+}
+
+/* The figures leave out steps in these states. */
+static const char *const left_out[] = {"warmup", "partial", "empty"};
+
+static ptm_status describe_left_out(const ptm_page *page, const size_t *counts, const char **text) {
+    const char *joint = " (without";
+    for (size_t i = 0; i < PTM_COUNT_OF(left_out); i++) {
+        if (counts[i]) {
+            PTM_TRY(ptm_arena_printf(page->arena, text, "%s%s %s %s", *text, joint,
+                                     ptm_human_count(counts[i]).text, i ? left_out[i] : "warm-up"));
+            joint = ",";
+        }
+    }
+    return *joint == ',' ? ptm_arena_printf(page->arena, text, "%s)", *text) : PTM_OK;
+}
+
 static ptm_status describe_steps(const ptm_page *page, const ptm_rows *steps,
                                  const char **out_text) {
     ptm_dict loops = ptm_dict_of(page->arena, 1);
     PTM_VEC(int64_t) durations = {0};
+    size_t counts[PTM_COUNT_OF(left_out)] = {0};
     for (size_t row = 0; row < steps->count; row++) {
         int64_t process = cell(steps, row, "process").integer;
-        int64_t duration = cell(steps, row, "duration_ns").integer;
+        size_t state = 0;
         uint32_t id;
         PTM_TRY(ptm_dict_add(&loops, &process, ptm_str_of(cell(steps, row, "source").text), &id));
-        if (duration != PTM_NONE)
-            PTM_TRY(PTM_PUSH(page->arena, &durations, duration));
+        while (state < PTM_COUNT_OF(left_out) &&
+               strcmp(cell(steps, row, "state").text, left_out[state]) != 0)
+            state++;
+        if (state < PTM_COUNT_OF(left_out))
+            counts[state]++;
+        else
+            PTM_TRY(PTM_PUSH(page->arena, &durations, cell(steps, row, "duration_ns").integer));
     }
-    const char *text = "";
+    const char *text;
     const char *rule;
+    PTM_TRY(ptm_arena_copy(page->arena, ptm_str_of(ptm_human_count(steps->count).text), &text));
     if (loops.count > 1)
-        PTM_TRY(ptm_arena_printf(page->arena, &text, " over %u processes", loops.count));
-    if (durations.count) {
-        ptm_figure median = ptm_human(ptm_real(ptm_median(durations.items, durations.count)),
-                                      PTM_REAL_NS, page->unicode);
-        ptm_figure least = ptm_human(ptm_int(ptm_select(durations.items, durations.count, 0)),
-                                     PTM_NS, page->unicode);
-        ptm_figure most =
-            ptm_human(ptm_int(ptm_select(durations.items, durations.count, durations.count - 1)),
-                      PTM_NS, page->unicode);
-        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s, median %s (%s to %s)", text, median.text,
-                                 least.text, most.text));
-    }
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s over %u processes", text, loops.count));
+    PTM_TRY(describe_durations(page, durations.items, durations.count, &text));
+    if (durations.count)
+        PTM_TRY(describe_left_out(page, counts, &text));
     PTM_TRY(describe_rule(page, steps, &rule));
-    return ptm_arena_printf(page->arena, out_text, "%s%s. %s", ptm_human_count(steps->count).text,
-                            text, rule);
+    return ptm_arena_printf(page->arena, out_text, "%s. %s", text, rule);
 }
 
 static ptm_status write_steps(const ptm_page *page, const ptm_summary *summary) {
@@ -245,12 +306,17 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
                                               {"instances", "count", 1},
                                               {"host_ns", "host", 3},
                                               {"gpu_self_ns", "GPU self", 3},
+                                              {"gpu_per_step_ns", "per step", 2},
                                               {"gpu_total_ns", "GPU total", 0},
                                               {"share", "share", 0},
                                               {0}};
-    static const ptm_shown_column kernels[] = {{"name", "Kernels", 0},     {"count", "count", 1},
-                                               {"median_ns", "median", 3}, {"total_ns", "total", 0},
-                                               {"share", "share", 0},      {0}};
+    static const ptm_shown_column kernels[] = {{"name", "Kernels", 0},
+                                               {"count", "count", 1},
+                                               {"median_ns", "median", 3},
+                                               {"per_step_ns", "per step", 2},
+                                               {"total_ns", "total", 0},
+                                               {"share", "share", 0},
+                                               {0}};
     static const ptm_shown_column copies[] = {
         {"name", "Copies", 0},    {"from_memory", "from", 2},
         {"to_memory", "to", 2},   {"count", "count", 1},
@@ -259,6 +325,7 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     size_t limit = summary->limit;
     PTM_TRY(write_title(page, summary));
     PTM_TRY(write_health(page, summary->health));
+    PTM_TRY(write_findings(page, summary->findings, limit ? limit : FINDING_ROWS));
     PTM_TRY(write_devices(page, summary->devices, limit ? limit : DEVICE_ROWS));
     PTM_TRY(write_steps(page, summary));
     PTM_TRY(write_list(page, summary->phases, limit ? limit : PHASE_ROWS, phases));
@@ -266,8 +333,9 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     PTM_TRY(write_list(page, summary->copies, limit ? limit : COPY_ROWS, copies));
     if (!page->markdown) {
         separate(page);
-        ptm_page_paragraph(page, "", PTM_DIM, 0,
-                           "More: passtime show phases --tree | kernels | steps | health CAPTURE");
+        ptm_page_paragraph(
+            page, "", PTM_DIM, 0,
+            "More: passtime show findings | gaps | phases --tree | kernels | steps CAPTURE");
     }
     return PTM_OK;
 }

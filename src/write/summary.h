@@ -6,7 +6,7 @@
 
 /* Each is the whole table of that name. */
 typedef struct ptm_summary {
-    const ptm_rows *sources, *devices, *steps, *phases, *kernels, *copies;
+    const ptm_rows *sources, *findings, *devices, *steps, *phases, *kernels, *copies;
     const ptm_health *health;
     size_t limit; /* rows in each list; 0 for what suits one screen */
 } ptm_summary;

@@ -61,13 +61,10 @@ static ptm_status add_device(const ptm_view *view, uint32_t device, coverage cov
 }
 
 static ptm_status scan(ptm_view *view, ptm_partial *partial) {
-    const ptm_capture *capture = view->capture;
     const ptm_groups *by_device;
-    ptm_role *role_of_type;
+    const ptm_role *role_of_type;
     PTM_TRY(ptm_select_by_device(view, &by_device));
-    PTM_TRY(PTM_ALLOC(&view->arena, role_of_type, capture->work_types.count));
-    for (size_t i = 0; i < capture->work_types.count; i++)
-        role_of_type[i] = ptm_role_of(view, &capture->work_types.items[i]);
+    PTM_TRY(ptm_roles_of(view, &role_of_type));
     for (uint32_t device = 0; device < by_device->count; device++) {
         size_t count = by_device->first[device + 1] - by_device->first[device];
         if (count)

@@ -1,6 +1,7 @@
 /* Reads and derives everything, for the notes that doing so leaves. */
 #include "analysis/analysis.h"
 #include "analysis/attribution.h"
+#include "analysis/idle.h"
 #include "analysis/selection.h"
 #include "analysis/steps.h"
 
@@ -11,6 +12,7 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
     ptm_mask mask;
     PTM_TRY(ptm_attribution_of(view, &attribution));
     PTM_TRY(ptm_noted_steps_of(view, &steps));
+    ptm_can_tell_idle(view);
     return ptm_select_work(view, &mask);
 }
 

@@ -1,0 +1,111 @@
+#include "analysis/folding.h"
+#include "analysis/idle.h"
+#include "analysis/selection.h"
+#include "analysis/tables/columns.h"
+
+enum { IDLE = 7 };
+
+static const ptm_column columns[] = {
+    PTM_SOURCE_COLUMN,
+    PTM_DEVICE_COLUMN,
+    {"cause", PTM_LABEL,
+     .help = "host_bound (the launch call had not returned), launch_latency, stream_wait, "
+             "profiler_overhead or unexplained"},
+    {"activity", PTM_LABEL, .spare = 4,
+     .help = "what the host was in: its own code, or a call's kind, such as sync, memory or os"},
+    {"call", PTM_NAME, .spare = 1, .help = "that call"},
+    {"phase", PTM_NAME, .help = "the host's innermost phase, or operator under --operators"},
+    {"count", PTM_COUNT, .spare = 2, .help = "the gaps that have such a part"},
+    {"idle_ns", PTM_NS, .help = "the sum of those parts; a device's add up to its idle_ns"},
+    {"share", PTM_SHARE, .help = "idle_ns over all of the device's idle time"},
+    {"longest_ns", PTM_NS, .spare = 3, .help = "the most in one gap"},
+    {"longest_start_ns", PTM_TIMESTAMP, .spare = 5, .help = "when that gap began"},
+};
+
+typedef struct reason {
+    ptm_delay first;
+    int64_t count, idle, longest, longest_start;
+    uint32_t latest_work; /* that ends the gap which `in_gap` is of, plus one */
+    int64_t in_gap;
+} reason;
+
+typedef struct reasons {
+    ptm_arena arena;
+    ptm_dict ids;
+    PTM_VEC(reason) all;
+    int64_t idle;
+} reasons;
+
+static ptm_status add_delay(void *user, const ptm_delay *delay) {
+    reasons *found = user;
+    const ptm_call_type *call = delay->host.call;
+    int64_t key[] = {delay->cause, delay->host.phase, call ? (int64_t)call->name : PTM_NONE};
+    uint32_t id;
+    PTM_TRY(ptm_dict_add(&found->ids, key, PTM_NO_TEXT, &id));
+    if (id == found->all.count)
+        PTM_TRY(PTM_PUSH(&found->arena, &found->all, (reason){.first = *delay}));
+    reason *own = &found->all.items[id];
+    if (own->latest_work != delay->work + 1) {
+        own->latest_work = delay->work + 1;
+        own->in_gap = 0;
+        own->count++;
+    }
+    own->in_gap += delay->end - delay->start;
+    own->idle += delay->end - delay->start;
+    found->idle += delay->end - delay->start;
+    if (own->in_gap > own->longest) {
+        own->longest = own->in_gap;
+        own->longest_start = delay->gap_start;
+    }
+    return PTM_OK;
+}
+
+static ptm_status add_device(ptm_view *view, uint32_t device, reasons *found,
+                             ptm_partial *partial) {
+    const ptm_capture *capture = view->capture;
+    const ptm_phases *phases;
+    PTM_TRY(ptm_phases_of(view, &phases));
+    PTM_TRY(ptm_visit_idle(view, device, ptm_whole_window(view->settings), add_delay, found));
+    for (size_t i = 0; i < found->all.count; i++) {
+        const reason *own = &found->all.items[i];
+        const ptm_activity *host = &own->first.host;
+        bool on_host = own->first.cause <= PTM_PROFILER_OVERHEAD;
+        PTM_TRY(PTM_ADD_PARTIAL(
+            partial, ptm_text(capture->source), ptm_device_cell(capture, device),
+            ptm_text(ptm_cause_name(own->first.cause)),
+            ptm_text(on_host ? ptm_activity_name(host->call) : NULL),
+            ptm_name_cell(capture, host->call ? host->call->name : PTM_NO_ID),
+            ptm_text(host->phase != PTM_NO_ID ? ptm_phase_name(phases, host->phase) : NULL),
+            ptm_int(own->count), ptm_int(own->idle), ptm_ratio(own->idle, found->idle),
+            ptm_int(own->longest), ptm_int(own->longest_start)));
+    }
+    return PTM_OK;
+}
+
+static ptm_status scan(ptm_view *view, ptm_partial *partial) {
+    if (!ptm_can_tell_idle(view))
+        return PTM_OK;
+    for (uint32_t device = 0; device < view->capture->devices.count; device++) {
+        reasons found = {.arena = ptm_arena_of(view->arena.context)};
+        found.ids = ptm_dict_of(&found.arena, 3);
+        ptm_status status = add_device(view, device, &found, partial);
+        ptm_arena_release(&found.arena);
+        PTM_TRY(status);
+    }
+    return PTM_OK;
+}
+
+static ptm_status finish(ptm_partial *partial, ptm_rows *table) {
+    PTM_TRY(ptm_rows_add_all(table, &partial->rows));
+    return ptm_rows_sort(table, &(ptm_order){IDLE, true}, 1);
+}
+
+const ptm_analysis ptm_gaps_table = {
+    .name = "gaps",
+    .help = "each device's idle time by cause, and what the host was doing meanwhile",
+    .schema = PTM_SCHEMA(columns),
+    .match_column = "cause",
+    .needs = PTM_PARTS_FOR_CAUSES,
+    .scan = scan,
+    .finish = finish,
+};
