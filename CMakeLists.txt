@@ -67,6 +67,7 @@ add_executable(passtime_command ${cli_sources})
 target_link_libraries(passtime_command PRIVATE passtime_core)
 set_target_properties(passtime_command PROPERTIES OUTPUT_NAME passtime)
 
+add_subdirectory(timer)
 add_subdirectory(bench)
 if(PASSTIME_TESTS)
   enable_testing()

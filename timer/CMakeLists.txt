@@ -1,0 +1,49 @@
+# libpasstime-timer. This folder is a project of its own: configure it, or add_subdirectory it, and
+# link passtime::timer. It needs ../common and ../include, and none of the command's libraries.
+cmake_minimum_required(VERSION 3.16)
+project(passtime-timer VERSION 0.1.0 LANGUAGES C)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE
+   AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+get_filename_component(root "${PROJECT_SOURCE_DIR}" DIRECTORY)
+
+# Static, unless BUILD_SHARED_LIBS is on.
+add_library(passtime-timer
+  board.c calibrate.c clock.c core.c frames.c names.c passes.c resolve.c totals.c transcript.c
+  writer.c
+  ${root}/common/block.c ${root}/common/checksum.c ${root}/common/clock_fit.c
+  ${root}/common/journal.c)
+add_library(passtime::timer ALIAS passtime-timer)
+set_target_properties(passtime-timer PROPERTIES
+  C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON EXPORT_NAME timer VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(passtime-timer
+  PUBLIC $<BUILD_INTERFACE:${root}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${root})
+target_link_libraries(passtime-timer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(passtime-timer PRIVATE PTM_TIMER_BUILDING_DLL)
+endif()
+if(WIN32)
+  target_sources(passtime-timer PRIVATE os_windows.c)
+else()
+  target_sources(passtime-timer PRIVATE os_posix.c)
+  target_compile_definitions(passtime-timer PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+endif()
+
+# A back end is built where its API's headers are. None links to a driver.
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/passtime-timer)
+write_basic_package_version_file(passtime-timer-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS passtime-timer EXPORT passtime-timer-targets)
+install(EXPORT passtime-timer-targets NAMESPACE passtime:: DESTINATION ${package_folder})
+install(FILES passtime-timer-config.cmake ${PROJECT_BINARY_DIR}/passtime-timer-config-version.cmake
+        DESTINATION ${package_folder})
+install(DIRECTORY ${root}/include/passtime DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
+        FILES_MATCHING PATTERN "timer*.h")

@@ -1,0 +1,158 @@
+/* Where resolved frames are published, for any thread to read.
+ *
+ * Snapshots of whole frames, and rows of each name's figure, go round two rings that are a few
+ * entries longer than a reader needs. A reader copies what it wants and then looks at the count of
+ * frames again. Unless the resolver has come round in that time, the copy is whole. So the resolver
+ * never waits for a reader, nor a reader for a resolver that was descheduled half way.
+ *
+ * Every word is stored with release and loaded with acquire: a reader that sees any word of a newer
+ * frame also sees the count from just before it. */
+#include "timer/core.h"
+
+#include <string.h>
+
+enum {
+    SPARE = 3,
+    SNAPSHOTS = 1 + SPARE,
+    FRAME_WORDS = sizeof(ptm_frame_reading) / sizeof(uint64_t),
+    PASS_WORDS = sizeof(ptm_pass_reading) / sizeof(uint64_t)
+};
+
+_Static_assert(sizeof(ptm_frame_reading) % 8 == 0 && sizeof(ptm_pass_reading) % 8 == 0,
+               "readings are copied in whole words");
+
+bool ptm_board_init(ptm_timer *timer) {
+    ptm_board *board = &timer->board;
+    board->snapshot_words = FRAME_WORDS + (size_t)timer->options.max_passes * PASS_WORDS;
+    board->row_count = timer->options.window + SPARE;
+    board->row_words = timer->options.max_names + 1;
+    board->snapshots = ptm_timer_allocate(timer, SNAPSHOTS * board->snapshot_words, 8);
+    board->rows = ptm_timer_allocate(timer, board->row_count * board->row_words, 8);
+    return board->snapshots && board->rows;
+}
+
+static _Atomic uint64_t *snapshot_of(const ptm_board *board, uint64_t turn) {
+    return board->snapshots + turn % SNAPSHOTS * board->snapshot_words;
+}
+
+static _Atomic uint64_t *row_of(const ptm_board *board, uint64_t turn) {
+    return board->rows + turn % board->row_count * board->row_words;
+}
+
+static void store_words(_Atomic uint64_t *to, const void *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)from + i * sizeof word, sizeof word);
+        atomic_store_explicit(&to[i], word, memory_order_release);
+    }
+}
+
+static void load_words(void *to, const _Atomic uint64_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = atomic_load_explicit(&from[i], memory_order_acquire);
+        memcpy((char *)to + i * sizeof word, &word, sizeof word);
+    }
+}
+
+void ptm_board_publish(ptm_timer *timer) {
+    ptm_board *board = &timer->board;
+    const ptm_draft *draft = &timer->draft;
+    uint64_t turn = atomic_load_explicit(&board->published, memory_order_relaxed);
+    _Atomic uint64_t *snapshot = snapshot_of(board, turn);
+    store_words(snapshot, &draft->reading, FRAME_WORDS);
+    store_words(snapshot + FRAME_WORDS, draft->passes,
+                (size_t)draft->reading.pass_count * PASS_WORDS);
+    store_words(row_of(board, turn), draft->figures, draft->name_count + 1);
+    atomic_store_explicit(&board->published, turn + 1, memory_order_release);
+}
+
+static uint64_t published(const ptm_timer *timer) {
+    return timer ? atomic_load_explicit(&timer->board.published, memory_order_acquire) : 0;
+}
+
+static bool was_overtaken(const ptm_timer *timer, uint64_t count) {
+    return published(timer) - count >= SPARE;
+}
+
+static ptm_reason reason_of(int64_t figure) {
+    if (figure == 0)
+        return PTM_NOT_RUN;
+    return figure > 0 ? PTM_TIMED : (ptm_reason)-figure;
+}
+
+static ptm_reason reason_before_any_frame(const ptm_timer *timer) {
+    return ptm_timer_count(timer, PTM_COUNT_FRAMES) ? PTM_PENDING : PTM_NOT_RUN;
+}
+
+ptm_reason ptm_timer_latest(const ptm_timer *timer, ptm_frame_reading *out_frame,
+                            ptm_pass_reading *out_passes, size_t capacity) {
+    const ptm_totals none = {PTM_NO_TIME, PTM_NO_TIME, PTM_NO_TIME};
+    ptm_frame_reading unwanted, *frame = out_frame ? out_frame : &unwanted;
+    for (uint64_t count; (count = published(timer)) > 0;) {
+        const _Atomic uint64_t *snapshot = snapshot_of(&timer->board, count - 1);
+        int64_t span;
+        load_words(&span, row_of(&timer->board, count - 1), 1);
+        load_words(frame, snapshot, FRAME_WORDS);
+        size_t wanted = frame->pass_count < capacity ? frame->pass_count : capacity;
+        load_words(out_passes, snapshot + FRAME_WORDS, out_passes ? wanted * PASS_WORDS : 0);
+        if (!was_overtaken(timer, count))
+            return reason_of(span);
+    }
+    *frame =
+        (ptm_frame_reading){.start_ns = PTM_NO_TIME, .uncertainty_ns = PTM_NO_TIME, .all = none};
+    for (int queue = 0; queue < PTM_TIMER_MAX_QUEUES; queue++)
+        frame->queues[queue] = none;
+    return reason_before_any_frame(timer);
+}
+
+/* The 95th percentile is among the top twentieth, so only that many are kept, largest first. */
+static void summarise(const int64_t *times, ptm_pass_stats *stats) {
+    uint32_t count = stats->samples, keep = count - (count * 95 + 99) / 100 + 1;
+    int64_t largest[PTM_LONGEST_WINDOW / 20 + 1] = {0}, sum = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += times[i];
+        uint32_t at = keep - 1;
+        if (times[i] <= largest[at])
+            continue;
+        for (; at > 0 && largest[at - 1] < times[i]; at--)
+            largest[at] = largest[at - 1];
+        largest[at] = times[i];
+    }
+    stats->mean_ns = (sum + count / 2) / count;
+    stats->p95_ns = largest[keep - 1];
+    stats->max_ns = largest[0];
+}
+
+static ptm_reason read_column(const ptm_timer *timer, uint32_t column, ptm_pass_stats *out_stats) {
+    ptm_pass_stats stats = {0, PTM_NO_TIME, 0, PTM_NO_TIME, PTM_NO_TIME, PTM_NO_TIME};
+    ptm_reason reason = reason_before_any_frame(timer);
+    int64_t times[PTM_LONGEST_WINDOW];
+    for (uint64_t count; (count = published(timer)) > 0;) {
+        uint32_t window = timer->options.window;
+        int64_t figure = 0;
+        stats.samples = 0;
+        for (uint64_t turn = count > window ? count - window : 0; turn < count; turn++) {
+            load_words(&figure, row_of(&timer->board, turn) + column, 1);
+            if (figure > 0)
+                times[stats.samples++] = figure;
+        }
+        load_words(&stats.frame, snapshot_of(&timer->board, count - 1), 1);
+        reason = reason_of(figure);
+        stats.last_ns = figure > 0 ? figure : PTM_NO_TIME;
+        if (!was_overtaken(timer, count))
+            break;
+    }
+    if (stats.samples)
+        summarise(times, &stats);
+    if (out_stats)
+        *out_stats = stats;
+    return reason;
+}
+
+ptm_reason ptm_timer_stats(const ptm_timer *timer, ptm_name name, ptm_pass_stats *out_stats) {
+    return read_column(ptm_timer_name_text(timer, name) ? timer : NULL, name, out_stats);
+}
+
+ptm_reason ptm_timer_span_stats(const ptm_timer *timer, ptm_pass_stats *out_stats) {
+    return read_column(timer, PTM_NO_NAME, out_stats);
+}

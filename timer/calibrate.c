@@ -1,0 +1,110 @@
+/* When to read the device's clock, and whether to believe it.
+ *
+ * Some drivers calibrate against another origin than their timestamps use, so a calibration counts
+ * only once a real frame has landed between its own beginning and its resolving. Until then the
+ * file gets no samples. After that, a frame that lands elsewhere had its counter reset under it. */
+#include "timer/core.h"
+
+enum {
+    TRIES = 3, /* fixed: retrying until a reading is tight enough can freeze a render thread */
+    RATE_MS = 10,
+    NS_PER_MS = 1000000,
+    SLACK_NS = 2000000
+};
+
+static void write_samples(ptm_timer *timer) {
+    const ptm_counter_clock *clock = &timer->clock;
+    size_t *unwritten = &timer->calibration.unwritten;
+    for (; *unwritten > 0; --*unwritten)
+        if (*unwritten <= clock->sample_count)
+            ptm_transcript_add_sample(timer, &clock->samples[clock->sample_count - *unwritten]);
+}
+
+static bool read_tightest(ptm_timer *timer, ptm_clock_reading *out_best) {
+    bool found = false;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        ptm_clock_reading next;
+        if (!timer->head.backend->read_clock(timer->head.state, &next) || next.ticks == 0 ||
+            next.after_ns < next.before_ns)
+            continue;
+        if (!found || next.after_ns - next.before_ns < out_best->after_ns - out_best->before_ns)
+            *out_best = next;
+        found = true;
+    }
+    return found;
+}
+
+bool ptm_calibrate(ptm_timer *timer) {
+    ptm_calibration *calibration = &timer->calibration;
+    calibration->due_ns = ptm_timer_now(timer) + (int64_t)timer->options.calibration_ms * NS_PER_MS;
+    ptm_clock_reading reading = {0};
+    if (calibration->trust == PTM_TRUST_NONE || !read_tightest(timer, &reading))
+        return false;
+    ptm_counter_add_sample(&timer->clock, &reading);
+    ptm_count(&timer->counts[PTM_COUNT_CALIBRATIONS], 1);
+    calibration->unwritten++;
+    if (calibration->trust == PTM_TRUST_PROVEN)
+        write_samples(timer);
+    return true;
+}
+
+static void pause_for(uint32_t milliseconds) {
+    ptm_monitor unsignalled;
+    ptm_monitor_init(&unsignalled);
+    ptm_monitor_enter(&unsignalled);
+    ptm_monitor_wait(&unsignalled, milliseconds);
+    ptm_monitor_leave(&unsignalled);
+    ptm_monitor_destroy(&unsignalled);
+}
+
+ptm_timer_status ptm_calibration_start(ptm_timer *timer) {
+    ptm_device_facts *facts = &timer->facts;
+    ptm_counter_init(&timer->clock, facts->valid_bits, facts->ns_per_tick);
+    timer->calibration.trust = timer->head.backend->read_clock ? PTM_TRUST_UNTRIED : PTM_TRUST_NONE;
+    if (ptm_calibrate(timer) && facts->ns_per_tick == 0) {
+        pause_for(RATE_MS);
+        ptm_calibrate(timer);
+        facts->ns_per_tick = timer->clock.ns_per_tick;
+    }
+    if (facts->ns_per_tick > 0)
+        return PTM_TIMER_OK;
+    return ptm_timer_fail(timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                          "the device neither declares its clock's rate nor lets it be measured");
+}
+
+/* Gives the draft its host time, if the calibration puts the frame where it can have run. */
+static bool lands_in_time(ptm_timer *timer, uint64_t raw_first, int64_t span_ns, int64_t now_ns) {
+    ptm_draft *draft = &timer->draft;
+    const ptm_frame *frame = &draft->place->frame;
+    int64_t start_ns, error_ns;
+    draft->first_tick = ptm_counter_extend(&timer->clock, raw_first, frame->begin_ns);
+    if (timer->calibration.trust == PTM_TRUST_NONE ||
+        !ptm_counter_place(&timer->clock, draft->first_tick, &start_ns, &error_ns) ||
+        frame->begin_ns - start_ns > error_ns + SLACK_NS ||
+        start_ns - now_ns + span_ns > error_ns + SLACK_NS)
+        return false;
+    draft->reading.start_ns = start_ns;
+    draft->reading.uncertainty_ns = error_ns;
+    return true;
+}
+
+bool ptm_place_frame(ptm_timer *timer, uint64_t raw_first, int64_t span_ns, int64_t now_ns) {
+    ptm_calibration *calibration = &timer->calibration;
+    bool landed = lands_in_time(timer, raw_first, span_ns, now_ns);
+    if (calibration->trust == PTM_TRUST_NONE || timer->clock.sample_count == 0)
+        return true;
+    if (landed || (ptm_calibrate(timer) && lands_in_time(timer, raw_first, span_ns, now_ns))) {
+        calibration->trust = PTM_TRUST_PROVEN;
+        calibration->misplaced = 0;
+        write_samples(timer);
+        return true;
+    }
+    /* A reset can strand the frames in flight. More than that, and the calibration is at fault. */
+    if (calibration->trust == PTM_TRUST_PROVEN) {
+        if (++calibration->misplaced <= timer->head.ring.places)
+            return false;
+        ptm_transcript_add_distrust(timer);
+    }
+    calibration->trust = PTM_TRUST_NONE;
+    return true;
+}

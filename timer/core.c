@@ -1,0 +1,212 @@
+/* A timer's life: its options, its memory, and its counters. */
+#include "timer/core.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PLACES = 64, MOST_PASSES = 1000000, MOST_NAMES = 65535, LONGEST_MESSAGE = 1024 };
+
+#define KNOWN_FLAGS (PTM_TIMER_MANUAL_RESOLVE | PTM_TIMER_LAUNCHES)
+/* The options as they were first published, which is what a `size` of 0 means. */
+#define FIRST_OPTIONS_SIZE (offsetof(ptm_timer_options, reallocate) + sizeof(void (*)(void)))
+
+struct ptm_allocation {
+    _Alignas(16) ptm_allocation *next;
+    size_t size;
+};
+
+static void *from_libc(void *user, void *block, size_t old_size, size_t new_size) {
+    (void)user;
+    (void)old_size;
+    if (new_size)
+        return malloc(new_size);
+    free(block);
+    return NULL;
+}
+
+/* Zeroing also maps the pages, so that no frame meets a page fault later. */
+static void *zeroed(const ptm_timer_options *options, size_t size) {
+    void *block = options->reallocate(options->user, NULL, 0, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void *ptm_timer_allocate(ptm_timer *timer, size_t count, size_t size) {
+    if (size && count > (SIZE_MAX - sizeof(ptm_allocation)) / size)
+        return NULL;
+    size_t total = sizeof(ptm_allocation) + count * size;
+    ptm_allocation *block = zeroed(&timer->options, total);
+    if (!block)
+        return NULL;
+    *block = (ptm_allocation){timer->allocations, total};
+    timer->allocations = block;
+    return block + 1;
+}
+
+static ptm_timer_status report(const ptm_timer_options *options, ptm_timer_status status,
+                               const char *message) {
+    if (options->log)
+        options->log(options->user, message);
+    return status;
+}
+
+ptm_timer_status ptm_timer_fail(const ptm_timer *timer, ptm_timer_status status, const char *format,
+                                ...) {
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return report(&timer->options, status, message);
+}
+
+static ptm_timer_options with_defaults(const ptm_timer_options *given) {
+    ptm_timer_options options = {0};
+    if (given) {
+        size_t size = given->size ? given->size : FIRST_OPTIONS_SIZE;
+        memcpy(&options, given, size < sizeof options ? size : sizeof options);
+    }
+    options.frames_in_flight = options.frames_in_flight ? options.frames_in_flight : 3;
+    options.max_passes = options.max_passes ? options.max_passes : 1024;
+    options.max_names = options.max_names ? options.max_names : 1024;
+    options.window = options.window ? options.window : 120;
+    options.calibration_ms = options.calibration_ms ? options.calibration_ms : 1000;
+    options.reallocate = options.reallocate ? options.reallocate : from_libc;
+    return options;
+}
+
+static const char *fault_of(const ptm_timer_options *options) {
+    if (options->frames_in_flight < 2 || options->frames_in_flight > MOST_PLACES)
+        return "frames_in_flight must be from 2 to 64";
+    if (options->max_passes > MOST_PASSES)
+        return "max_passes must be at most 1,000,000";
+    if (options->max_names > MOST_NAMES)
+        return "max_names must be at most 65,535";
+    if (options->window > PTM_LONGEST_WINDOW)
+        return "window must be at most 1024";
+    if (options->flags & ~KNOWN_FLAGS)
+        return "flags has a bit that this version does not know";
+    return NULL;
+}
+
+static ptm_timer_status open_device(ptm_timer *timer, const void *device) {
+    const ptm_backend *backend = timer->head.backend;
+    ptm_device_facts *facts = &timer->facts;
+    facts->valid_bits = 64;
+    ptm_timer_status status = backend->open(timer->head.state, timer, device, facts);
+    if (status != PTM_TIMER_OK)
+        return status;
+    if (facts->valid_bits < 2 || facts->valid_bits > 64 || !(facts->ns_per_tick >= 0))
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                              "the device declares a clock of %u bits and %g ns a tick",
+                              facts->valid_bits, facts->ns_per_tick);
+    return ptm_calibration_start(timer);
+}
+
+static ptm_timer_status build(ptm_timer *timer, const void *device) {
+    if (ptm_names_init(timer) && ptm_frames_init(timer) && ptm_draft_init(timer) &&
+        ptm_board_init(timer))
+        timer->head.state = ptm_timer_allocate(timer, 1, timer->head.backend->state_size);
+    if (!timer->head.state)
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_MEMORY, "no memory for the timer's tables");
+    ptm_timer_status status = open_device(timer, device);
+    /* The file comes last, so that a device that cannot time leaves an older capture alone. */
+    return status == PTM_TIMER_OK ? ptm_transcript_start(timer) : status;
+}
+
+/* Accepts a timer that is half built. */
+static void release(ptm_timer *timer) {
+    if (timer->head.state && timer->head.backend->close)
+        timer->head.backend->close(timer->head.state);
+    ptm_monitor_destroy(&timer->names.monitor);
+    ptm_timer_options options = timer->options;
+    for (ptm_allocation *block = timer->allocations, *next; block; block = next) {
+        next = block->next;
+        options.reallocate(options.user, block, block->size, 0);
+    }
+    options.reallocate(options.user, timer, sizeof *timer, 0);
+}
+
+ptm_timer_status ptm_timer_create(const ptm_backend *backend, const void *device,
+                                  const ptm_timer_options *options, ptm_timer **out_timer) {
+    ptm_timer_options chosen = with_defaults(options);
+    if (!out_timer)
+        return report(&chosen, PTM_TIMER_ERROR_USAGE, "out_timer is NULL");
+    *out_timer = NULL;
+    const char *fault = fault_of(&chosen);
+    if (fault)
+        return report(&chosen, PTM_TIMER_ERROR_USAGE, fault);
+    ptm_timer *timer = zeroed(&chosen, sizeof *timer);
+    if (!timer)
+        return report(&chosen, PTM_TIMER_ERROR_MEMORY, "no memory for the timer");
+    timer->options = chosen;
+    timer->head.backend = backend;
+    ptm_monitor_init(&timer->names.monitor);
+    ptm_timer_status status = build(timer, device);
+    if (status == PTM_TIMER_OK)
+        *out_timer = timer;
+    else
+        release(timer);
+    return status;
+}
+
+ptm_timer_status ptm_timer_destroy(ptm_timer *timer) {
+    if (!timer)
+        return PTM_TIMER_OK;
+    ptm_frames_finish(timer);
+    /* With a last sample, every frame of the file lies between two. */
+    if (timer->has_file)
+        ptm_calibrate(timer);
+    bool whole = !timer->has_file || ptm_writer_stop(&timer->writer, NULL);
+    release(timer);
+    return whole ? PTM_TIMER_OK : PTM_TIMER_ERROR_FILE;
+}
+
+int64_t ptm_timer_now(const ptm_timer *timer) {
+    if (timer && timer->head.backend->host_ns)
+        return timer->head.backend->host_ns(timer->head.state);
+    return ptm_host_ns();
+}
+
+ptm_timer_status ptm_timer_misuse(ptm_timer *timer) {
+    if (timer)
+        ptm_count(&timer->counts[PTM_COUNT_MISUSE], 1);
+    return PTM_TIMER_ERROR_USAGE;
+}
+
+uint64_t ptm_timer_count(const ptm_timer *timer, ptm_counter counter) {
+    if (!timer || (unsigned)counter >= PTM_COUNTER_COUNT)
+        return 0;
+    if (counter == PTM_COUNT_FILE_LOSSES)
+        return atomic_load_explicit(&timer->writer.lost, memory_order_relaxed);
+    return atomic_load_explicit(&timer->counts[counter], memory_order_relaxed);
+}
+
+uint64_t ptm_timer_pass_count(const ptm_timer *timer, ptm_reason reason) {
+    if (!timer || (unsigned)reason >= PTM_REASON_COUNT)
+        return 0;
+    return atomic_load_explicit(&timer->pass_counts[reason], memory_order_relaxed);
+}
+
+const char *ptm_timer_status_text(ptm_timer_status status) {
+    static const char *const texts[] = {
+        [PTM_TIMER_OK] = "no error",
+        [PTM_TIMER_ERROR_USAGE] = "the timer was called wrongly",
+        [PTM_TIMER_ERROR_UNAVAILABLE] = "there is no device that can time passes",
+        [PTM_TIMER_ERROR_DRIVER] = "a call to the driver failed",
+        [PTM_TIMER_ERROR_MEMORY] = "out of memory",
+        [PTM_TIMER_ERROR_FILE] = "the capture could not be written"};
+    return (unsigned)status < sizeof texts / sizeof *texts ? texts[status] : "unknown";
+}
+
+const char *ptm_reason_text(ptm_reason reason) {
+    static const char *const texts[PTM_REASON_COUNT] = {[PTM_TIMED] = "timed",
+                                                        [PTM_NOT_RUN] = "not run",
+                                                        [PTM_PENDING] = "pending",
+                                                        [PTM_NEVER_WRITTEN] = "never written",
+                                                        [PTM_DRIVER_ERROR] = "driver error",
+                                                        [PTM_BACKWARDS] = "backwards",
+                                                        [PTM_DROPPED] = "dropped",
+                                                        [PTM_EMPTY] = "empty"};
+    return (unsigned)reason < PTM_REASON_COUNT ? texts[reason] : "unknown";
+}

@@ -1,0 +1,179 @@
+/* The inside of a timer. Its parts belong to four kinds of thread:
+ *
+ *     recording   any number, through the ring alone                        backend.h, passes.c
+ *     framing     the holder of `framing`: opens and closes places          frames.c
+ *     resolving   the holder of `resolving`: ticks to readings              resolve.c, calibrate.c
+ *     reading     any number, from the board alone                          board.c
+ *
+ * `ended` hands a place from framing to resolving, and `resolved` hands it back. The two flags are
+ * only ever tried, so no thread waits for another. */
+#ifndef PTM_TIMER_CORE_H
+#define PTM_TIMER_CORE_H
+
+#include "timer/backend.h"
+#include "timer/clock.h"
+#include "timer/writer.h"
+
+enum {
+    PTM_REASON_COUNT = PTM_EMPTY + 1,
+    PTM_COUNTER_COUNT = PTM_COUNT_FILE_LOSSES + 1,
+    PTM_LONGEST_WINDOW = 1024
+};
+
+/* What the host knows of a frame. */
+typedef struct ptm_frame {
+    uint64_t number, thread;
+    int64_t begin_ns, end_ns;
+} ptm_frame;
+
+typedef struct ptm_place {
+    ptm_frame frame;
+    uint32_t pass_count;
+    _Atomic uint32_t dropped_count;
+    _Atomic bool *dropped_names; /* by name */
+} ptm_place;
+
+typedef struct ptm_names {
+    ptm_monitor monitor;     /* held to add one */
+    _Atomic ptm_name *table; /* open addressing */
+    uint32_t table_mask;
+    const char **texts; /* by name */
+    char *pool;
+    size_t pool_left;
+} ptm_names;
+
+/* A pass on its way from ticks to a reading. */
+typedef struct ptm_span {
+    int64_t start, end;     /* ticks from the frame's first start */
+    int32_t timed_parent;   /* the nearest ancestor that has a time, or -1 */
+    uint32_t queues_around; /* a bit for the queue of each such ancestor */
+} ptm_span;
+
+/* The frame that is being resolved. Arrays are by pass unless they say otherwise. */
+typedef struct ptm_draft {
+    const ptm_place *place;
+    ptm_batch batch;
+    uint32_t dropped_count;
+    uint64_t *ticks; /* two for each pass */
+    uint8_t *reasons;
+    ptm_span *spans;
+    ptm_pass_reading *passes;
+    uint32_t *order; /* the timed passes, by start */
+    uint32_t timed_count;
+    uint64_t first_tick; /* extended */
+    ptm_frame_reading reading;
+    ptm_reason reason;
+    int64_t *figures; /* the board's next row */
+    uint32_t name_count;
+    uint64_t *last_ticks; /* by slot: what it held when it was last read */
+} ptm_draft;
+
+typedef enum ptm_trust {
+    PTM_TRUST_UNTRIED, /* no frame has been held against the calibration yet */
+    PTM_TRUST_PROVEN,
+    PTM_TRUST_NONE
+} ptm_trust;
+
+typedef struct ptm_calibration {
+    ptm_trust trust;
+    int64_t due_ns;
+    size_t unwritten;   /* samples that the file does not have yet */
+    uint32_t misplaced; /* frames in a row that lay where they cannot have run */
+} ptm_calibration;
+
+typedef struct ptm_board {
+    _Atomic uint64_t published; /* frames */
+    _Atomic uint64_t *snapshots;
+    _Atomic uint64_t *rows;
+    size_t snapshot_words, row_count, row_words;
+} ptm_board;
+
+/* The journal's ids, known only to the writer's thread. */
+typedef struct ptm_transcript {
+    ptm_journal_id device, clock, queues[PTM_TIMER_MAX_QUEUES], *names;
+    int64_t last_key;
+} ptm_transcript;
+
+typedef struct ptm_allocation ptm_allocation;
+
+struct ptm_timer {
+    ptm_timer_head head;
+    char apart[64];
+    ptm_timer_options options; /* with the defaults filled in */
+    ptm_device_facts facts;
+    ptm_allocation *allocations;
+    ptm_names names;
+    _Atomic uintptr_t queues[PTM_TIMER_MAX_QUEUES]; /* handles, inverted so that 0 is free */
+    _Atomic uint64_t counts[PTM_COUNTER_COUNT], pass_counts[PTM_REASON_COUNT];
+
+    atomic_bool framing;
+    bool is_open, is_placed;
+    ptm_frame frame;
+    uint32_t stamp;
+
+    ptm_place *places;
+    _Atomic uint64_t ended, resolved; /* frames that had a place */
+
+    atomic_bool resolving;
+    ptm_draft draft;
+    ptm_counter_clock clock;
+    ptm_calibration calibration;
+
+    ptm_board board;
+
+    bool has_file;
+    ptm_writer writer;
+    ptm_transcript transcript;
+};
+
+static inline void ptm_count(_Atomic uint64_t *counter, uint64_t more) {
+    atomic_fetch_add_explicit(counter, more, memory_order_relaxed);
+}
+
+static inline uint32_t ptm_name_count(const ptm_timer *timer) {
+    return atomic_load_explicit(&timer->head.ring.name_count, memory_order_acquire);
+}
+
+static inline ptm_batch ptm_batch_of(const ptm_timer *timer, uint32_t place) {
+    uint32_t first_pair = place * timer->head.ring.max_passes;
+    return (ptm_batch){place, 2 * first_pair, timer->places[place].pass_count,
+                       timer->head.ring.records + first_pair};
+}
+
+/* Each `init` takes its memory from the timer, and is false when there is none. */
+bool ptm_names_init(ptm_timer *timer);
+bool ptm_frames_init(ptm_timer *timer);
+bool ptm_draft_init(ptm_timer *timer);
+bool ptm_board_init(ptm_timer *timer);
+
+/* Ends an open frame, waits for the GPU, and resolves or gives up all that is in flight. */
+void ptm_frames_finish(ptm_timer *timer);
+
+/* Resolves the frame in a place, and is false if the GPU still has it. An abandoned frame is not
+ * collected, and its passes stay pending for good. */
+typedef enum ptm_urgency { PTM_IN_TIME, PTM_OVERDUE, PTM_ABANDONED } ptm_urgency;
+bool ptm_resolve_place(ptm_timer *timer, uint32_t place, ptm_urgency urgency);
+
+/* Fills the draft's totals and figures from its passes. */
+void ptm_total_frame(ptm_timer *timer);
+
+void ptm_board_publish(ptm_timer *timer);
+
+/* Takes the first sample, and measures a rate that the device does not declare. */
+ptm_timer_status ptm_calibration_start(ptm_timer *timer);
+
+/* False if the device gave no reading. */
+bool ptm_calibrate(ptm_timer *timer);
+
+/* Sets the draft's first tick and host time from a frame's first raw tick. False if the frame lies
+ * where it cannot have run. */
+bool ptm_place_frame(ptm_timer *timer, uint64_t raw_first, int64_t span_ns, int64_t now_ns);
+
+/* The transcript posts to the writer. Each call does nothing where there is no file. */
+ptm_timer_status ptm_transcript_start(ptm_timer *timer);
+void ptm_transcript_add_draft(ptm_timer *timer);
+void ptm_transcript_add_dropped_frame(ptm_timer *timer);
+void ptm_transcript_add_sample(ptm_timer *timer, const ptm_clock_sample *sample);
+void ptm_transcript_add_distrust(ptm_timer *timer);
+
+#endif

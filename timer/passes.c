@@ -1,0 +1,57 @@
+/* The parts of beginning and ending a pass that are not inline. */
+#include "timer/core.h"
+
+ptm_pass ptm_refuse_pass(ptm_timer *timer, uint64_t cursor, ptm_name name) {
+    uint32_t index = ptm_cursor_index(cursor);
+    if (index >= PTM_INDEX_CLOSED || name > ptm_name_count(timer)) {
+        ptm_timer_misuse(timer);
+        return PTM_UNTIMED_PASS;
+    }
+    ptm_count(&timer->pass_counts[PTM_DROPPED], 1);
+    if (index < PTM_INDEX_UNPLACED) {
+        /* The name's other passes in this frame must not pass for its whole time. */
+        ptm_place *place = &timer->places[ptm_cursor_place(cursor)];
+        atomic_store_explicit(&place->dropped_names[name], true, memory_order_relaxed);
+        atomic_fetch_add_explicit(&place->dropped_count, 1, memory_order_relaxed);
+    }
+    return PTM_UNTIMED_PASS;
+}
+
+void ptm_launch_begin(ptm_timer *timer, ptm_launch *launch) {
+    atomic_store_explicit(&launch->thread, ptm_thread_id(), memory_order_relaxed);
+    atomic_store_explicit(&launch->start_ns, ptm_timer_now(timer), memory_order_relaxed);
+}
+
+void ptm_launch_end(ptm_timer *timer, ptm_launch *launch) {
+    atomic_store_explicit(&launch->end_ns, ptm_timer_now(timer), memory_order_relaxed);
+}
+
+uint32_t ptm_timer_queue(ptm_timer *timer, const void *handle) {
+    uintptr_t key = ~(uintptr_t)handle;
+    for (uint32_t queue = 0; timer && queue < PTM_TIMER_MAX_QUEUES; queue++) {
+        uintptr_t known = atomic_load_explicit(&timer->queues[queue], memory_order_relaxed);
+        if (known == 0 && atomic_compare_exchange_strong(&timer->queues[queue], &known, key))
+            return queue;
+        if (known == key)
+            return queue;
+    }
+    return PTM_TIMER_MAX_QUEUES;
+}
+
+ptm_part ptm_part_of(size_t index, size_t count) {
+    if (index >= count)
+        return PTM_PART_NONE;
+    if (index == 0)
+        return count == 1 ? PTM_PART_WHOLE : PTM_PART_FIRST;
+    return index == count - 1 ? PTM_PART_LAST : PTM_PART_NONE;
+}
+
+ptm_timer_status ptm_attach_part(ptm_timer *timer, ptm_part part, ptm_name name, ptm_pass parent,
+                                 uint32_t queue, ptm_pass *pass, uint32_t out_slots[2]) {
+    out_slots[0] = out_slots[1] = PTM_NO_SLOT;
+    if ((unsigned)part > PTM_PART_WHOLE || (!pass && part != PTM_PART_NONE))
+        return ptm_timer_misuse(timer);
+    if (part & PTM_PART_FIRST)
+        *pass = ptm_begin_pass(timer, name, parent, queue, &out_slots[0]);
+    return part & PTM_PART_LAST ? ptm_end_pass(timer, *pass, &out_slots[1]) : PTM_TIMER_OK;
+}

@@ -1,0 +1,147 @@
+#include "timer/writer.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { FLUSH_MS = 250, ALIGNMENT = 8 };
+
+typedef struct envelope {
+    ptm_transcriber transcribe;
+    uint64_t size; /* with this header and the padding */
+} envelope;
+
+static bool write_bytes(void *user, const void *bytes, size_t size) {
+    ptm_writer *writer = user;
+    if (fwrite(bytes, 1, size, writer->file) == size)
+        return true;
+    writer->error = errno;
+    return false;
+}
+
+/* Returns how many messages there were. */
+static uint64_t transcribe_all(ptm_writer *writer, size_t size) {
+    uint64_t count = 0;
+    for (size_t at = 0; at < size; count++) {
+        const envelope *next = (const envelope *)(writer->draining + at);
+        next->transcribe(writer->options.user, writer->journal, next + 1);
+        at += (size_t)next->size;
+    }
+    uint64_t lost = atomic_load_explicit(&writer->lost, memory_order_relaxed);
+    ptm_journal_add_note(writer->journal, "dropped_records", (int64_t)(lost - writer->lost_noted),
+                         "they came faster than the file could be written");
+    writer->lost_noted = lost;
+    return count;
+}
+
+/* Waits for the next turn, and swaps the halves. Returns the bytes to drain. */
+static size_t take_half(ptm_writer *writer, bool *out_last) {
+    ptm_monitor_enter(&writer->monitor);
+    if (!writer->stopping && writer->filled < writer->half_size / 2)
+        ptm_monitor_wait(&writer->monitor, FLUSH_MS);
+    char *full = writer->filling;
+    size_t size = writer->filled;
+    writer->filling = writer->draining;
+    writer->draining = full;
+    writer->filled = 0;
+    *out_last = writer->stopping;
+    ptm_monitor_leave(&writer->monitor);
+    return size;
+}
+
+static void give_up(ptm_writer *writer, uint64_t unwritten) {
+    ptm_monitor_enter(&writer->monitor);
+    writer->broken = true;
+    for (size_t at = 0; at < writer->filled; unwritten++)
+        at += (size_t)((const envelope *)(writer->filling + at))->size;
+    ptm_monitor_leave(&writer->monitor);
+    atomic_fetch_add_explicit(&writer->lost, unwritten, memory_order_relaxed);
+    if (writer->options.failed)
+        writer->options.failed(writer->options.user, writer->error ? writer->error : ENOMEM);
+}
+
+static void run(void *argument) {
+    ptm_writer *writer = argument;
+    /* The header goes out at once, so that even a program killed in its first frame leaves a file
+     * that opens. */
+    bool whole = ptm_journal_flush(writer->journal), last = false;
+    uint64_t count = 0;
+    while (whole && !last) {
+        count = transcribe_all(writer, take_half(writer, &last));
+        whole = last ? ptm_journal_end(writer->journal, writer->failure)
+                     : ptm_journal_flush(writer->journal);
+    }
+    /* A network file system may report a full disk only now. */
+    if (fclose(writer->file) != 0 && whole) {
+        writer->error = errno;
+        whole = false;
+    }
+    if (!whole)
+        give_up(writer, count);
+}
+
+int ptm_writer_start(ptm_writer *writer, const ptm_writer_options *options) {
+    size_t half_size = options->buffer_size / 2 / ALIGNMENT * ALIGNMENT;
+    *writer = (ptm_writer){.options = *options,
+                           .file = ptm_create_file(options->path),
+                           .filling = options->buffer,
+                           .draining = (char *)options->buffer + half_size,
+                           .half_size = half_size};
+    if (!writer->file)
+        return errno ? errno : EIO;
+    writer->journal =
+        ptm_journal_create(&(ptm_journal_options){.write = write_bytes,
+                                                  .user = writer,
+                                                  .producer = options->producer,
+                                                  .process = (int64_t)ptm_process_id(),
+                                                  .origin = options->origin_ns,
+                                                  .only_chosen_work = options->only_chosen_work});
+    ptm_monitor_init(&writer->monitor);
+    if (writer->journal && ptm_thread_start(&writer->thread, run, writer))
+        return 0;
+    ptm_monitor_destroy(&writer->monitor);
+    ptm_journal_destroy(writer->journal);
+    fclose(writer->file);
+    return ENOMEM;
+}
+
+void *ptm_writer_reserve(ptm_writer *writer, ptm_transcriber transcribe, size_t size) {
+    size = (sizeof(envelope) + size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    ptm_monitor_enter(&writer->monitor);
+    if (writer->broken || size > writer->half_size - writer->filled) {
+        ptm_monitor_leave(&writer->monitor);
+        atomic_fetch_add_explicit(&writer->lost, 1, memory_order_relaxed);
+        return NULL;
+    }
+    envelope *next = (envelope *)(writer->filling + writer->filled);
+    *next = (envelope){transcribe, size};
+    size_t mark = writer->half_size / 2;
+    if (writer->filled < mark && writer->filled + size >= mark)
+        ptm_monitor_signal(&writer->monitor);
+    writer->filled += size;
+    return next + 1;
+}
+
+void ptm_writer_commit(ptm_writer *writer) {
+    ptm_monitor_leave(&writer->monitor);
+}
+
+void ptm_writer_post(ptm_writer *writer, ptm_transcriber transcribe, const void *message,
+                     size_t size) {
+    void *room = ptm_writer_reserve(writer, transcribe, size);
+    if (!room)
+        return;
+    memcpy(room, message, size);
+    ptm_writer_commit(writer);
+}
+
+bool ptm_writer_stop(ptm_writer *writer, const char *failure) {
+    ptm_monitor_enter(&writer->monitor);
+    writer->stopping = true;
+    writer->failure = failure;
+    ptm_monitor_signal(&writer->monitor);
+    ptm_monitor_leave(&writer->monitor);
+    ptm_thread_join(&writer->thread);
+    ptm_monitor_destroy(&writer->monitor);
+    ptm_journal_destroy(writer->journal);
+    return !writer->broken;
+}

@@ -1,0 +1,64 @@
+/* Writes a .passtime file from a thread of its own, so that no thread of the program meets the
+ * disk.
+ *
+ * Any thread posts a message: some bytes, and the function that will turn them into rows of the
+ * journal. Messages gather in one half of a fixed buffer while the writer empties the other, four
+ * times a second or when it is half full. Posting never allocates, and its lock is held only to
+ * copy a message or swap the halves. A message that finds no room is counted, in the file too.
+ *
+ * A failed write ends the file where it is, and later messages are counted and dropped. A forked
+ * child has no writer thread: it must leave this one alone and start its own. */
+#ifndef PTM_TIMER_WRITER_H
+#define PTM_TIMER_WRITER_H
+
+#include "common/journal.h"
+#include "timer/os.h"
+
+#include <stdatomic.h>
+
+/* Runs on the writer's thread, in the order of posting. */
+typedef void (*ptm_transcriber)(void *user, ptm_journal *journal, const void *message);
+
+typedef struct ptm_writer_options {
+    const char *path;
+    const char *producer;
+    int64_t origin_ns; /* the host's time now */
+    bool only_chosen_work;
+    void *buffer; /* aligned to 8, and the caller's to free after the writer stops */
+    size_t buffer_size;
+    void *user;
+    void (*failed)(void *user, int error); /* at most once, on the writer's thread, with errno */
+} ptm_writer_options;
+
+/* Private, but for `lost`. */
+typedef struct ptm_writer {
+    ptm_writer_options options;
+    FILE *file;
+    ptm_journal *journal;
+    ptm_thread thread;
+    ptm_monitor monitor;
+    char *filling, *draining;
+    size_t half_size, filled;
+    bool stopping, broken;
+    const char *failure;
+    int error;
+    uint64_t lost_noted;
+    _Atomic uint64_t lost; /* messages */
+} ptm_writer;
+
+/* Creates the file. Returns 0, or an errno, after which there is nothing to stop. */
+int ptm_writer_start(ptm_writer *writer, const ptm_writer_options *options);
+
+/* Room for a message, aligned to 8, or NULL. Fill it and call ptm_writer_commit at once. */
+void *ptm_writer_reserve(ptm_writer *writer, ptm_transcriber transcribe, size_t size);
+void ptm_writer_commit(ptm_writer *writer);
+
+/* Both steps, for a message that is ready. */
+void ptm_writer_post(ptm_writer *writer, ptm_transcriber transcribe, const void *message,
+                     size_t size);
+
+/* Writes what waits, and the end status: `failure` says why the session failed, or is NULL. Nothing
+ * may be posted from now on. Returns whether the file is whole. */
+bool ptm_writer_stop(ptm_writer *writer, const char *failure);
+
+#endif
