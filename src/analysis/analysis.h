@@ -15,6 +15,7 @@ typedef struct ptm_analysis {
     const char *match_column;                             /* the text that --match tests */
     unsigned needs;                                       /* parts */
     unsigned (*also_needs)(const ptm_settings *settings); /* may be NULL */
+    bool verifies;     /* a folder is held against its manifest, which reads every byte */
     bool takes_totals; /* it has something to say about a source with no timeline */
 
     /* The analysis that stands in for this one under these settings. May be NULL. */

@@ -80,6 +80,15 @@ void ptm_write_json_string(ptm_output *output, ptm_str text) {
     ptm_write_char(output, '"');
 }
 
+void ptm_write_json_texts(ptm_output *output, const ptm_texts *texts) {
+    ptm_write_char(output, '[');
+    for (size_t i = 0; i < texts->count; i++) {
+        ptm_write(output, i ? ", " : "");
+        ptm_write_json_string(output, ptm_str_of(texts->items[i]));
+    }
+    ptm_write_char(output, ']');
+}
+
 bool ptm_is_formula(ptm_str text) {
     size_t at = 0; /* some spreadsheets trim a cell before they look at it */
     while (at < text.length && text.bytes[at] && strchr(" \t\r\n", text.bytes[at]))

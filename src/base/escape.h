@@ -3,9 +3,13 @@
 #define PTM_BASE_ESCAPE_H
 
 #include "base/output.h"
+#include "base/texts.h"
 
 /* With its quotes. Exact, but for U+FFFD in place of each invalid byte. */
 void ptm_write_json_string(ptm_output *output, ptm_str text);
+
+/* A list of such strings, on one line. */
+void ptm_write_json_texts(ptm_output *output, const ptm_texts *texts);
 
 /* True when a spreadsheet would take the cell for a formula. */
 bool ptm_is_formula(ptm_str text);

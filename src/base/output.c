@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TEMP_NAME_START ".passtime-%ld-"
+
 enum { TEMP_NAME_TRIES = 100 };
 
 static ptm_status create(ptm_context *context, int fd, const char *name, ptm_output **out_output) {
@@ -28,7 +30,7 @@ static ptm_status open_temporary(ptm_output *output, const char *target) {
     PTM_TRY(ptm_arena_copy(&output->arena, ptm_str_of(target), &output->final_path));
     for (int try = 0; try < TEMP_NAME_TRIES; try++) {
         const char *path;
-        PTM_TRY(ptm_arena_printf(&output->arena, &path, "%.*s.passtime-%ld-%d", folder_length,
+        PTM_TRY(ptm_arena_printf(&output->arena, &path, "%.*s" TEMP_NAME_START "%d", folder_length,
                                  target, (long)getpid(), try));
         output->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (output->fd >= 0) {
@@ -109,6 +111,12 @@ ptm_status ptm_output_close(ptm_output *output, ptm_status status) {
     ptm_arena arena = output->arena;
     ptm_arena_release(&arena);
     return status;
+}
+
+bool ptm_output_is_unfinished(const char *name) {
+    char start[PTM_NUMBER_SIZE];
+    return name[0] == '.' && snprintf(start, sizeof start, TEMP_NAME_START, (long)getpid()) > 0 &&
+           ptm_str_starts_with(ptm_str_of(name), start);
 }
 
 bool ptm_output_is_terminal(const ptm_output *output) {

@@ -30,6 +30,9 @@ ptm_status ptm_output_open_errors(ptm_context *context, ptm_output **out_output)
  * otherwise it leaves an older file as it was, and returns `status`. Accepts NULL. */
 ptm_status ptm_output_close(ptm_output *output, ptm_status status);
 
+/* True for the name of a file that this process is still writing. */
+bool ptm_output_is_unfinished(const char *name);
+
 bool ptm_output_is_terminal(const ptm_output *output);
 
 void ptm_output_flush(ptm_output *output);

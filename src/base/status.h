@@ -17,6 +17,11 @@ void ptm_set_system_error(int error_number, const char *what);
 /* Puts "<path>: " before the message of a failed status, and returns the status. */
 ptm_status ptm_in_file(ptm_status status, const char *path);
 
+/* True for a failure that one input caused, so that work on others can go on. */
+static inline bool ptm_is_bad_input(ptm_status status) {
+    return status != PTM_OK && status != PTM_ERROR_MEMORY && status != PTM_ERROR_CANCELLED;
+}
+
 #define PTM_FAIL(status, ...) (ptm_set_error(__VA_ARGS__), (ptm_status)(status))
 #define PTM_FAIL_SYSTEM(error_number, what)                                                        \
     (ptm_set_system_error(error_number, what), (ptm_status)PTM_ERROR_IO)

@@ -6,6 +6,9 @@ enum { PTM_EXIT_OK = 0, PTM_EXIT_CHECK_FAILED = 1, PTM_EXIT_USAGE = 2, PTM_EXIT_
 
 int ptm_command_summary(int count, char **arguments);
 int ptm_command_show(int count, char **arguments);
+int ptm_command_seal(int count, char **arguments);
+int ptm_command_verify(int count, char **arguments);
+int ptm_command_evidence(int count, char **arguments);
 int ptm_command_nsys(int count, char **arguments);
 int ptm_command_iree_profile(int count, char **arguments);
 

@@ -21,6 +21,10 @@ ptm_status ptm_help_command(const ptm_page *page) {
     PTM_TRY(entry(page, "passtime [summary] CAPTURE...", COLUMN, "the answer on one screen"));
     PTM_TRY(entry(page, "passtime show TABLE CAPTURE...", COLUMN,
                   "one table; `show` alone lists them"));
+    PTM_TRY(entry(page, "passtime seal DIR", COLUMN, "write a manifest of a folder's files"));
+    PTM_TRY(entry(page, "passtime verify DIR", COLUMN, "check the files against it"));
+    PTM_TRY(
+        entry(page, "passtime evidence DIR", COLUMN, "tie Nsight reports to a run and its labels"));
     PTM_TRY(entry(page, "passtime nsys stats ...", COLUMN, "the reports of `nsys stats`, faster"));
     PTM_TRY(
         entry(page, "passtime iree-profile ...", COLUMN, "its `summary` and `dispatch`, faster"));

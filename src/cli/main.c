@@ -12,6 +12,9 @@ static const struct {
 } commands[] = {
     {"summary", ptm_command_summary},
     {"show", ptm_command_show},
+    {"seal", ptm_command_seal},
+    {"verify", ptm_command_verify},
+    {"evidence", ptm_command_evidence},
     {"nsys", ptm_command_nsys},
     {"iree-profile", ptm_command_iree_profile},
 };

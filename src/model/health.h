@@ -19,6 +19,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {loss is|losses are} of a kind that only a later passtime can explain")                   \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
+    X(MANIFEST_MISMATCH, "manifest_mismatch", PTM_WARNING,                                         \
+      "the folder does not verify: # {file is|files are} at odds with its manifest")               \
     X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
       "no GPU data in # {source|sources}: GPU time there is unknown, not zero")                    \
     X(INVALID_TIMES, "invalid_times", PTM_WARNING,                                                 \
@@ -88,6 +90,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "every rank's capture)")                                                                     \
     X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
       "# {source has|sources have} none of the host events that this table is made from")          \
+    X(MANIFEST_VERIFIED, "manifest_verified", PTM_INFO,                                            \
+      "the folder verifies: # {file matches|files match} its manifest")                            \
     X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \
       "# {file is another form|files are other forms} of a recording that was read, and "          \
       "{was|were} left out")                                                                       \

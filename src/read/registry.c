@@ -1,5 +1,6 @@
 #include "read/reader.h"
 
+#include "read/candle/trace.h"
 #include "read/native/reader.h"
 #include "read/nsight/reader.h"
 
@@ -7,6 +8,7 @@ static const ptm_reader *const readers[] = {
     &ptm_native_reader,
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
+    &ptm_candle_reader,
 };
 
 const ptm_reader *ptm_reader_for(const ptm_input *input) {

@@ -75,6 +75,9 @@ ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count) {
         PTM_TRY(scan_wave(&job, PTM_MIN(wave, source_count - job.first_source)));
     }
     for (size_t i = 0; i < count; i++)
+        if (tables[i]->request.analysis->verifies)
+            PTM_TRY(ptm_sources_verify(&run->context, &run->sources));
+    for (size_t i = 0; i < count; i++)
         PTM_TRY(finish(tables[i]));
     return PTM_OK;
 }

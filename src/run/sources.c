@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/match.h"
 #include "base/sort.h"
+#include "evidence/verify.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -85,11 +86,12 @@ static ptm_status add_file(finding *job, const char *path, bool in_folder) {
     return ptm_in_file(status, strcmp(path, "-") == 0 ? "standard input" : path);
 }
 
-/* SQLite's own companions of a database, and those that macOS leaves in archives. */
+/* The manifest, SQLite's own companions of a database, and those that macOS leaves in archives. */
 static bool is_companion(const char *name) {
     ptm_str text = ptm_str_of(name);
-    return ptm_str_starts_with(text, "._") || ptm_str_ends_with(text, "-wal") ||
-           ptm_str_ends_with(text, "-shm") || ptm_str_ends_with(text, "-journal");
+    return strcmp(name, PTM_MANIFEST_NAME) == 0 || ptm_str_starts_with(text, "._") ||
+           ptm_str_ends_with(text, "-wal") || ptm_str_ends_with(text, "-shm") ||
+           ptm_str_ends_with(text, "-journal");
 }
 
 /* Pipes, devices and folders are not read. A broken link is listed, so that it is reported. */
@@ -121,6 +123,8 @@ static ptm_status add_folder(finding *job, const char *path) {
     ptm_status status = list_files(job->arena, folder, path, &files);
     (void)closedir(folder);
     PTM_TRY(ptm_in_file(status, path));
+    if (ptm_has_manifest(path))
+        PTM_TRY(PTM_ADD_TEXT(job->arena, &job->sources->sealed, "%s", path));
 
     uint32_t *order;
     const int64_t *ignored = &job->sources->health.counts[PTM_NOTE_IGNORED_FILE];
@@ -212,6 +216,12 @@ static bool stands_in_for(const ptm_form *form, const struct stat *file) {
     (void)snprintf(path, sizeof path, "%.*s%s", (int)ptm_recording_name_length(form->path, &known),
                    form->path, form->reader->stand_in_ending);
     return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
+ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources) {
+    for (ptm_texts *left = &sources->sealed; left->count; left->items++, left->count--)
+        PTM_TRY(ptm_note_manifest(context, left->items[0], &sources->health));
+    return PTM_OK;
 }
 
 bool ptm_sources_include(const ptm_sources *sources, const char *path) {

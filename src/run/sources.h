@@ -2,6 +2,7 @@
 #ifndef PTM_RUN_SOURCES_H
 #define PTM_RUN_SOURCES_H
 
+#include "base/texts.h"
 #include "read/reader.h"
 
 /* One file. */
@@ -23,7 +24,8 @@ typedef struct ptm_source {
 typedef struct ptm_sources {
     PTM_VEC(ptm_source) all;
     ptm_dict files;    /* (device, inode) of every file that was met */
-    ptm_health health; /* of the files left out */
+    ptm_texts sealed;  /* the folders that have a manifest, until they are verified */
+    ptm_health health; /* of the files left out, and of those manifests */
 } ptm_sources;
 
 /* Sources keep the order of the paths; a folder's files come in natural order. After a failure,
@@ -32,6 +34,9 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
                             ptm_sources *out_sources);
 
 void ptm_sources_close(ptm_sources *sources);
+
+/* Holds each folder against its manifest, once, and notes the outcome in sources->health. */
+ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources);
 
 /* True when the path leads to a file that the run may read. */
 bool ptm_sources_include(const ptm_sources *sources, const char *path);

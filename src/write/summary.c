@@ -50,6 +50,12 @@ static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) 
     return PTM_OK;
 }
 
+/* A mismatch is a warning, and is among the notes. */
+static void write_manifest(const ptm_page *page, const ptm_health *health) {
+    if (health->counts[PTM_NOTE_MANIFEST_VERIFIED] && !health->counts[PTM_NOTE_MANIFEST_MISMATCH])
+        ptm_page_paragraph(page, "manifest:", PTM_GREEN, strlen("manifest: "), "verified");
+}
+
 static ptm_status write_health(const ptm_page *page, const ptm_health *health) {
     if (ptm_health_worst(health) != PTM_INFO)
         return ptm_page_notes(page, health, false);
@@ -325,6 +331,7 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     size_t limit = summary->limit;
     PTM_TRY(write_title(page, summary));
     PTM_TRY(write_health(page, summary->health));
+    write_manifest(page, summary->health);
     PTM_TRY(write_findings(page, summary->findings, limit ? limit : FINDING_ROWS));
     PTM_TRY(write_devices(page, summary->devices, limit ? limit : DEVICE_ROWS));
     PTM_TRY(write_steps(page, summary));

@@ -26,6 +26,7 @@ const ptm_analysis ptm_health_table = {
     .schema = PTM_SCHEMA(ptm_health_columns),
     .match_column = "id",
     .needs = PTM_PARTS_FOR_PHASES | PTM_PART_OS_CALLS | PTM_PART_WAITS,
+    .verifies = true,
     .scan = scan,
     .finish = finish,
 };

@@ -30,6 +30,7 @@ const ptm_analysis ptm_sources_table = {
     .schema = PTM_SCHEMA(columns),
     .match_column = "source",
     .needs = PTM_PARTS_FOR_PHASES | PTM_PART_OS_CALLS | PTM_PART_WAITS,
+    .verifies = true,
     .takes_totals = true,
     .scan = scan,
 };

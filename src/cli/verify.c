@@ -1,0 +1,94 @@
+/* passtime verify DIR */
+#include "evidence/verify.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/folder_options.h"
+#include "cli/help.h"
+#include "model/human.h"
+#include "write/exact.h"
+
+static const ptm_syntax syntax = {
+    .shared =
+        (const char *const[]){"--format", "--output", "--threads", "--quiet", "--help", NULL}};
+
+static const ptm_help help = {
+    "passtime verify DIR [options]",
+    "Checks a folder's files against its " PTM_MANIFEST_NAME ", and names every one that is "
+    "changed, missing, unlisted or listed twice. `passtime evidence` also checks labels and ids.",
+    "  passtime verify reports/\n"
+    "  passtime verify reports/ --format json\n",
+    "0 every file matches; 1 some do not; 2 wrong usage; 3 the manifest is absent or malformed",
+};
+
+static ptm_status write_faults(const ptm_page *page, const ptm_rows *checks) {
+    for (size_t row = 0; row < checks->count; row++) {
+        const ptm_cell *cells = ptm_row(checks, row);
+        const char *text;
+        if (!cells[PTM_CHECK_DETAIL].text)
+            continue;
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s: %s", cells[PTM_CHECK_PATH].text,
+                                 cells[PTM_CHECK_DETAIL].text));
+        PTM_TRY(ptm_page_escape(page, text, &text));
+        ptm_page_paragraph(page, cells[PTM_CHECK_STATE].text, PTM_RED, strlen("listed_twice  "),
+                           text);
+    }
+    return PTM_OK;
+}
+
+static ptm_status write_for_people(ptm_page page, const char *folder, const ptm_rows *checks,
+                                   uint64_t faults) {
+    const char *label = faults ? "failed" : "verified";
+    const char *text;
+    page.width = SIZE_MAX; /* a path stays on one line */
+    PTM_TRY(write_faults(&page, checks));
+    PTM_TRY(ptm_arena_printf(page.arena, &text, "%s: %s of %s %s the manifest", folder,
+                             ptm_human_count(checks->count - faults).text,
+                             ptm_human_count(checks->count).text,
+                             checks->count == 1 ? "file matches" : "files match"));
+    PTM_TRY(ptm_page_escape(&page, text, &text));
+    ptm_page_paragraph(&page, label, faults ? PTM_RED : PTM_GREEN, strlen(label) + 1, text);
+    return PTM_OK;
+}
+
+static ptm_status check(ptm_invocation *call, const ptm_folder *folder, ptm_rows *checks) {
+    ptm_health *health;
+    PTM_TRY(PTM_ALLOC(&call->arena, health, 1));
+    PTM_TRY(ptm_verify(folder, checks, health));
+    PTM_TRY(ptm_open_output_beside(call, folder, NULL));
+    ptm_console_clear();
+    uint64_t faults = (uint64_t)health->counts[PTM_NOTE_MANIFEST_MISMATCH];
+    call->check_failed = faults > 0;
+    call->health = faults ? health : NULL;
+    call->shows_health = ptm_is_for_people(call->options.format);
+    if (call->shows_health)
+        return write_for_people(call->page, folder->path, checks, faults);
+    if (call->options.format == PTM_FORMAT_CSV) {
+        ptm_csv_header(call->page.output, checks->schema);
+        ptm_csv_rows(call->page.output, checks);
+        return PTM_OK;
+    }
+    ptm_json json = ptm_json_begin(call->page.output);
+    ptm_json_begin_table(&json, "files");
+    ptm_json_rows(&json, checks);
+    ptm_json_end_table(&json, checks->count);
+    return ptm_json_end(&json, &call->context, health);
+}
+
+static ptm_status verify(ptm_invocation *call) {
+    if (call->options.help) {
+        PTM_TRY(ptm_invocation_open_help(call));
+        return ptm_help_of(&call->page, &help, &syntax);
+    }
+    const char *path;
+    ptm_folder folder;
+    PTM_TRY(ptm_folder_argument(call, &path));
+    PTM_TRY(ptm_folder_list(&call->arena, path, &folder));
+    ptm_rows checks = ptm_check_rows_of(&call->context);
+    ptm_status status = check(call, &folder, &checks);
+    ptm_rows_clear(&checks);
+    return status;
+}
+
+int ptm_command_verify(int count, char **arguments) {
+    return ptm_invoke_with(&syntax, count, arguments, verify);
+}

@@ -1,0 +1,146 @@
+/* Holds the labels that were projected onto the GPU against those that were promised. */
+#include "evidence/inquiry.h"
+
+#include <strings.h>
+
+typedef struct counting {
+    ptm_inquiry *inquiry;
+    ptm_dict own_domains;            /* those in which the program declared a label */
+    size_t *occurrences;             /* of each label */
+    size_t agreed, unjoined, faulty; /* ranges with an expected label */
+} counting;
+
+/* Empty for a label with no colon. */
+static ptm_str domain_of(const char *label) {
+    size_t length = strcspn(label, ":");
+    return (ptm_str){label, label[length] ? length : 0};
+}
+
+static bool is_known_library(ptm_str domain) {
+    static const char *const libraries[] = {
+        "CCCL",     "cuBLAS",   "cuBLASLt", "cuDNN",     "cuFFT",       "cuFile",    "cuSOLVER",
+        "cuSPARSE", "cuTENSOR", "DALI",     "libcudf",   "cudf_python", "libkvikio", "librmm",
+        "MPI",      "NCCL",     "NVSHMEM",  "OpenSHMEM", "TensorRT",    "TSL",       "UCX"};
+    for (size_t i = 0; i < PTM_COUNT_OF(libraries); i++)
+        if (strlen(libraries[i]) == domain.length &&
+            strncasecmp(libraries[i], domain.bytes, domain.length) == 0)
+            return true;
+    return false;
+}
+
+/* Until 2025 nsys wrote no colon for the default domain, so "load:weights" may be the program's own
+ * label. Unless some name shows the newer form, only a known library's domain is taken for one. */
+static bool is_of_library(const counting *job, ptm_str name) {
+    ptm_str domain = domain_of(name.bytes);
+    return domain.length && (is_known_library(domain) ||
+                             (job->inquiry->names_domains &&
+                              ptm_dict_find(&job->own_domains, NULL, domain) == PTM_NO_ID));
+}
+
+/* Counts the program's own ranges. A label that has none is then a library's. */
+static ptm_status count_ranges(counting *job) {
+    ptm_inquiry *inquiry = job->inquiry;
+    const ptm_texts *promised = inquiry->expected->contract.labels;
+    const ptm_texts *required = &promised[PTM_LABELS_REQUIRED];
+    job->own_domains = ptm_dict_of(&inquiry->scratch, 0);
+    for (size_t i = 0; i < required->count; i++) {
+        uint32_t id;
+        PTM_TRY(ptm_dict_add(&job->own_domains, NULL, domain_of(required->items[i]), &id));
+    }
+    PTM_TRY(PTM_ALLOC(&inquiry->scratch, job->occurrences, inquiry->labels.count));
+    for (size_t i = 0; i < inquiry->projections.count; i++) {
+        const ptm_projection *range = &inquiry->projections.items[i];
+        const char *label = ptm_dict_text(&inquiry->labels, range->label).bytes;
+        ptm_str name = ptm_sheet_text(&range->report->rows, range->row, PTM_REPORT_NAME);
+        job->occurrences[range->label] +=
+            ptm_texts_has(required, label) || !is_of_library(job, name);
+        if (!ptm_texts_has(&promised[PTM_LABELS_GPU_EXPECTED], label))
+            continue;
+        if (range->agreement == PTM_OTHER_COUNT ||
+            ptm_projection_integer(range, PTM_REPORT_GPU_OPERATIONS) == 0)
+            job->faulty++;
+        else
+            *(range->agreement == PTM_UNJOINED ? &job->unjoined : &job->agreed) += 1;
+    }
+    return PTM_OK;
+}
+
+static ptm_status sort_labels(const counting *job, ptm_correlation *correlation) {
+    const ptm_inquiry *inquiry = job->inquiry;
+    ptm_texts *ledger = correlation->ledger;
+    ptm_texts *observed = &ledger[PTM_LEDGER_OBSERVED];
+    for (uint32_t id = 0; id < inquiry->labels.count; id++)
+        PTM_TRY(PTM_PUSH(inquiry->arena, observed, ptm_dict_text(&inquiry->labels, id).bytes));
+    ptm_texts_make_set(observed);
+    for (size_t i = 0; i < observed->count; i++) {
+        const char *label = observed->items[i];
+        size_t count = job->occurrences[ptm_dict_find(&inquiry->labels, NULL, ptm_str_of(label))];
+        ptm_ledger_list list = count ? PTM_LEDGER_UNEXPECTED : PTM_LEDGER_LIBRARY;
+        if (ptm_texts_has(&ledger[PTM_LEDGER_EXPECTED], label))
+            list = PTM_LEDGER_MATCHED;
+        if (ptm_texts_has(&ledger[PTM_LEDGER_CPU_ONLY], label))
+            list = PTM_LEDGER_CPU_ONLY_ON_GPU;
+        PTM_TRY(PTM_PUSH(inquiry->arena, &ledger[list], label));
+        if (count > 1)
+            PTM_TRY(PTM_PUSH(inquiry->arena, &correlation->duplicates,
+                             ((ptm_duplicate){label, count})));
+    }
+    for (size_t i = 0; i < ledger[PTM_LEDGER_EXPECTED].count; i++) {
+        const char *label = ledger[PTM_LEDGER_EXPECTED].items[i];
+        if (!ptm_texts_has(observed, label))
+            PTM_TRY(PTM_PUSH(inquiry->arena, &ledger[PTM_LEDGER_MISSING], label));
+    }
+    return PTM_OK;
+}
+
+static size_t count_cut_reports(const ptm_inquiry *inquiry) {
+    size_t count = 0;
+    for (const ptm_exhibit *at = NULL;
+         (at = ptm_next_exhibit(inquiry, PTM_REPORT_PROJECTION_TRACE, at));)
+        count += at->report->rows.cut;
+    return count;
+}
+
+static ptm_status conclude(const counting *job, ptm_correlation *correlation) {
+    const ptm_inquiry *inquiry = job->inquiry;
+    const ptm_texts *ledger = correlation->ledger;
+    const struct {
+        size_t count;
+        const char *what;
+    } faults[] = {
+        {ledger[PTM_LEDGER_MISSING].count, "missing GPU-expected"},
+        {ledger[PTM_LEDGER_UNEXPECTED].count, "unexpected observed"},
+        {ledger[PTM_LEDGER_CPU_ONLY_ON_GPU].count, "CPU-only projected"},
+        {inquiry->expected->repeats ? 0 : correlation->duplicates.count,
+         "duplicate (--repeats admits loops)"},
+        {job->faulty, "with no GPU operation, or not as many as reported"},
+        {count_cut_reports(inquiry), "report cut short"},
+    };
+    const char **reason = &correlation->reason;
+    *reason =
+        ledger[PTM_LEDGER_EXPECTED].count ? NULL : "no label is declared for the GPU (--label)";
+    for (size_t i = 0; i < PTM_COUNT_OF(faults); i++)
+        if (faults[i].count)
+            PTM_TRY(ptm_arena_printf(inquiry->arena, reason, "%s%s%zu %s", *reason ? *reason : "",
+                                     *reason ? "; " : "", faults[i].count, faults[i].what));
+    correlation->complete = !*reason;
+    if (!correlation->complete)
+        return PTM_OK;
+    return ptm_arena_printf(inquiry->arena, reason,
+                            "the labels are as declared; the operation count was checked for %zu "
+                            "of their %zu ranges",
+                            job->agreed, job->agreed + job->unjoined);
+}
+
+ptm_status ptm_keep_ledger(ptm_inquiry *inquiry) {
+    ptm_correlation *correlation = &inquiry->evidence->correlation;
+    const ptm_texts *promised = inquiry->expected->contract.labels;
+    counting job = {.inquiry = inquiry};
+    correlation->ledger[PTM_LEDGER_EXPECTED] = promised[PTM_LABELS_GPU_EXPECTED];
+    correlation->ledger[PTM_LEDGER_CPU_ONLY] = promised[PTM_LABELS_CPU_ONLY];
+    correlation->has_ranges = inquiry->projections.count > 0;
+    correlation->reason = "there is no projected NVTX range; they are in nvtx_gpu_proj_trace";
+    PTM_TRY(count_ranges(&job));
+    PTM_TRY(sort_labels(&job, correlation));
+    return correlation->has_ranges ? conclude(&job, correlation) : PTM_OK;
+}

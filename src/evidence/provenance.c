@@ -1,0 +1,110 @@
+/* Holds the manifest against the files that the evidence rests on, and against what the reviewer
+ * expects. Whatever it finds, the figures stay. */
+#include "evidence/inquiry.h"
+
+#include "evidence/verify.h"
+
+enum { MOST_QUOTED = 10 };
+
+#define REMARK(inquiry, ...)                                                                       \
+    PTM_ADD_TEXT((inquiry)->arena, &(inquiry)->evidence->provenance_diagnostics, __VA_ARGS__)
+
+static ptm_status subtract(ptm_arena *arena, const ptm_texts *set, const ptm_texts *other,
+                           size_t *count, const char **out_quoted) {
+    ptm_texts rest = {0};
+    for (size_t i = 0; i < set->count; i++)
+        if (!ptm_texts_has(other, set->items[i]))
+            PTM_TRY(PTM_PUSH(arena, &rest, set->items[i]));
+    *count += rest.count;
+    return ptm_texts_quote(arena, &rest, MOST_QUOTED, out_quoted);
+}
+
+static ptm_status check_labels(ptm_inquiry *inquiry, const ptm_contract *declared) {
+    static const char *const names[PTM_LABEL_LISTS] = {"required", "GPU-expected", "CPU-only"};
+    for (ptm_label_list list = 0; list < PTM_LABEL_LISTS; list++) {
+        const ptm_texts *expected = &inquiry->expected->contract.labels[list];
+        const ptm_texts *listed = &declared->labels[list];
+        const char *lacking;
+        const char *extra;
+        size_t differences = 0;
+        if (declared->has_repeat[list])
+            PTM_TRY(REMARK(inquiry, "the manifest's %s labels hold duplicates", names[list]));
+        PTM_TRY(subtract(&inquiry->scratch, expected, listed, &differences, &lacking));
+        PTM_TRY(subtract(&inquiry->scratch, listed, expected, &differences, &extra));
+        if (differences)
+            PTM_TRY(REMARK(inquiry,
+                           "the manifest's %s labels do not match those given: it lacks %s, and "
+                           "adds %s",
+                           names[list], lacking, extra));
+    }
+    return PTM_OK;
+}
+
+static ptm_status check_files(ptm_inquiry *inquiry, const ptm_manifest *manifest) {
+    ptm_rows checks = ptm_check_rows_of(inquiry->arena->context);
+    ptm_status status = ptm_check_files(&inquiry->evidence->folder, manifest, false, &checks);
+    for (size_t row = 0; status == PTM_OK && row < checks.count; row++) {
+        const ptm_cell *cells = ptm_row(&checks, row);
+        if (cells[PTM_CHECK_DETAIL].text)
+            status =
+                REMARK(inquiry, "%s: %s", cells[PTM_CHECK_PATH].text, cells[PTM_CHECK_DETAIL].text);
+    }
+    ptm_rows_clear(&checks);
+    return status;
+}
+
+static ptm_status check_id(ptm_inquiry *inquiry, const char *what, const char *declared,
+                           const char *given) {
+    if (!given || strcmp(declared, given) == 0)
+        return PTM_OK;
+    return REMARK(inquiry, "the manifest's %s id '%s' does not match '%s'", what, declared, given);
+}
+
+/* One id will do where the manifest has no other. */
+static ptm_status bind(ptm_inquiry *inquiry, const ptm_contract *declared) {
+    const ptm_contract *given = &inquiry->expected->contract;
+    bool lacks_run = !given->run_id && (*declared->run_id || !given->correlation_id);
+    bool lacks_correlation = !given->correlation_id && *declared->correlation_id;
+    if (lacks_run || lacks_correlation)
+        return REMARK(inquiry, "the files and labels match; give %s%s%s, or --trace, to bind them",
+                      lacks_run ? "--run-id" : "", lacks_run && lacks_correlation ? " and " : "",
+                      lacks_correlation ? "--correlation-id" : "");
+    inquiry->evidence->binding = PTM_BINDING_BOUND;
+    return PTM_OK;
+}
+
+static ptm_status check_manifest(ptm_inquiry *inquiry, const ptm_manifest *manifest) {
+    ptm_evidence *evidence = inquiry->evidence;
+    const ptm_contract *declared = &manifest->contract;
+    const ptm_contract *given = &inquiry->expected->contract;
+    evidence->manifest_json = manifest->json;
+    if (ptm_manifest_check_schema(manifest) != PTM_OK)
+        PTM_TRY(REMARK(inquiry, "%s", ptm_last_error()));
+    if (!evidence->raw_report)
+        PTM_TRY(REMARK(inquiry, "no raw capture is retained; add the .nsys-rep or its export"));
+    PTM_TRY(check_labels(inquiry, declared));
+    PTM_TRY(check_files(inquiry, manifest));
+    PTM_TRY(check_id(inquiry, "run", declared->run_id, given->run_id));
+    PTM_TRY(check_id(inquiry, "correlation", declared->correlation_id, given->correlation_id));
+    if (evidence->provenance_diagnostics.count == 0)
+        return bind(inquiry, declared);
+    evidence->binding = PTM_BINDING_MISMATCH;
+    return PTM_OK;
+}
+
+ptm_status ptm_check_provenance(ptm_inquiry *inquiry) {
+    ptm_evidence *evidence = inquiry->evidence;
+    ptm_manifest manifest;
+    if (evidence->status == PTM_EVIDENCE_FAILED)
+        return REMARK(inquiry, "no manifest was read");
+    ptm_status status = ptm_manifest_read(&evidence->folder, &manifest);
+    if (!ptm_is_bad_input(status))
+        return status == PTM_OK ? check_manifest(inquiry, &manifest) : status;
+    PTM_TRY(REMARK(inquiry, "%s", ptm_last_error()));
+    PTM_TRY(ptm_folder_hash(&evidence->folder));
+    const ptm_entry *raw = evidence->raw_report;
+    if (raw && !raw->sha256[0])
+        return PTM_DIAGNOSE(inquiry, "%s: cannot be hashed: %s", raw->path,
+                            strerror(raw->error_number));
+    return PTM_OK;
+}

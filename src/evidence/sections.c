@@ -1,0 +1,188 @@
+/* The rows that the evidence shows, and the projections that its verdicts are made from. Only the
+ * former are cut. */
+#include "evidence/inquiry.h"
+
+#include "base/sort.h"
+#include "base/utf8.h"
+
+enum { SUMMARY_LIMIT = 100, TIMELINE_LIMIT = 500 };
+
+static const ptm_report_kind kinds[PTM_SECTIONS] = {
+    PTM_REPORT_KERNEL_SUM, PTM_REPORT_API_SUM, PTM_REPORT_MEMORY_TIME_SUM,
+    PTM_REPORT_PROJECTION_TRACE, PTM_REPORT_GPU_TRACE};
+
+static const ptm_column summary_columns[] = {
+    {"name", .unit = PTM_SYMBOL},       {"total_ns", .unit = PTM_NS},
+    {"count", .unit = PTM_COUNT},       {"average_ns", .unit = PTM_REAL_NS},
+    {"median_ns", .unit = PTM_REAL_NS}, {"minimum_ns", .unit = PTM_NS},
+    {"maximum_ns", .unit = PTM_NS},     {"stddev_ns", .unit = PTM_REAL_NS},
+    {"category", .unit = PTM_LABEL},
+};
+
+static const ptm_column timeline_columns[] = {
+    {"name", .unit = PTM_SYMBOL},
+    {"kind", .unit = PTM_LABEL},
+    {"device", .unit = PTM_NAME},
+    {"context", .unit = PTM_LABEL},
+    {"stream", .unit = PTM_LABEL},
+    {"correlation_id", .unit = PTM_LABEL},
+    {"semantic_key", .unit = PTM_NAME},
+    {"start_ns", .unit = PTM_TIMESTAMP},
+    {"duration_ns", .unit = PTM_NS},
+    {"projected_start_ns", .unit = PTM_TIMESTAMP},
+    {"projected_duration_ns", .unit = PTM_NS},
+    {"gpu_operations", .unit = PTM_COUNT},
+};
+
+/* A report's named rows, in the order in which they are shown. */
+typedef struct ranking {
+    const ptm_sheet *sheet;
+    uint32_t *rows;
+    size_t count;
+} ranking;
+
+static ptm_status text_at(ptm_rows *rows, const ptm_sheet *sheet, size_t row,
+                          ptm_report_field field, const char **out_text) {
+    ptm_str text = ptm_sheet_text(sheet, row, field);
+    ptm_buffer clean = {0};
+    if (text.bytes)
+        PTM_TRY(ptm_utf8_append_clean(&rows->arena, &clean, text));
+    *out_text = clean.items;
+    return PTM_OK;
+}
+
+static ptm_status add_summary_row(ptm_rows *rows, const ptm_sheet *sheet, size_t row) {
+    const ptm_sheet_value *values = ptm_sheet_type(sheet, sheet->type[row]);
+    const char *name;
+    const char *category;
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_NAME, &name));
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_CATEGORY, &category));
+    return PTM_ADD_ROW(
+        rows, ptm_text(name), ptm_int(values[PTM_REPORT_TOTAL].integer),
+        ptm_int(values[PTM_REPORT_COUNT].integer), ptm_real(values[PTM_REPORT_AVERAGE].real),
+        ptm_real(values[PTM_REPORT_MEDIAN].real), ptm_int(values[PTM_REPORT_MINIMUM].integer),
+        ptm_int(values[PTM_REPORT_MAXIMUM].integer), ptm_real(values[PTM_REPORT_STDDEV].real),
+        ptm_text(category));
+}
+
+static ptm_status add_timeline_row(ptm_rows *rows, const ptm_sheet *sheet, size_t row,
+                                   bool is_range) {
+    const char *name;
+    const char *device;
+    const char *context;
+    const char *stream;
+    const char *link = NULL;
+    int64_t id = ptm_sheet_integer(sheet, row, PTM_REPORT_CORRELATION);
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_NAME, &name));
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_DEVICE, &device));
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_CONTEXT, &context));
+    PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_STREAM, &stream));
+    if (id != PTM_NONE)
+        PTM_TRY(ptm_arena_printf(&rows->arena, &link, "%lld", (long long)id));
+    const char *label = is_range ? ptm_label_of(name) : NULL;
+    return PTM_ADD_ROW(rows, ptm_text(label ? label : name),
+                       ptm_text(is_range ? "nvtx_range" : "gpu_operation"), ptm_text(device),
+                       ptm_text(context), ptm_text(stream), ptm_text(link), ptm_text(label),
+                       ptm_int(ptm_sheet_integer(sheet, row, PTM_REPORT_START)),
+                       ptm_int(ptm_sheet_integer(sheet, row, PTM_REPORT_DURATION)),
+                       ptm_int(ptm_sheet_integer(sheet, row, PTM_REPORT_PROJECTED_START)),
+                       ptm_int(ptm_sheet_integer(sheet, row, PTM_REPORT_PROJECTED_DURATION)),
+                       ptm_int(ptm_sheet_integer(sheet, row, PTM_REPORT_GPU_OPERATIONS)));
+}
+
+/* Summaries go by total, largest first, and timelines by start. */
+static ptm_status rank(ptm_arena *scratch, const ptm_sheet *sheet, bool is_summary, ranking *out) {
+    int64_t *keys;
+    *out = (ranking){.sheet = sheet};
+    PTM_TRY(PTM_ALLOC(scratch, keys, sheet->count));
+    PTM_TRY(PTM_ALLOC(scratch, out->rows, sheet->count));
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        if (!ptm_row_is_named(sheet, row))
+            continue;
+        keys[out->count] = is_summary ? ~ptm_sheet_integer(sheet, row, PTM_REPORT_TOTAL)
+                                      : ptm_sheet_integer(sheet, row, PTM_REPORT_START);
+        out->rows[out->count++] = row;
+    }
+    PTM_TRY(ptm_sort_pairs(scratch->context, keys, out->rows, out->count));
+    ptm_arena_free(scratch, keys);
+    return PTM_OK;
+}
+
+static ptm_status add_label(ptm_inquiry *inquiry, ptm_str name, ptm_buffer *clean,
+                            uint32_t *out_label) {
+    clean->count = 0;
+    PTM_TRY(ptm_utf8_append_clean(&inquiry->scratch, clean, name));
+    inquiry->names_domains = inquiry->names_domains || clean->items[0] == ':';
+    return ptm_dict_add(&inquiry->labels, NULL, ptm_str_of(ptm_label_of(clean->items)), out_label);
+}
+
+static ptm_status add_projections(ptm_inquiry *inquiry, const ptm_report *report,
+                                  const ranking *ranked) {
+    ptm_buffer clean = {0};
+    PTM_TRY(PTM_RESERVE(&inquiry->scratch, &inquiry->projections, ranked->count));
+    for (size_t i = 0; i < ranked->count; i++) {
+        ptm_projection *range = &inquiry->projections.items[inquiry->projections.count++];
+        *range = (ptm_projection){report, .row = ranked->rows[i]};
+        PTM_TRY(add_label(inquiry, ptm_sheet_text(ranked->sheet, range->row, PTM_REPORT_NAME),
+                          &clean, &range->label));
+    }
+    return PTM_OK;
+}
+
+/* Names break ties of start, so the rows that tie with the last one may yet be shown. */
+static size_t contenders(const ranking *ranked, size_t shown) {
+    size_t count = shown;
+    while (count < ranked->count &&
+           ptm_sheet_integer(ranked->sheet, ranked->rows[count], PTM_REPORT_START) ==
+               ptm_sheet_integer(ranked->sheet, ranked->rows[shown - 1], PTM_REPORT_START))
+        count++;
+    return count;
+}
+
+static ptm_status add_report(ptm_inquiry *inquiry, ptm_section section,
+                             const ptm_exhibit *exhibit) {
+    ptm_section_rows *own = &inquiry->evidence->sections[section];
+    const ptm_sheet *sheet = &exhibit->report->rows;
+    bool is_summary = section < PTM_SECTION_RANGES;
+    ranking ranked;
+    PTM_TRY(rank(&inquiry->scratch, sheet, is_summary, &ranked));
+    size_t shown = PTM_MIN(ranked.count, (size_t)(is_summary ? SUMMARY_LIMIT : TIMELINE_LIMIT));
+    size_t count = is_summary ? shown : contenders(&ranked, shown);
+    for (size_t i = 0; i < count; i++)
+        PTM_TRY(is_summary ? add_summary_row(&own->rows, sheet, ranked.rows[i])
+                           : add_timeline_row(&own->rows, sheet, ranked.rows[i],
+                                              section == PTM_SECTION_RANGES));
+    if (section == PTM_SECTION_RANGES)
+        PTM_TRY(add_projections(inquiry, exhibit->report, &ranked));
+    ptm_arena_free(&inquiry->scratch, ranked.rows);
+    own->covered = exhibit->file->wanted = true;
+    own->total_rows += ranked.count;
+    return PTM_PUSH(inquiry->arena, &inquiry->evidence->limits,
+                    ((ptm_limit){exhibit->title, ranked.count, shown}));
+}
+
+static ptm_status cut_timeline(ptm_rows *rows) {
+    const ptm_order orders[] = {{.column = (size_t)ptm_schema_find(rows->schema, "start_ns")},
+                                {.column = (size_t)ptm_schema_find(rows->schema, "name")}};
+    uint32_t *first;
+    size_t kept = PTM_MIN(rows->count, (size_t)TIMELINE_LIMIT);
+    PTM_TRY(ptm_rows_sort(rows, orders, PTM_COUNT_OF(orders)));
+    PTM_TRY(ptm_identity_order(&rows->arena, kept, &first));
+    return ptm_rows_reorder(rows, first, kept);
+}
+
+ptm_status ptm_list_sections(ptm_inquiry *inquiry) {
+    for (ptm_section section = 0; section < PTM_SECTIONS; section++) {
+        ptm_rows *rows = &inquiry->evidence->sections[section].rows;
+        bool is_summary = section < PTM_SECTION_RANGES;
+        *rows = ptm_rows_of(inquiry->arena->context,
+                            is_summary
+                                ? (ptm_schema){summary_columns, PTM_COUNT_OF(summary_columns)}
+                                : (ptm_schema){timeline_columns, PTM_COUNT_OF(timeline_columns)});
+        for (const ptm_exhibit *at = NULL; (at = ptm_next_exhibit(inquiry, kinds[section], at));)
+            PTM_TRY(add_report(inquiry, section, at));
+        if (!is_summary)
+            PTM_TRY(cut_timeline(rows));
+    }
+    return PTM_OK;
+}

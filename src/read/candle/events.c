@@ -1,0 +1,201 @@
+#include "read/candle/events.h"
+
+#include "base/number.h"
+
+typedef struct span {
+    int64_t start, duration; /* PTM_NONE until their lines come */
+    uint32_t name, parent;
+} span;
+
+typedef struct interval {
+    int64_t start, duration;
+    uint32_t span, queue;
+} interval;
+
+struct ptm_candle_events {
+    ptm_arena *scratch;
+    ptm_capture *capture;
+    uint32_t process, thread;
+    ptm_dict span_ids; /* numbers the spans */
+    PTM_VEC(span) spans;
+    PTM_VEC(interval) intervals;
+    ptm_dict devices; /* (the device's name) and its clock's: numbers the capture's devices */
+    ptm_dict streams; /* those whose ids are not numbers */
+};
+
+ptm_status ptm_candle_events_create(ptm_arena *scratch, ptm_capture *capture,
+                                    ptm_candle_events **out_events) {
+    PTM_TRY(PTM_ALLOC(scratch, *out_events, 1));
+    ptm_candle_events *events = *out_events;
+    *events =
+        (ptm_candle_events){scratch, capture, .span_ids = ptm_dict_of(scratch, 0),
+                            .devices = ptm_dict_of(scratch, 1), .streams = ptm_dict_of(scratch, 0)};
+    PTM_TRY(ptm_capture_process(capture, 0, PTM_NONE, &events->process));
+    return ptm_capture_thread(capture, events->process, PTM_NONE, &events->thread);
+}
+
+/* PTM_NO_ID where the key is optional and absent. */
+static ptm_status find_span(ptm_candle_events *events, const json_t *line, const char *key,
+                            ptm_presence presence, uint32_t *out_span) {
+    const char *id;
+    *out_span = PTM_NO_ID;
+    PTM_TRY(ptm_tree_text(line, key, presence, &id));
+    if (id)
+        PTM_TRY(ptm_dict_add(&events->span_ids, NULL, ptm_str_of(id), out_span));
+    if (*out_span != events->spans.count)
+        return PTM_OK;
+    return PTM_PUSH(events->scratch, &events->spans,
+                    ((span){PTM_NONE, PTM_NONE, PTM_NO_ID, PTM_NO_ID}));
+}
+
+static ptm_status refuse_span(const ptm_candle_events *events, uint32_t id, const char *fault) {
+    return PTM_FAIL(PTM_ERROR_DAMAGED, "span '%s' %s", ptm_dict_text(&events->span_ids, id).bytes,
+                    fault);
+}
+
+static ptm_status start_span(ptm_candle_events *events, const json_t *line) {
+    uint32_t id;
+    uint32_t parent;
+    const char *name;
+    PTM_TRY(find_span(events, line, "id", PTM_REQUIRED, &id));
+    PTM_TRY(find_span(events, line, "parent_id", PTM_OPTIONAL, &parent));
+    PTM_TRY(ptm_tree_text(line, "name", PTM_REQUIRED, &name));
+    span *started = &events->spans.items[id];
+    if (started->start != PTM_NONE)
+        return refuse_span(events, id, "starts twice");
+    started->parent = parent;
+    PTM_TRY(ptm_tree_count(line, "start_ns", &started->start));
+    return ptm_capture_string(events->capture, ptm_str_of(name), &started->name);
+}
+
+static ptm_status end_span(ptm_candle_events *events, const json_t *line) {
+    uint32_t id;
+    PTM_TRY(find_span(events, line, "id", PTM_REQUIRED, &id));
+    if (events->spans.items[id].duration != PTM_NONE)
+        return refuse_span(events, id, "ends twice");
+    return ptm_tree_count(line, "duration_ns", &events->spans.items[id].duration);
+}
+
+/* The digits that end a name, as in "cuda:0", or PTM_NONE. */
+static int64_t last_number(const char *name) {
+    size_t first = strlen(name);
+    int64_t number;
+    while (first && ptm_is_digit(name[first - 1]))
+        first--;
+    return ptm_parse_int(ptm_str_of(name + first), &number) ? number : PTM_NONE;
+}
+
+/* Times on two clocks never meet, so a device that has two is two devices. */
+static ptm_status find_device(ptm_candle_events *events, const json_t *line, uint32_t *out_device) {
+    ptm_capture *capture = events->capture;
+    const char *name;
+    const char *clock;
+    PTM_TRY(ptm_tree_text(line, "device", PTM_REQUIRED, &name));
+    PTM_TRY(ptm_tree_text(line, "clock_id", PTM_REQUIRED, &clock));
+    ptm_device device = {.number = last_number(name)};
+    PTM_TRY(ptm_capture_string(capture, ptm_str_of(name), &device.name));
+    PTM_TRY(
+        ptm_dict_add(&events->devices, (int64_t[]){device.name}, ptm_str_of(clock), out_device));
+    if (*out_device < capture->devices.count)
+        return PTM_OK;
+    PTM_TRY(PTM_PUSH(&capture->arena, &capture->clocks, (ptm_clock){PTM_CLOCK_NS}));
+    return PTM_PUSH(&capture->arena, &capture->devices, device);
+}
+
+/* Streams with a name in place of a number are numbered -1, -2... */
+static ptm_status find_queue(ptm_candle_events *events, const json_t *line, uint32_t *out_queue) {
+    ptm_queue queue = {.context = PTM_NONE, .process = events->process};
+    const char *stream;
+    PTM_TRY(find_device(events, line, &queue.device));
+    PTM_TRY(ptm_tree_text(line, "stream_id", PTM_REQUIRED, &stream));
+    queue.clock = queue.device + 1; /* the first is the host's */
+    if (!ptm_parse_int(ptm_str_of(stream), &queue.stream) || queue.stream < 0) {
+        uint32_t id;
+        PTM_TRY(ptm_dict_add(&events->streams, NULL, ptm_str_of(stream), &id));
+        queue.stream = -1 - (int64_t)id;
+    }
+    return ptm_capture_queue(events->capture, queue, out_queue);
+}
+
+static ptm_status add_interval(ptm_candle_events *events, const json_t *line) {
+    interval timed;
+    PTM_TRY(find_span(events, line, "span_id", PTM_REQUIRED, &timed.span));
+    PTM_TRY(find_queue(events, line, &timed.queue));
+    PTM_TRY(ptm_tree_count(line, "start_ns", &timed.start));
+    PTM_TRY(ptm_tree_count(line, "duration_ns", &timed.duration));
+    return PTM_PUSH(events->scratch, &events->intervals, timed);
+}
+
+ptm_status ptm_candle_events_add(ptm_candle_events *events, const char *kind, const json_t *line) {
+    if (strcmp(kind, "span_start") == 0)
+        return start_span(events, line);
+    if (strcmp(kind, "span_end") == 0)
+        return end_span(events, line);
+    return strcmp(kind, "device_interval") == 0 ? add_interval(events, line) : PTM_OK;
+}
+
+/* An end that overflows is past the model's limit, so the event is counted as invalid. */
+static int64_t end_of(int64_t start, int64_t duration) {
+    return duration > INT64_MAX - start ? INT64_MAX : start + duration;
+}
+
+static ptm_status check_spans(const ptm_candle_events *events, int64_t *latest) {
+    for (uint32_t id = 0; id < events->spans.count; id++) {
+        span own = events->spans.items[id];
+        if (own.start == PTM_NONE)
+            return refuse_span(events, id, "is referred to, but never starts");
+        *latest = PTM_MAX(*latest, end_of(own.start, PTM_MAX(own.duration, 0)));
+    }
+    return PTM_OK;
+}
+
+static ptm_status fill_ranges(const ptm_candle_events *events, int64_t latest) {
+    ptm_capture *capture = events->capture;
+    ptm_events *ranges = &capture->ranges;
+    ptm_dict types = ptm_dict_of(events->scratch, 2);
+    PTM_TRY(ptm_events_resize(&capture->arena, ranges, events->spans.count, PTM_EVENTS_PARENT));
+    for (size_t row = 0; row < ranges->count; row++) {
+        span own = events->spans.items[row];
+        ptm_range_type type = {.name = own.name,
+                               .thread = events->thread,
+                               .queue = PTM_NO_ID,
+                               .unfinished = own.duration == PTM_NONE};
+        ranges->start[row] = own.start;
+        ranges->end[row] = type.unfinished ? latest : end_of(own.start, own.duration);
+        ranges->parent[row] = own.parent;
+        PTM_TRY(ptm_dict_add(&types, (int64_t[]){type.name, type.unfinished}, PTM_NO_TEXT,
+                             &ranges->type[row]));
+        if (ranges->type[row] == capture->range_types.count)
+            PTM_TRY(PTM_PUSH(&capture->arena, &capture->range_types, type));
+        ptm_health_add(&capture->health, PTM_NOTE_UNFINISHED_RANGE, type.unfinished,
+                       ptm_capture_text(capture, type.name));
+    }
+    return PTM_OK;
+}
+
+static ptm_status fill_work(const ptm_candle_events *events) {
+    ptm_capture *capture = events->capture;
+    ptm_events *work = &capture->work;
+    ptm_dict types = ptm_dict_of(events->scratch, 2);
+    PTM_TRY(ptm_events_resize(&capture->arena, work, events->intervals.count, PTM_EVENTS_PARENT));
+    for (size_t row = 0; row < work->count; row++) {
+        interval own = events->intervals.items[row];
+        ptm_work_type type = ptm_work_type_of(PTM_WORK_PASS);
+        type.name = events->spans.items[own.span].name;
+        type.queue = own.queue;
+        work->start[row] = own.start;
+        work->end[row] = end_of(own.start, own.duration);
+        work->parent[row] = own.span;
+        PTM_TRY(ptm_dict_add(&types, (int64_t[]){type.name, type.queue}, PTM_NO_TEXT,
+                             &work->type[row]));
+        if (work->type[row] == capture->work_types.count)
+            PTM_TRY(PTM_PUSH(&capture->arena, &capture->work_types, type));
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_candle_events_finish(ptm_candle_events *events, int64_t end) {
+    PTM_TRY(check_spans(events, &end));
+    PTM_TRY(fill_ranges(events, end));
+    return fill_work(events);
+}

@@ -1,0 +1,185 @@
+#include "read/candle/trace.h"
+
+#include "read/candle/events.h"
+
+#define SCHEMA_PREFIX "candle-graph/trace/"
+
+enum { PIECE_SIZE = 256 << 10 };
+
+typedef struct reading {
+    ptm_arena *arena; /* holds the contract, and all that the capture does not keep */
+    ptm_capture *capture;
+    ptm_candle_events *events;
+    ptm_contract contract;
+    size_t line;
+    bool begun, ended;
+    int64_t end_time;
+    const char *failure; /* the reason that a failed run gave */
+} reading;
+
+static ptm_status read_meta(reading *state, const json_t *meta) {
+    const char *schema;
+    const char *version;
+    json_t *promise;
+    PTM_TRY(ptm_tree_text(meta, "schema", PTM_REQUIRED, &schema));
+    if (strcmp(schema, SCHEMA_PREFIX "9") != 0 && strcmp(schema, SCHEMA_PREFIX "10") != 0)
+        return PTM_FAIL(PTM_ERROR_DAMAGED,
+                        "the schema is '%s', and passtime reads " SCHEMA_PREFIX "9 and 10", schema);
+    PTM_TRY(ptm_tree_copy(state->arena, meta, "run_id", &state->contract.run_id));
+    PTM_TRY(ptm_tree_copy(state->arena, meta, "correlation_id", &state->contract.correlation_id));
+    PTM_TRY(ptm_tree_get(meta, "capture_contract", JSON_OBJECT, PTM_OPTIONAL, &promise));
+    PTM_TRY(ptm_contract_read_labels(state->arena, promise, PTM_OPTIONAL, &state->contract));
+    PTM_TRY(ptm_tree_text(meta, "candle_version", PTM_OPTIONAL, &version));
+    state->begun = true;
+    return ptm_arena_printf(&state->capture->arena, &state->capture->producer, "Candle%s%s",
+                            version ? " " : "", version ? version : "");
+}
+
+static ptm_status read_terminal(reading *state, const json_t *terminal) {
+    const char *outcome;
+    PTM_TRY(ptm_tree_text(terminal, "outcome", PTM_REQUIRED, &outcome));
+    PTM_TRY(ptm_tree_count(terminal, "timestamp_ns", &state->end_time));
+    state->ended = true;
+    if (strcmp(outcome, "failed") == 0)
+        return ptm_tree_copy(state->arena, terminal, "reason", &state->failure);
+    if (strcmp(outcome, "complete") != 0)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "the outcome '%s' is neither complete nor failed",
+                        outcome);
+    return PTM_OK;
+}
+
+static ptm_status read_object(reading *state, const json_t *object) {
+    const char *kind;
+    PTM_TRY(ptm_tree_text(object, "kind", PTM_REQUIRED, &kind));
+    if (state->ended)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "nothing may follow the terminal line");
+    if ((strcmp(kind, "meta") == 0) == state->begun)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "a trace has one meta line, which comes first");
+    if (!state->begun)
+        return read_meta(state, object);
+    return strcmp(kind, "terminal") == 0 ? read_terminal(state, object)
+                                         : ptm_candle_events_add(state->events, kind, object);
+}
+
+/* A last line that has no end and does not parse is where the writer was cut off. */
+static ptm_status read_line(reading *state, ptm_str line, bool has_end) {
+    size_t blanks = 0;
+    json_t *object;
+    state->line++;
+    while (blanks < line.length && line.bytes[blanks] && strchr(" \t\r", line.bytes[blanks]))
+        blanks++;
+    if (blanks == line.length)
+        return PTM_OK;
+    ptm_status status = ptm_tree_parse(line, state->line, &object);
+    if (status != PTM_OK)
+        return !has_end && state->begun && !state->ended ? PTM_OK : status;
+    status = read_object(state, object);
+    json_decref(object);
+    return status == PTM_OK ? PTM_OK
+                            : PTM_FAIL(status, "line %zu: %s", state->line, ptm_last_error());
+}
+
+static ptm_status read_lines(reading *state, ptm_input *input) {
+    ptm_buffer text = {0};
+    for (size_t got = 1; got;) {
+        PTM_TRY(PTM_RESERVE(state->arena, &text, PTM_MAX(text.count, (size_t)PIECE_SIZE)));
+        PTM_TRY(ptm_input_read(input, text.items + text.count, text.capacity - text.count, &got));
+        const char *at = text.items;
+        const char *end = at + text.count + got;
+        for (const char *stop; (stop = memchr(at, '\n', (size_t)(end - at))); at = stop + 1)
+            PTM_TRY(read_line(state, (ptm_str){at, (size_t)(stop - at)}, true));
+        text.count = (size_t)(end - at);
+        memmove(text.items, at, text.count);
+    }
+    return read_line(state, ptm_buffer_str(&text), false);
+}
+
+static ptm_status read_trace(reading *state, ptm_input *input) {
+    ptm_capture *capture = state->capture;
+    PTM_TRY(ptm_candle_events_create(state->arena, capture, &state->events));
+    PTM_TRY(read_lines(state, input));
+    PTM_TRY(ptm_candle_events_finish(state->events, state->end_time));
+    capture->times_only_chosen_work = true;
+    capture->loaded = PTM_PART_WORK | PTM_PART_RANGES;
+    ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, !state->ended, capture->source);
+    ptm_health_add(&capture->health, PTM_NOTE_SESSION_FAILED, state->failure != NULL,
+                   state->failure);
+    return PTM_OK;
+}
+
+static ptm_status open_trace(ptm_input *input, ptm_capture *capture) {
+    ptm_arena scratch = ptm_arena_of(capture->arena.context);
+    ptm_status status = read_trace(&(reading){&scratch, .capture = capture}, input);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+/* A writer may sort its keys, and put the schema after more labels than the head holds. */
+static bool is_trace(const ptm_input *input) {
+    static const char *const marks[] = {"\"" SCHEMA_PREFIX, "\"candle-graph\\/trace\\/",
+                                        "\"capture_contract\""};
+    const char *line_end = memchr(input->head.bytes, '\n', input->head.length);
+    size_t length = line_end ? (size_t)(line_end - input->head.bytes) : input->head.length;
+    if (!memchr(input->head.bytes, '{', PTM_MIN(length, (size_t)4)))
+        return false;
+    for (size_t i = 0; i < PTM_COUNT_OF(marks); i++)
+        if (memmem(input->head.bytes, length, marks[i], strlen(marks[i])))
+            return true;
+    return false;
+}
+
+const ptm_reader ptm_candle_reader = {
+    .name = "candle",
+    .endings = (const char *const[]){NULL},
+    .recognises = is_trace,
+    .open = open_trace,
+};
+
+static ptm_status check_labels(const reading *state, ptm_texts *caveats) {
+    const ptm_capture *capture = state->capture;
+    const ptm_texts *required = &state->contract.labels[PTM_LABELS_REQUIRED];
+    size_t *spans; /* by name */
+    PTM_TRY(PTM_ALLOC(state->arena, spans, capture->strings.count));
+    for (size_t row = 0; row < capture->ranges.count; row++)
+        spans[ptm_range_type_at(capture, row)->name]++;
+    for (size_t i = 0; i < required->count; i++) {
+        uint32_t name = ptm_dict_find(&capture->strings, NULL, ptm_str_of(required->items[i]));
+        size_t count = name == PTM_NO_ID ? 0 : spans[name];
+        if (count != 1)
+            PTM_TRY(PTM_ADD_TEXT(state->arena, caveats,
+                                 "%s: the required label '%s' names %zu spans, not one",
+                                 capture->source, required->items[i], count));
+    }
+    return PTM_OK;
+}
+
+static ptm_status read_promise(reading *state, ptm_input *input, ptm_texts *caveats) {
+    if (!is_trace(input))
+        return PTM_FAIL(PTM_ERROR_FORMAT, "not a candle-graph trace (trace/9 or trace/10 JSONL)");
+    PTM_TRY(ptm_capture_create(state->arena->context, input->path, &state->capture));
+    PTM_TRY(read_trace(state, input));
+    if (!state->ended)
+        return PTM_FAIL(PTM_ERROR_DAMAGED, "the trace is cut short: it has no terminal line");
+    const char *stray = ptm_contract_stray_label(&state->contract);
+    if (stray)
+        return PTM_FAIL(PTM_ERROR_DAMAGED,
+                        "the label '%s' must be required, and either GPU-expected or CPU-only",
+                        stray);
+    if (state->failure)
+        PTM_TRY(PTM_ADD_TEXT(state->arena, caveats, "%s: the traced run failed: %s",
+                             state->capture->source, state->failure));
+    return check_labels(state, caveats);
+}
+
+ptm_status ptm_candle_read_contract(ptm_arena *arena, const char *path, ptm_contract *out_contract,
+                                    ptm_texts *caveats) {
+    reading state = {.arena = arena};
+    ptm_input *input;
+    ptm_status status = ptm_input_open(arena->context, path, &input);
+    if (status == PTM_OK)
+        status = read_promise(&state, input, caveats);
+    ptm_capture_destroy(state.capture);
+    ptm_input_close(input);
+    *out_contract = state.contract;
+    return ptm_in_file(status, path);
+}
