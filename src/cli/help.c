@@ -60,7 +60,7 @@ ptm_status ptm_help_of(const ptm_page *page, const ptm_help *help, const ptm_syn
 }
 
 ptm_status ptm_help_tables(const ptm_page *page) {
-    enum { COLUMN = 12 };
+    enum { COLUMN = 17 };
     ptm_write(page->output, "Usage: passtime show TABLE CAPTURE... [options]\n");
     heading(page, "Tables");
     for (size_t i = 0; ptm_analysis_at(i); i++)

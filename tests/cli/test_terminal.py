@@ -63,7 +63,7 @@ def test_the_summary_answers_on_one_screen(training):
     screen = run(training, env=UTF_8).stdout
     assert len(screen.splitlines()) <= 40
     assert re.search(r"Test GPU +4\.80 ms .* 57\.3% +10\.4% +5\.2% +27\.1%", screen)
-    assert re.search(r"median 1\.00 ms .*'iter #'", screen)
+    assert re.search(r"median 1\.00 ms, .*'iter #'", " ".join(screen.split()))
     assert re.search(r"^gemm .* 2\.50 ms +66\.7% +█", screen, re.MULTILINE)
     assert "warning: 5 GPU operations" in screen
 

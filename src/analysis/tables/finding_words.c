@@ -92,9 +92,8 @@ static ptm_status say_communication(wording *say) {
     PTM_TRY(SAY(say, "%s communicating with no compute beside it%s", say->opening,
                 say->losses->straggler.subject ? ", apart from waiting for the straggler" : ""));
     PTM_TRY(ptm_shorten_names(say->losses->arena, &name, 1));
-    return name ? SAY(say, "%s; most is %s, of whose %s compute hides %s", say->text, name,
-                      time_of(say, top->extra).text,
-                      percent(PTM_MAX(top->extra - top->time, 0), top->extra).text)
+    return name ? SAY(say, "%s; %s runs for %s, and %s of that is exposed", say->text, name,
+                      time_of(say, top->extra).text, percent(top->time, top->extra).text)
                 : PTM_OK;
 }
 

@@ -48,18 +48,19 @@ static void add_device(measuring *job, uint32_t device, const uint32_t *rows, si
         uint32_t row = rows[i];
         int64_t start = capture->work.start[row];
         int64_t end = capture->work.end[row];
+        int64_t duration = ptm_events_duration(&capture->work, row);
         bool is_kernel = ptm_work_type_at(capture, row)->kind == PTM_WORK_KERNEL;
         ptm_phase_figures *own = &job->own[attribution->path_of_work[row]];
         own->ops++;
-        own->self_ns += end - start;
+        own->self_ns += duration;
         own->kernels += is_kernel;
-        own->kernel_ns += is_kernel ? end - start : 0;
+        own->kernel_ns += is_kernel ? duration : 0;
         if (ptm_in_counted_step(job->counted, row)) {
             own->step_ops++;
-            own->step_ns += end - start;
+            own->step_ns += duration;
         }
         if (attribution->inherited_of_work)
-            job->own[attribution->inherited_of_work[row]].inferred_ns += end - start;
+            job->own[attribution->inherited_of_work[row]].inferred_ns += duration;
         if (start >= reach && (i + 1 == count || end <= capture->work.start[rows[i + 1]]))
             own->busy_ns += end - start;
         else

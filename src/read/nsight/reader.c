@@ -3,8 +3,11 @@
 #include "read/nsight/source.h"
 
 static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
-    (void)capture;
     ptm_nsight_source *source = state;
+    if (parts & PTM_PART_WAITS) { /* work says which device each context is on */
+        parts |= PTM_PART_WORK & ~capture->loaded;
+        capture->loaded |= PTM_PART_WORK;
+    }
     if (parts & PTM_PART_WORK)
         PTM_TRY(ptm_nsight_read_work(source));
     if (parts & PTM_PART_CALLS)

@@ -11,7 +11,8 @@ enum { EVENT = PTM_NSIGHT_QUEUE_TRAITS, SYNC_TYPE, RECORD_CORRELATION = SYNC_TYP
 typedef struct reading {
     ptm_nsight_source *source;
     ptm_arena scratch;
-    ptm_dict events; /* (process, event id) */
+    ptm_dict events;        /* (process, event id) */
+    ptm_nsight_map devices; /* (process, context) → the device of its work */
 
     /* The event records, as columns. */
     PTM_VEC(int64_t) links;
@@ -21,13 +22,34 @@ typedef struct reading {
     ptm_dict type_keys; /* (traits, awaited queue), in the order of the capture's wait types */
 } reading;
 
+static ptm_status map_contexts(reading *state) {
+    const ptm_capture *capture = state->source->capture;
+    for (size_t i = 0; i < capture->queues.count; i++) {
+        const ptm_queue *queue = &capture->queues.items[i];
+        PTM_TRY(ptm_nsight_map_put(&state->devices, (int64_t[]){queue->process, queue->context},
+                                   queue->device));
+    }
+    return PTM_OK;
+}
+
+/* nsys writes device 0 in these tables whatever the device was, so the context decides. */
+static ptm_status find_queue(reading *state, const int64_t *traits, uint32_t *out_queue) {
+    ptm_queue queue = {.context = traits[PTM_NSIGHT_CONTEXT], .stream = traits[PTM_NSIGHT_STREAM]};
+    PTM_TRY(ptm_nsight_process(state->source, traits[PTM_NSIGHT_PID], &queue.process));
+    int64_t device = ptm_nsight_map_get(&state->devices, (int64_t[]){queue.process, queue.context});
+    if (device == PTM_NONE)
+        return ptm_nsight_queue(state->source, traits, out_queue);
+    queue.device = (uint32_t)device;
+    return ptm_capture_queue(state->source->capture, queue, out_queue);
+}
+
 static ptm_status add_record(void *user, const ptm_db_row *row) {
     reading *state = user;
     int64_t key[] = {row->ints[PTM_NSIGHT_PID], row->ints[EVENT]};
     uint32_t event;
     uint32_t queue;
     PTM_TRY(ptm_dict_add(&state->events, key, PTM_NO_TEXT, &event));
-    PTM_TRY(ptm_nsight_queue(state->source, row->ints, &queue));
+    PTM_TRY(find_queue(state, row->ints, &queue));
     PTM_TRY(PTM_PUSH(&state->scratch, &state->links, row->ints[RECORD_CORRELATION]));
     PTM_TRY(PTM_PUSH(&state->scratch, &state->event_of_record, event));
     return PTM_PUSH(&state->scratch, &state->queues, queue);
@@ -63,7 +85,7 @@ static ptm_status find_type(reading *state, uint32_t trait_id, const int64_t *tr
     int64_t kind = traits[SYNC_TYPE]; /* ptm_wait_kind follows CUPTI's order */
     ptm_wait_type type = {.awaited_queue = awaited_queue};
     type.kind = kind > 0 && kind <= PTM_WAIT_DEVICE ? (ptm_wait_kind)kind : PTM_WAIT_UNKNOWN;
-    PTM_TRY(ptm_nsight_queue(state->source, traits, &type.queue));
+    PTM_TRY(find_queue(state, traits, &type.queue));
     type.process = capture->queues.items[type.queue].process;
     type.device = capture->queues.items[type.queue].device;
     if (traits[PTM_NSIGHT_STREAM] == NO_STREAM || traits[PTM_NSIGHT_STREAM] == PTM_NONE)
@@ -77,6 +99,7 @@ static ptm_status read_waits(reading *state) {
     ptm_nsight_request request = {PTM_NSIGHT_WAITS, PTM_NSIGHT_CORRELATION, fields,
                                   .trait_count = PTM_COUNT_OF(fields)};
     ptm_nsight_records records;
+    PTM_TRY(map_contexts(state));
     PTM_TRY(read_event_records(state));
     PTM_TRY(ptm_nsight_read_records(state->source->export, &capture->arena, &request, &records));
     ptm_events *waits = &capture->waits;
@@ -95,7 +118,7 @@ static ptm_status read_waits(reading *state) {
 
 ptm_status ptm_nsight_read_waits(ptm_nsight_source *source) {
     reading state = {.source = source, .scratch = ptm_arena_of(source->capture->arena.context)};
-    state.events = state.type_keys = ptm_dict_of(&state.scratch, 2);
+    state.events = state.type_keys = state.devices.keys = ptm_dict_of(&state.scratch, 2);
     ptm_status status = read_waits(&state);
     ptm_arena_release(&state.scratch);
     return status;
