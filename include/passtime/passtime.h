@@ -88,6 +88,7 @@ typedef struct ptm_table_options {
 #define PTM_TABLE_SAME_THREAD 0x2U
 #define PTM_TABLE_NO_FOLD 0x4U
 #define PTM_TABLE_OS_CALLS 0x8U
+#define PTM_TABLE_OPERATORS 0x10U
 #define PTM_TABLE_PER_STEP 0x20U
 
 typedef enum ptm_type { PTM_TYPE_INT = 0, PTM_TYPE_REAL = 1, PTM_TYPE_TEXT = 2 } ptm_type;

@@ -57,7 +57,8 @@ static ptm_status place_ranges(ptm_view *view, ptm_sweep *sweep, ptm_arena *scra
         if (row % REPORT_EVERY == 0)
             PTM_TRY(
                 ptm_progress(view->arena.context, "nesting ranges", row, capture->ranges.count));
-        if (ptm_range_type_at(capture, row)->thread != PTM_NO_ID)
+        const ptm_range_type *type = ptm_range_type_at(capture, row);
+        if (type->thread != PTM_NO_ID && ptm_is_phase(view, type))
             PTM_TRY(ptm_sweep_enter(sweep, row, &path));
         path_of_range[row] = has_parent(&capture->ranges, row) ? PTM_ROOT_PATH : path;
     }
@@ -106,8 +107,7 @@ static ptm_status attribute(ptm_view *view) {
     PTM_TRY(ptm_phases_of(view, &attribution->phases));
     PTM_TRY(ptm_paths_init(&attribution->paths, &view->arena, attribution->phases->names.count));
     PTM_TRY(PTM_ALLOC(&view->arena, attribution->path_of_work, work->count));
-    if (view->capture->ranges.count == 0 && !view->capture->totals_only)
-        ptm_view_note_source(view, PTM_NOTE_NO_RANGES);
+    ptm_view_note_no_phases(view);
     PTM_TRY(with_sweep(view, place_launches, NULL));
     if (!work->parent)
         return PTM_OK;

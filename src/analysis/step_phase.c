@@ -52,7 +52,7 @@ static ptm_status list_candidates(weighing *job) {
                           .thread = PTM_NO_ID};
         job->candidate_of_type[i] = PTM_NO_ID;
         if (type->thread == PTM_NO_ID || !leads[type->thread] || type->migrates ||
-            search->steps->loops[next.process].rule != PTM_NO_STEPS ||
+            type->is_operator || search->steps->loops[next.process].rule != PTM_NO_STEPS ||
             !search->sequences[next.process].launched)
             continue;
         PTM_TRY(ptm_dict_add(&ids, (int64_t[]){next.process, next.phase}, PTM_NO_TEXT,

@@ -55,7 +55,8 @@ static ptm_status open_range(ptm_sweep *sweep, size_t row, int64_t time) {
     const ptm_events *ranges = &sweep->capture->ranges;
     const ptm_range_type *type = ptm_range_type_at(sweep->capture, row);
     int64_t end = type->unfinished ? INT64_MAX : ranges->end[row];
-    if (end <= time || type->migrates || type->thread == PTM_NO_ID)
+    if (end <= time || type->migrates || type->thread == PTM_NO_ID ||
+        !ptm_is_phase(sweep->view, type))
         return PTM_OK;
     track *thread = &sweep->tracks[type->thread];
     uint32_t phase = ptm_phase_of(sweep->phases, ranges, row);
@@ -169,7 +170,7 @@ static ptm_status survey_threads(ptm_sweep *sweep) {
     for (size_t i = 0; i < capture->range_types.count; i++) {
         uint32_t thread = capture->range_types.items[i].thread;
         uint32_t id;
-        if (thread == PTM_NO_ID)
+        if (thread == PTM_NO_ID || !ptm_is_phase(sweep->view, &capture->range_types.items[i]))
             continue;
         PTM_TRY(ptm_dict_add(&sweep->opened, (int64_t[]){thread, folded->of_type[i]}, PTM_NO_TEXT,
                              &id));

@@ -16,6 +16,16 @@ void ptm_view_note_source(ptm_view *view, ptm_note note) {
     view->health.counts[note] = 1;
 }
 
+void ptm_view_note_no_phases(ptm_view *view) {
+    const ptm_capture *capture = view->capture;
+    for (size_t row = 0; row < capture->ranges.count; row++)
+        if (ptm_is_phase(view, ptm_range_type_at(capture, row)))
+            return;
+    if (!capture->totals_only)
+        ptm_view_note_source(view,
+                             capture->ranges.count ? PTM_NOTE_ONLY_OPERATORS : PTM_NOTE_NO_RANGES);
+}
+
 unsigned ptm_call_part(const ptm_settings *settings) {
     return settings->os_calls ? PTM_PART_OS_CALLS : PTM_PART_CALLS;
 }

@@ -11,7 +11,7 @@
 #define PTM_UNATTRIBUTED "(unattributed)"
 
 typedef struct ptm_settings {
-    bool tree, same_thread, no_fold, os_calls, per_step;
+    bool tree, same_thread, no_fold, os_calls, operators, per_step;
     const char *step; /* a glob, or NULL */
     const char **comm;
     size_t comm_count;
@@ -54,6 +54,13 @@ ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_setting
 
 /* For a note that counts sources, and that several tables may find. */
 void ptm_view_note_source(ptm_view *view, ptm_note note);
+
+static inline bool ptm_is_phase(const ptm_view *view, const ptm_range_type *type) {
+    return !type->is_operator || view->settings->operators;
+}
+
+/* Notes it when no range of the capture is a phase. */
+void ptm_view_note_no_phases(ptm_view *view);
 
 /* The calls that --os chooses between. */
 unsigned ptm_call_part(const ptm_settings *settings);

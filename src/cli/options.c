@@ -27,6 +27,8 @@
     X(SAME_THREAD, "--same-thread", 0, NULL,                                                       \
       "give work only to the phases of the thread that launched it")                               \
     X(NO_FOLD, "--no-fold", 0, NULL, "keep 'iter 17' and 'iter 18' apart")                         \
+    X(OPERATORS, "--operators", 0, NULL,                                                           \
+      "take PyTorch's operators as phases too; with --no-fold, by input shape")                    \
     X(CACHE, "--cache", 0, NULL,                                                                   \
       "keep the export of a .nsys-rep for next time, in ~/.cache/passtime or --cache=DIR")         \
     X(THREADS, "--threads", 0, "N", "use N threads; the result is the same")                       \
@@ -122,6 +124,7 @@ static ptm_status interpret(ptm_arena *arena, const char *const given[OPTION_COU
         .flags = (given[TREE] ? PTM_TABLE_TREE : 0) | (given[OS] ? PTM_TABLE_OS_CALLS : 0) |
                  (given[SAME_THREAD] ? PTM_TABLE_SAME_THREAD : 0) |
                  (given[NO_FOLD] ? PTM_TABLE_NO_FOLD : 0) |
+                 (given[OPERATORS] ? PTM_TABLE_OPERATORS : 0) |
                  (given[PER_STEP] ? PTM_TABLE_PER_STEP : 0),
     };
     out->output = given[OUTPUT];

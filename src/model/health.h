@@ -34,6 +34,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "times cannot be set beside the host's")                                                     \
     X(REPAIRED_TEXT, "repaired_text", PTM_WARNING,                                                 \
       "# {name was|names were} not valid UTF-8, and {has|have} U+FFFD for the bad bytes")          \
+    X(REPAIRED_JSON, "repaired_text", PTM_WARNING,                                                 \
+      "the JSON is invalid in # {place|places}, such as a bare quote in a name, and was repaired") \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
       "# {name is|names are} missing from the capture's string table, and {is|are} shown by "      \
       "number")                                                                                    \
@@ -74,6 +76,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NO_RANGES, "no_ranges", PTM_INFO,                                                            \
       "# {source has|sources have} no named ranges, and so no phases (add NVTX ranges, and "       \
       "record with -t cuda,nvtx)")                                                                 \
+    X(ONLY_OPERATORS, "no_ranges", PTM_INFO,                                                       \
+      "# {source has|sources have} no annotations, and so no phases (add record_function ranges, " \
+      "or take the operators with --operators)")                                                   \
     X(NO_LAUNCHES, "no_launches", PTM_INFO,                                                        \
       "# {source has|sources have} no launch calls to explain idle time (record them with nsys "   \
       "-t cuda, PyTorch's CPU activity or rocprofv3 --hip-trace)")                                 \

@@ -24,6 +24,9 @@ typedef struct ptm_reader {
     /* Judges by input->head, and by the name only where the content cannot tell. */
     bool (*recognises)(const ptm_input *input);
 
+    /* The rank that a regular file states, or PTM_NONE. May be NULL. */
+    int64_t (*rank_of)(ptm_context *context, const char *path);
+
     /* Reads what is cheap, and sets capture->loader for the rest. The input outlasts the capture.
      * PTM_ERROR_FORMAT means that a closer look showed another format. */
     ptm_status (*open)(ptm_input *input, ptm_capture *capture);

@@ -1,14 +1,18 @@
 #include "read/reader.h"
 
 #include "read/candle/trace.h"
+#include "read/chrome/reader.h"
 #include "read/native/reader.h"
 #include "read/nsight/reader.h"
+#include "syntax/json.h"
 
 static const ptm_reader *const readers[] = {
     &ptm_native_reader,
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
     &ptm_candle_reader,
+    /* Last, since it may read far into JSON to tell. */
+    &ptm_chrome_reader,
 };
 
 const ptm_reader *ptm_reader_for(const ptm_input *input) {
@@ -52,16 +56,22 @@ ptm_status ptm_refuse_input(const ptm_input *input) {
     for (size_t i = 0; i < PTM_COUNT_OF(known); i++)
         if (ptm_str_starts_with(input->head, known[i].magic))
             return PTM_FAIL(PTM_ERROR_FORMAT, "%s", known[i].cause);
-    return PTM_FAIL(PTM_ERROR_FORMAT, "not a capture that passtime reads (it reads Nsight Systems "
-                                      ".sqlite exports and .nsys-rep recordings)");
+    if (ptm_json_recognises(input->head))
+        PTM_TRY(ptm_chrome_refuse(input));
+    return PTM_FAIL(
+        PTM_ERROR_FORMAT,
+        "not a capture that passtime reads (it reads Nsight Systems "
+        ".sqlite exports and .nsys-rep recordings, and PyTorch, JAX and Chrome traces)");
 }
 
 ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capture) {
     *out_capture = NULL;
-    ptm_status status = ptm_refuse_input(input);
+    bool recognised = false;
+    ptm_status status = PTM_ERROR_FORMAT;
     for (size_t i = 0; i < PTM_COUNT_OF(readers) && status == PTM_ERROR_FORMAT; i++) {
         if (!readers[i]->recognises(input))
             continue;
+        recognised = true;
         ptm_capture *capture;
         PTM_TRY(ptm_capture_create(input->arena.context, source, &capture));
         capture->format = readers[i]->name;
@@ -71,5 +81,5 @@ ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capt
         else
             ptm_capture_destroy(capture);
     }
-    return status;
+    return recognised ? status : ptm_refuse_input(input);
 }

@@ -1,5 +1,7 @@
 #include "run/run.h"
 
+#include "run/rank_names.h"
+
 const char *ptm_version(void) {
     return PTM_VERSION;
 }
@@ -25,6 +27,7 @@ static ptm_status start(ptm_run *run, const char *const *paths, size_t count) {
     if (*cache_dir)
         PTM_TRY(ptm_arena_copy(&run->arena, ptm_str_of(*cache_dir), cache_dir));
     PTM_TRY(ptm_sources_find(&run->arena, paths, count, &run->sources));
+    PTM_TRY(ptm_name_sources_by_rank(&run->arena, &run->sources, count == 1));
     return PTM_ALLOC(&run->arena, run->readers, run->sources.all.count);
 }
 

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
+#include <math.h>
+
 static uint32_t hex_code(const char *at) {
     uint32_t code = 0;
     for (int i = 0; i < 4; i++)
@@ -78,20 +80,55 @@ bool ptm_json_says(const ptm_json_value *value, const char *word) {
     return value->kind == PTM_JSON_STRING && ptm_str_equal(text, ptm_str_of(word));
 }
 
-static int64_t with_exponent(ptm_str text, unsigned scale) {
-    enum { FARTHEST = 400, MOST_DIGITS = 18 };
-    ptm_str digits = {text.bytes, 0};
-    while (digits.length < text.length && (text.bytes[digits.length] | 0x20) != 'e')
-        digits.length++;
-    int64_t shift = 0;
-    int64_t value;
-    if (digits.length < text.length) {
-        size_t used = digits.length + 1;
-        used += used < text.length && text.bytes[used] == '+';
-        if (!ptm_parse_int((ptm_str){text.bytes + used, text.length - used}, &shift))
-            return PTM_NONE;
+/* Cuts the exponent off a number. False when it is malformed. */
+static bool take_exponent(ptm_str *text, int64_t *out_exponent) {
+    enum { FARTHEST = 400 };
+    const char *end = text->bytes + text->length;
+    const char *at = text->bytes;
+    while (at < end && (*at | 0x20) != 'e')
+        at++;
+    text->length = (size_t)(at - text->bytes);
+    *out_exponent = 0;
+    if (at++ == end)
+        return true;
+    at += at < end && *at == '+';
+    bool valid = ptm_parse_int((ptm_str){at, (size_t)(end - at)}, out_exponent);
+    *out_exponent = PTM_MAX(PTM_MIN(*out_exponent, FARTHEST), -FARTHEST);
+    return valid;
+}
+
+double ptm_json_real(const ptm_json_value *value) {
+    ptm_str digits = value->text;
+    int64_t exponent;
+    if ((value->kind != PTM_JSON_NUMBER && value->kind != PTM_JSON_STRING) ||
+        !take_exponent(&digits, &exponent))
+        return NAN;
+    bool negative = ptm_str_starts_with(digits, "-");
+    bool in_fraction = false;
+    long double sum = 0;
+    for (size_t i = negative; i < digits.length; i++) {
+        if (digits.bytes[i] == '.' && !in_fraction) {
+            in_fraction = true;
+            continue;
+        }
+        if (!ptm_is_digit(digits.bytes[i]))
+            return NAN;
+        sum = sum * 10 + (digits.bytes[i] - '0');
+        exponent -= in_fraction;
     }
-    shift = PTM_MIN(shift, FARTHEST) + scale;
+    if (digits.length == (size_t)negative + in_fraction)
+        return NAN;
+    long double power = powl(10, fabsl((long double)exponent));
+    double size = (double)(exponent < 0 ? sum / power : sum * power);
+    return negative ? -size : size;
+}
+
+static int64_t with_exponent(ptm_str digits, unsigned scale) {
+    int64_t shift;
+    int64_t value;
+    if (!take_exponent(&digits, &shift))
+        return PTM_NONE;
+    shift += scale;
     if (shift >= 0)
         return ptm_parse_scaled(digits, (unsigned)shift, &value) ? value : PTM_NONE;
 
@@ -99,7 +136,7 @@ static int64_t with_exponent(ptm_str text, unsigned scale) {
     digits.length = point ? (size_t)(point - digits.bytes) : digits.length;
     if (!ptm_parse_int(digits, &value))
         return PTM_NONE;
-    for (shift = PTM_MAX(shift, -MOST_DIGITS - 2); shift < -1; shift++)
+    for (; shift < -1; shift++)
         value /= 10;
     return value / 10 + value % 10 / 5;
 }

@@ -38,6 +38,9 @@ size_t ptm_json_unescape(ptm_str text, char *out);
  * point on the way. PTM_NONE for anything else, and on overflow. */
 int64_t ptm_json_scaled(const ptm_json_value *value, unsigned scale);
 
+/* The same as a double, to within a rounding or two. NAN for anything else. */
+double ptm_json_real(const ptm_json_value *value);
+
 static inline int64_t ptm_json_int(const ptm_json_value *value) {
     return ptm_json_scaled(value, 0);
 }

@@ -128,7 +128,7 @@ static ptm_status measure_ranges(measuring *job, ptm_mask mask) {
     PTM_TRY(PTM_ALLOC(&job->scratch, latest, capture->range_types.count));
     PTM_TRY(PTM_RESERVE(&job->scratch, &reach, 1));
     for (size_t row = 0; row < ranges->count; row++) {
-        if (!ptm_is_kept(mask, row))
+        if (!ptm_is_kept(mask, row) || !ptm_is_phase(job->view, ptm_range_type_at(capture, row)))
             continue;
         uint32_t type = ranges->type[row];
         uint32_t result = job->by_path ? attribution->path_of_range[row]

@@ -20,13 +20,12 @@ static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
     ptm_buffer buffer = {0};
     PTM_TRY(ptm_phases_of(view, &phases));
     PTM_TRY(ptm_select_host(view, &capture->ranges, &mask));
-    if (capture->ranges.count == 0 && !capture->totals_only)
-        ptm_view_note_source(view, PTM_NOTE_NO_RANGES);
+    ptm_view_note_no_phases(view);
     for (; *next < capture->ranges.count && batch->count < PTM_BATCH_ROWS; ++*next) {
         size_t row = *next;
         const ptm_range_type *type = ptm_range_type_at(capture, row);
         const char *name;
-        if (!ptm_is_kept(mask, row))
+        if (!ptm_is_kept(mask, row) || !ptm_is_phase(view, type))
             continue;
         PTM_TRY(ptm_full_range_name(capture, row, &batch->arena, &buffer));
         PTM_TRY(ptm_arena_copy(&batch->arena, ptm_buffer_str(&buffer), &name));

@@ -1,0 +1,137 @@
+/* Kineto's kernels, copies, fills and waits. */
+#include "read/chrome/types.h"
+
+void ptm_chrome_read_shape(ptm_str text, const char *label, int64_t shape[3]) {
+    shape[0] = ptm_chrome_number_after(&text, label);
+    for (int i = 1; i < 3 && shape[0] != PTM_NONE; i++)
+        shape[i] = ptm_chrome_number_after(&text, ",");
+}
+
+ptm_status ptm_chrome_add_work_type(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                    ptm_work_type type, ptm_chrome_meaning *out_meaning) {
+    ptm_capture *capture = pass->capture;
+    PTM_TRY(ptm_chrome_name(pass, traits, &type.name));
+    *out_meaning = (ptm_chrome_meaning){PTM_CHROME_WORK, .id = (uint32_t)capture->work_types.count};
+    return PTM_PUSH(&capture->arena, &capture->work_types, type);
+}
+
+static int64_t size_in(const ptm_chrome_traits *traits, ptm_chrome_field field) {
+    int64_t size = ptm_chrome_int(traits, field);
+    return size < 0 ? PTM_NONE : size;
+}
+
+/* The arguments are the authority. Without them, the pid is the device and the tid the stream. */
+static ptm_status queue_on(ptm_chrome_pass *pass, const ptm_chrome_traits *traits, int64_t stream,
+                           uint32_t *out_queue) {
+    int64_t device = ptm_chrome_int(traits, PTM_CHROME_DEVICE);
+    return ptm_chrome_queue(pass,
+                            device != PTM_NONE ? device : ptm_chrome_int(traits, PTM_CHROME_PID),
+                            ptm_chrome_int(traits, PTM_CHROME_CONTEXT), stream, out_queue);
+}
+
+static int64_t stream_of(const ptm_chrome_traits *traits) {
+    ptm_str tid = ptm_chrome_value(traits, PTM_CHROME_TID)->text;
+    int64_t stream = ptm_chrome_int(traits, PTM_CHROME_STREAM);
+    if (stream == PTM_NONE)
+        stream = ptm_chrome_int(traits, PTM_CHROME_TID);
+    return stream != PTM_NONE ? stream : ptm_chrome_number_after(&tid, "stream");
+}
+
+/* By the names of PyTorch's scalar types. */
+static int64_t element_size(ptm_str type) {
+    static const struct {
+        const char *prefix;
+        int64_t size;
+    } types[] = {{"Float8", 1},       {"Float4", 1},        {"Float", 4},  {"BFloat16", 2},
+                 {"Half", 2},         {"Double", 8},        {"Long", 8},   {"Int", 4},
+                 {"Short", 2},        {"Byte", 1},          {"Char", 1},   {"Bool", 1},
+                 {"UInt16", 2},       {"UInt32", 4},        {"UInt64", 8}, {"ComplexHalf", 4},
+                 {"ComplexFloat", 8}, {"ComplexDouble", 16}};
+    for (size_t i = 0; i < PTM_COUNT_OF(types); i++)
+        if (ptm_str_starts_with(type, types[i].prefix))
+            return types[i].size;
+    return PTM_NONE;
+}
+
+static ptm_status describe_kernel(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                  ptm_work_type *type) {
+    ptm_chrome_read_shape(ptm_chrome_value(traits, PTM_CHROME_GRID)->text, "[", type->grid);
+    ptm_chrome_read_shape(ptm_chrome_value(traits, PTM_CHROME_BLOCK)->text, "[", type->block);
+    int64_t elements =
+        PTM_MAX(size_in(traits, PTM_CHROME_ELEMENTS_IN), size_in(traits, PTM_CHROME_ELEMENTS_OUT));
+    int64_t size = element_size(ptm_chrome_value(traits, PTM_CHROME_ELEMENT_TYPE)->text);
+    if (elements == PTM_NONE || size == PTM_NONE ||
+        __builtin_mul_overflow(elements, size, &type->bytes))
+        type->bytes = PTM_NONE;
+    type->group_size = size_in(traits, PTM_CHROME_GROUP_SIZE);
+    PTM_TRY(ptm_chrome_string(pass, traits, PTM_CHROME_COLLECTIVE, &type->collective));
+    return ptm_chrome_string(pass, traits, PTM_CHROME_GROUP, &type->group);
+}
+
+/* As in "Memcpy HtoD (Pageable -> Device)" and "Memset (Device)". */
+static ptm_status describe_transfer(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                    ptm_work_type *type) {
+    static const char arrow[] = " -> ";
+    ptm_str name;
+    type->bytes = size_in(traits, PTM_CHROME_BYTES);
+    PTM_TRY(ptm_chrome_text(pass, traits, PTM_CHROME_NAME, &name));
+    const char *start = memchr(name.bytes, '(', name.length);
+    if (!start++ || !ptm_str_ends_with(name, ")"))
+        return PTM_OK;
+    const char *end = name.bytes + name.length - 1;
+    const char *middle = memmem(start, (size_t)(end - start), arrow, strlen(arrow));
+    if (middle) {
+        PTM_TRY(ptm_capture_string(pass->capture, (ptm_str){start, (size_t)(middle - start)},
+                                   &type->from_memory));
+        start = middle + strlen(arrow);
+    }
+    return ptm_capture_string(pass->capture, (ptm_str){start, (size_t)(end - start)},
+                              &type->to_memory);
+}
+
+ptm_status ptm_chrome_type_kineto_work(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                       ptm_chrome_meaning *out_meaning) {
+    if (!(pass->parts & PTM_PART_WORK))
+        return PTM_OK;
+    ptm_work_type type = ptm_work_type_of(traits->class == PTM_CHROME_KERNEL ? PTM_WORK_KERNEL
+                                          : traits->class == PTM_CHROME_COPY ? PTM_WORK_COPY
+                                                                             : PTM_WORK_FILL);
+    int64_t node = ptm_chrome_int(traits, PTM_CHROME_GRAPH_NODE);
+    type.graph_node = node ? node : PTM_NONE;
+    PTM_TRY(queue_on(pass, traits, stream_of(traits), &type.queue));
+    PTM_TRY(
+        (type.kind == PTM_WORK_KERNEL ? describe_kernel : describe_transfer)(pass, traits, &type));
+    return ptm_chrome_add_work_type(pass, traits, type, out_meaning);
+}
+
+/* No stream is -1, in 32 bits or in 64. */
+static bool is_stream(int64_t stream) {
+    return stream >= 0 && stream != UINT32_MAX;
+}
+
+ptm_status ptm_chrome_type_wait(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                ptm_chrome_meaning *out_meaning) {
+    static const char *const names[] = {[PTM_WAIT_EVENT] = "Event Sync",
+                                        [PTM_WAIT_QUEUE_ON_EVENT] = "Stream Wait Event",
+                                        [PTM_WAIT_QUEUE] = "Stream Sync",
+                                        [PTM_WAIT_DEVICE] = "Context Sync"};
+    ptm_capture *capture = pass->capture;
+    if (!(pass->parts & PTM_PART_WAITS))
+        return PTM_OK;
+    ptm_wait_type type = {.awaited_queue = PTM_NO_ID};
+    for (ptm_wait_kind kind = PTM_WAIT_EVENT; kind <= PTM_WAIT_DEVICE; kind++)
+        if (ptm_json_says(ptm_chrome_value(traits, PTM_CHROME_NAME), names[kind]))
+            type.kind = kind;
+    int64_t stream = stream_of(traits);
+    int64_t awaited = ptm_chrome_int(traits, PTM_CHROME_AWAITED_STREAM);
+    PTM_TRY(queue_on(pass, traits, stream, &type.queue));
+    type.process = capture->queues.items[type.queue].process;
+    type.device = capture->queues.items[type.queue].device;
+    if (!is_stream(stream))
+        type.queue = PTM_NO_ID;
+    if (is_stream(awaited))
+        PTM_TRY(queue_on(pass, traits, awaited, &type.awaited_queue));
+    *out_meaning =
+        (ptm_chrome_meaning){PTM_CHROME_WAITS, .id = (uint32_t)capture->wait_types.count};
+    return PTM_PUSH(&capture->arena, &capture->wait_types, type);
+}

@@ -1,0 +1,289 @@
+/* The work that is done for each event. Threads turn records into rows, each batch with its own
+ * numbering of traits; flushing renumbers them in the file's order. */
+#include "read/chrome/pass.h"
+
+#include <math.h>
+
+enum { NS_DIGITS = 3 };
+
+/* A batch forgets its traits past this, so that a file of unique names is not held many times. */
+enum { MOST_BATCH_TRAITS = 1 << 15 };
+
+typedef struct ptm_chrome_batch {
+    ptm_arena arena;
+    ptm_dict traits;
+    PTM_VEC(uint32_t) shared_ids; /* of each of its traits, plus 1; 0 until it is first kept */
+    ptm_buffer key;
+    ptm_chrome_rows rows;
+    int64_t earliest, latest;
+    bool has_zero_time, has_phase, has_caller;
+} batch;
+
+static const struct {
+    unsigned parts;
+    ptm_chrome_store store;
+} classes[PTM_CHROME_CLASS_COUNT] = {
+    [PTM_CHROME_KERNEL] = {PTM_PART_WORK, PTM_CHROME_WORK},
+    [PTM_CHROME_COPY] = {PTM_PART_WORK, PTM_CHROME_WORK},
+    [PTM_CHROME_FILL] = {PTM_PART_WORK, PTM_CHROME_WORK},
+    [PTM_CHROME_CALL] = {PTM_PART_CALLS, PTM_CHROME_CALLS},
+    [PTM_CHROME_OVERHEAD] = {PTM_PART_OS_CALLS, PTM_CHROME_OS_CALLS},
+    [PTM_CHROME_WAIT] = {PTM_PART_WAITS, PTM_CHROME_WAITS},
+    [PTM_CHROME_ANNOTATION] = {PTM_PART_RANGES, PTM_CHROME_RANGES},
+    [PTM_CHROME_OPERATOR] = {PTM_PART_RANGES, PTM_CHROME_RANGES},
+    [PTM_CHROME_OLD_OPERATOR] = {PTM_PART_RANGES, PTM_CHROME_RANGES},
+    [PTM_CHROME_PLAIN] = {PTM_PART_WORK | PTM_PART_CALLS | PTM_PART_RANGES, PTM_CHROME_NOWHERE},
+    [PTM_CHROME_MEMORY] = {PTM_PART_MEMORY, PTM_CHROME_NOWHERE},
+    [PTM_CHROME_COUNTER] = {PTM_PART_METRICS, PTM_CHROME_NOWHERE},
+};
+
+#define FIELD(record, field) ptm_json_field(record, PTM_CHROME_##field)
+
+/* Inlined with constant text, a test is a compare of a word or two. */
+#define IS(value, word)                                                                            \
+    ((value)->text.length == sizeof(word) - 1 &&                                                   \
+     memcmp((value)->text.bytes, word, sizeof(word) - 1) == 0)
+
+/* The commonest come first. GPU-side annotations repeat the host's, and are not work. */
+static ptm_chrome_class class_of_span(const ptm_json_record *record) {
+    const ptm_json_value *cat = FIELD(record, CAT);
+    if (IS(cat, "cpu_op"))
+        return PTM_CHROME_OPERATOR;
+    if (IS(cat, "cuda_runtime") || IS(cat, "cuda_driver") || IS(cat, "Runtime") ||
+        IS(cat, "xpu_runtime") || IS(cat, "xpu_driver"))
+        return PTM_CHROME_CALL;
+    if (IS(cat, "kernel") || IS(cat, "Kernel"))
+        return PTM_CHROME_KERNEL;
+    if (IS(cat, "python_function"))
+        return ptm_str_starts_with(FIELD(record, NAME)->text, "nn.Module: ") ? PTM_CHROME_OPERATOR
+                                                                             : PTM_CHROME_IGNORED;
+    if (IS(cat, "gpu_memcpy") || IS(cat, "Memcpy"))
+        return PTM_CHROME_COPY;
+    if (IS(cat, "gpu_memset") || IS(cat, "Memset"))
+        return PTM_CHROME_FILL;
+    if (IS(cat, "Operator"))
+        return PTM_CHROME_OLD_OPERATOR;
+    if (IS(cat, "user_annotation"))
+        return PTM_CHROME_ANNOTATION;
+    if (IS(cat, "cuda_sync"))
+        return PTM_CHROME_WAIT;
+    if (IS(cat, "overhead"))
+        return PTM_CHROME_OVERHEAD;
+    if (IS(cat, "gpu_user_annotation") || IS(cat, "Trace") || IS(cat, "cuda_profiler_range") ||
+        IS(cat, "cuda_event") || IS(cat, "collective_comm"))
+        return PTM_CHROME_IGNORED;
+    return PTM_CHROME_PLAIN;
+}
+
+static ptm_status add_row(batch *own, ptm_chrome_class class, const ptm_json_record *record,
+                          ptm_chrome_row row) {
+    row.class = (uint8_t) class;
+    PTM_TRY(ptm_chrome_pack(&own->arena, class, record, &own->key));
+    PTM_TRY(ptm_dict_add(&own->traits, NULL, ptm_buffer_str(&own->key), &row.traits));
+    return PTM_PUSH(&own->arena, &own->rows, row);
+}
+
+/* Every event counts, wanted or not, so that each pass finds the same origin. */
+static int64_t take_time(batch *own, const ptm_json_record *record) {
+    int64_t time = ptm_json_scaled(FIELD(record, TS), NS_DIGITS);
+    if (time <= -PTM_TIME_LIMIT || time >= PTM_TIME_LIMIT)
+        return PTM_NONE;
+    own->has_zero_time |= time == 0;
+    own->earliest = time && time < own->earliest ? time : own->earliest;
+    own->latest = PTM_MAX(own->latest, time);
+    return time;
+}
+
+static int64_t link_of(const ptm_json_record *record) {
+    bool is_xla = record->present & PTM_CHROME_BIT(XLA_CORRELATION);
+    return ptm_json_int(is_xla ? FIELD(record, XLA_CORRELATION) : FIELD(record, CORRELATION));
+}
+
+static ptm_status take_span(batch *own, unsigned parts, const ptm_json_record *record, char phase) {
+    ptm_chrome_class class = phase == 'E' ? PTM_CHROME_IGNORED : class_of_span(record);
+    ptm_chrome_row row = {take_time(own, record), .end = PTM_NONE, .phase = phase};
+    if (class == PTM_CHROME_CALL && !own->has_caller) {
+        own->has_caller = true;
+        PTM_TRY(add_row(own, PTM_CHROME_CALLER, record, row));
+    }
+    bool is_wanted = parts & classes[class].parts;
+    if (phase == 'X' && !is_wanted && !(parts & PTM_PART_RANGES))
+        return PTM_OK;
+    int64_t duration = ptm_json_scaled(FIELD(record, DUR), NS_DIGITS);
+    if (row.start != PTM_NONE && duration >= 0 && duration < PTM_TIME_LIMIT)
+        row.end = row.start + duration;
+    own->latest = PTM_MAX(own->latest, row.end); /* where an unfinished range ends */
+    if (phase == 'X' && !is_wanted)
+        return PTM_OK;
+    row.link = link_of(record);
+    row.awaited = class == PTM_CHROME_WAIT ? ptm_json_int(FIELD(record, AWAITED_CALL)) : PTM_NONE;
+    return add_row(own, class, record, row);
+}
+
+static ptm_status take_async_mark(batch *own, unsigned parts, const ptm_json_record *record,
+                                  char phase) {
+    ptm_chrome_row row = {take_time(own, record), .phase = phase};
+    row.link = (int64_t)ptm_hash_text(0, FIELD(record, ID)->text);
+    return parts & PTM_PART_RANGES ? add_row(own, PTM_CHROME_ASYNC, record, row) : PTM_OK;
+}
+
+static ptm_status take_memory_event(batch *own, unsigned parts, const ptm_json_record *record) {
+    ptm_chrome_row row = {.start = take_time(own, record)};
+    if (!(parts & PTM_PART_MEMORY))
+        return PTM_OK;
+    row.bytes = ptm_json_int(FIELD(record, ALLOCATED));
+    row.address = ptm_json_int(FIELD(record, ADDRESS));
+    row.in_use = ptm_json_int(FIELD(record, IN_USE));
+    return row.bytes == PTM_NONE ? PTM_OK : add_row(own, PTM_CHROME_MEMORY, record, row);
+}
+
+/* Each number among a counter's arguments is a series, whose key stands in as its label. */
+static ptm_status take_counter(batch *own, unsigned parts, const ptm_json_record *record) {
+    enum { ARGUMENT_DEPTH = 2 };
+    ptm_chrome_row row = {.start = take_time(own, record)};
+    if (!(parts & PTM_PART_METRICS))
+        return PTM_OK;
+    ptm_json_record series = *record;
+    series.present |= PTM_CHROME_BIT(LABEL);
+    ptm_json_lexer lexer = ptm_json_lexer_of(record->text);
+    lexer.at = memchr(record->text.bytes, '{', record->text.length);
+    ptm_json_token token;
+    for (bool in_arguments = false; ptm_json_lex(&lexer, &token) == PTM_JSON_READ;) {
+        if (lexer.depth == ARGUMENT_DEPTH && token.value.kind >= PTM_JSON_ARRAY &&
+            token.key.text.bytes)
+            in_arguments = ptm_json_says(&token.key, "args");
+        row.value = ptm_json_real(&token.value);
+        series.values[PTM_CHROME_LABEL] = token.key;
+        if (in_arguments && lexer.depth == ARGUMENT_DEPTH && token.key.text.bytes &&
+            !isnan(row.value))
+            PTM_TRY(add_row(own, PTM_CHROME_COUNTER, &series, row));
+    }
+    return PTM_OK;
+}
+
+static void reset(batch *own) {
+    own->rows.count = 0;
+    own->earliest = INT64_MAX;
+    own->latest = PTM_NONE;
+    own->has_zero_time = own->has_phase = own->has_caller = false;
+}
+
+static ptm_status open_batch(ptm_context *context, batch **out_batch) {
+    ptm_arena arena = ptm_arena_of(context);
+    batch *own;
+    PTM_TRY(PTM_ALLOC(&arena, own, 1));
+    own->arena = arena;
+    own->traits = ptm_dict_of(&own->arena, 0);
+    reset(own);
+    *out_batch = own;
+    return PTM_OK;
+}
+
+static void close_batch(batch **own) {
+    if (!*own)
+        return;
+    ptm_arena arena = (*own)->arena;
+    ptm_arena_release(&arena);
+    *own = NULL;
+}
+
+static ptm_status take(void *user, unsigned index, const ptm_json_record *record) {
+    ptm_chrome_pass *pass = user;
+    const ptm_json_value *ph = FIELD(record, PH);
+    if (ph->text.length != 1 || ph->kind != PTM_JSON_STRING)
+        return PTM_OK;
+    if (!pass->batches[index])
+        PTM_TRY(open_batch(pass->arena.context, &pass->batches[index]));
+    batch *own = pass->batches[index];
+    char phase = ph->text.bytes[0];
+    own->has_phase = true;
+    switch (phase) {
+    case 'X':
+    case 'B':
+    case 'E':
+        return take_span(own, pass->parts, record, phase);
+    case 'b':
+    case 'e':
+        return take_async_mark(own, pass->parts, record, phase);
+    case 'i':
+    case 'I':
+        return IS(FIELD(record, NAME), "[memory]") ? take_memory_event(own, pass->parts, record)
+                                                   : PTM_OK;
+    case 'C':
+        return take_counter(own, pass->parts, record);
+    case 'M':
+        return add_row(own, PTM_CHROME_METADATA, record, (ptm_chrome_row){0});
+    default: /* flows only repeat the correlation ids */
+        return PTM_OK;
+    }
+}
+
+ptm_status ptm_chrome_store_row(ptm_chrome_pass *pass, ptm_chrome_store store,
+                                const ptm_chrome_row *row) {
+    enum { FIRST_ROOM = 1024 };
+    static const unsigned extras[PTM_CHROME_STORE_COUNT] = {
+        [PTM_CHROME_WORK] = PTM_EVENTS_LINK,
+        [PTM_CHROME_CALLS] = PTM_EVENTS_LINK,
+        [PTM_CHROME_WAITS] = PTM_EVENTS_LINK | PTM_EVENTS_AWAITED};
+    ptm_events *events = &pass->stores[store];
+    size_t at = pass->counts[store]++;
+    if (at == events->count)
+        PTM_TRY(ptm_events_resize(&pass->capture->arena, events, at + at / 2 + FIRST_ROOM,
+                                  extras[store]));
+    events->start[at] = row->start;
+    events->end[at] = row->end;
+    events->type[at] = row->traits;
+    if (events->link)
+        events->link[at] = row->link;
+    if (events->awaited)
+        events->awaited[at] = row->awaited < 0 ? PTM_NONE : row->awaited;
+    return PTM_OK;
+}
+
+static ptm_status keep_row(ptm_chrome_pass *pass, batch *own, ptm_chrome_row *row) {
+    uint32_t *shared = &own->shared_ids.items[row->traits];
+    if (!*shared) {
+        PTM_TRY(
+            ptm_dict_add(&pass->traits, NULL, ptm_dict_text(&own->traits, row->traits), shared));
+        ++*shared;
+    }
+    row->traits = *shared - 1;
+    if (row->class == PTM_CHROME_METADATA || row->class == PTM_CHROME_CALLER)
+        return PTM_OK;
+    if (row->phase && row->phase != 'X')
+        return PTM_PUSH(&pass->arena, &pass->marks, *row);
+    ptm_chrome_store store = classes[row->class].store;
+    if (store == PTM_CHROME_NOWHERE)
+        return PTM_PUSH(&pass->arena, &pass->undecided, *row);
+    return ptm_chrome_store_row(pass, store, row);
+}
+
+static ptm_status flush(void *user, unsigned index, bool keep) {
+    ptm_chrome_pass *pass = user;
+    batch *own = pass->batches[index];
+    if (!own)
+        return PTM_OK;
+    if (keep) {
+        PTM_TRY(PTM_RESERVE(&own->arena, &own->shared_ids, own->traits.count));
+        for (size_t i = 0; i < own->rows.count; i++)
+            PTM_TRY(keep_row(pass, own, &own->rows.items[i]));
+        pass->earliest = PTM_MIN(pass->earliest, own->earliest);
+        pass->latest = PTM_MAX(pass->latest, own->latest);
+        pass->has_zero_time |= own->has_zero_time;
+        pass->header.is_trace |= own->has_phase;
+    }
+    reset(own);
+    if (own->traits.count > MOST_BATCH_TRAITS)
+        close_batch(&pass->batches[index]);
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_gather(ptm_json *json, ptm_chrome_pass *pass) {
+#define PATH(constant, path) path,
+    static const char *const paths[] = {PTM_CHROME_FIELDS(PATH)};
+    ptm_status status = ptm_json_read_records(
+        json, &(ptm_json_sink){paths, PTM_COUNT_OF(paths), pass, take, flush});
+    for (size_t i = 0; i < PTM_JSON_MAX_BATCHES; i++)
+        close_batch(&pass->batches[i]);
+    return status;
+}

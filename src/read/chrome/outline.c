@@ -1,0 +1,121 @@
+/* The top level of a trace. Its keys come in any order, before or after the events. */
+#include "read/chrome/pass.h"
+
+typedef ptm_status member_reader(ptm_json *json, const ptm_json_token *token, void *user);
+
+/* Visits the members of what the last token opened. Whatever a visit leaves unread is skipped. */
+static ptm_status each_member(ptm_json *json, member_reader *read, void *user) {
+    for (unsigned depth = json->lexer.depth;;) {
+        ptm_json_token token;
+        PTM_TRY(ptm_json_next(json, &token));
+        if (token.value.kind == PTM_JSON_END)
+            return PTM_OK;
+        PTM_TRY(read(json, &token, user));
+        if (json->lexer.depth > depth)
+            PTM_TRY(ptm_json_skip(json, &token));
+    }
+}
+
+static ptm_status read_job_fact(ptm_json *json, const ptm_json_token *token, void *user) {
+    (void)json;
+    ptm_chrome_header *header = user;
+    int64_t number = ptm_json_int(&token->value);
+    if (ptm_json_says(&token->key, "rank") && number >= 0)
+        header->rank = number;
+    if (ptm_json_says(&token->key, "world_size") && number > 0)
+        header->world_size = number;
+    return PTM_OK;
+}
+
+typedef struct device {
+    int64_t number;
+    const char *name;
+} device;
+
+static ptm_status read_device_fact(ptm_json *json, const ptm_json_token *token, void *user) {
+    device *found = user;
+    if (ptm_json_says(&token->key, "id"))
+        found->number = ptm_json_int(&token->value);
+    if (!ptm_json_says(&token->key, "name") || token->value.kind != PTM_JSON_STRING)
+        return PTM_OK;
+    ptm_str name;
+    PTM_TRY(ptm_json_text(&token->value, json->arena, &(ptm_buffer){0}, &name));
+    return ptm_arena_copy(json->arena, name, &found->name);
+}
+
+static ptm_status read_device(ptm_json *json, const ptm_json_token *token, void *user) {
+    ptm_chrome_header *header = user;
+    device found = {PTM_NONE, ""};
+    uint32_t id;
+    if (token->value.kind == PTM_JSON_OBJECT)
+        PTM_TRY(each_member(json, read_device_fact, &found));
+    return *found.name ? ptm_dict_add(&header->devices, &found.number, ptm_str_of(found.name), &id)
+                       : PTM_OK;
+}
+
+/* Kineto's log is the only sign that it filled its buffers and stopped recording the GPU. */
+static ptm_status read_log_line(ptm_json *json, const ptm_json_token *token, void *user) {
+    (void)json;
+    static const char sign[] = "stopped early? = 1";
+    if (memmem(token->value.text.bytes, token->value.text.length, sign, strlen(sign)))
+        ((ptm_chrome_header *)user)->stopped_early = true;
+    return PTM_OK;
+}
+
+static ptm_status read_fact(ptm_json *json, const ptm_json_token *token,
+                            ptm_chrome_header *header) {
+    const ptm_json_value *key = &token->key;
+    bool is_array = token->value.kind == PTM_JSON_ARRAY;
+    if (ptm_json_says(key, "schemaVersion"))
+        header->is_kineto = true;
+    if (ptm_json_says(key, "baseTimeNanoseconds"))
+        header->base = ptm_json_int(&token->value);
+    if (ptm_json_says(key, "distributedInfo") && token->value.kind == PTM_JSON_OBJECT)
+        return each_member(json, read_job_fact, header);
+    if (ptm_json_says(key, "deviceProperties") && is_array)
+        return each_member(json, read_device, header);
+    if (ptm_json_says(key, "INFO") && is_array)
+        return each_member(json, read_log_line, header);
+    return ptm_json_skip(json, token);
+}
+
+/* An array is a trace if one of its first items has a phase. */
+static ptm_status look_for_phase(ptm_json *json, ptm_chrome_header *header) {
+    enum { MOST_ITEMS = 16, ITEM_DEPTH = 2 };
+    for (int items = 0; items < MOST_ITEMS && json->lexer.depth && !json->is_cut;) {
+        ptm_json_token token;
+        PTM_TRY(ptm_json_next(json, &token));
+        header->is_trace = json->lexer.depth == ITEM_DEPTH && ptm_json_says(&token.key, "ph") &&
+                           token.value.kind == PTM_JSON_STRING;
+        if (header->is_trace)
+            break;
+        items += json->lexer.depth < ITEM_DEPTH;
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_read_outline(ptm_json *json, ptm_chrome_header *out_header,
+                                   ptm_chrome_event_reader *events, ptm_chrome_pass *pass) {
+    ptm_json_token token;
+    *out_header = (ptm_chrome_header){.base = PTM_NONE,
+                                      .rank = PTM_NONE,
+                                      .world_size = PTM_NONE,
+                                      .devices = ptm_dict_of(json->arena, 1)};
+    PTM_TRY(ptm_json_next(json, &token));
+    out_header->is_bare_array = token.value.kind == PTM_JSON_ARRAY;
+    if (out_header->is_bare_array)
+        PTM_TRY(events ? events(json, pass) : look_for_phase(json, out_header));
+    while (!out_header->is_bare_array && (events || !out_header->is_trace)) {
+        PTM_TRY(ptm_json_next(json, &token));
+        if (token.value.kind == PTM_JSON_END)
+            break;
+        if (token.value.kind != PTM_JSON_ARRAY || !ptm_json_says(&token.key, "traceEvents")) {
+            PTM_TRY(read_fact(json, &token, out_header));
+            continue;
+        }
+        out_header->is_trace = true;
+        if (events)
+            PTM_TRY(events(json, pass));
+    }
+    return events && out_header->is_trace ? ptm_json_finish(json) : PTM_OK;
+}

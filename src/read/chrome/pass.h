@@ -1,0 +1,93 @@
+/* One reading of a Chrome trace. Events are gathered as they stream by, each with the number of its
+ * traits. They get their types afterwards, since the facts that decide those may come last. */
+#ifndef PTM_READ_CHROME_PASS_H
+#define PTM_READ_CHROME_PASS_H
+
+#include "model/capture.h"
+#include "read/chrome/traits.h"
+
+/* Times are nanoseconds as the file counts them, or PTM_NONE. */
+typedef struct ptm_chrome_row {
+    int64_t start;
+    union {
+        struct {
+            int64_t end, link, awaited;
+        };
+        struct {
+            int64_t bytes, address, in_use; /* of a memory event; a free's bytes are negative */
+        };
+        double value; /* of a counter */
+    };
+    uint32_t traits;
+    uint8_t class;
+    char phase; /* its "ph" */
+} ptm_chrome_row;
+
+typedef PTM_VEC(ptm_chrome_row) ptm_chrome_rows;
+
+/* The columns that a part's events go to. */
+typedef enum ptm_chrome_store {
+    PTM_CHROME_WORK,
+    PTM_CHROME_CALLS,
+    PTM_CHROME_OS_CALLS,
+    PTM_CHROME_RANGES,
+    PTM_CHROME_WAITS,
+    PTM_CHROME_STORE_COUNT,
+    PTM_CHROME_NOWHERE = PTM_CHROME_STORE_COUNT
+} ptm_chrome_store;
+
+/* What one set of traits stands for. */
+typedef struct ptm_chrome_meaning {
+    ptm_chrome_store store;
+    uint32_t id; /* of a type, pool or metric */
+    const char *suffix;
+} ptm_chrome_meaning;
+
+/* The facts outside the events. Unknown numbers are PTM_NONE. */
+typedef struct ptm_chrome_header {
+    bool is_trace, is_kineto, is_bare_array, stopped_early;
+    int64_t base, rank, world_size;
+    ptm_dict devices; /* (number, name) */
+} ptm_chrome_header;
+
+typedef struct ptm_chrome_pass {
+    ptm_capture *capture;
+    unsigned parts;
+    ptm_arena arena;
+    ptm_chrome_header header;
+
+    struct ptm_chrome_batch *batches[PTM_JSON_MAX_BATCHES];
+    ptm_dict traits;
+    ptm_events stores[PTM_CHROME_STORE_COUNT]; /* in the capture's arena; `count` is their room */
+    size_t counts[PTM_CHROME_STORE_COUNT];
+    ptm_chrome_rows marks;     /* begins and ends, still to pair */
+    ptm_chrome_rows undecided; /* spans with no store yet, memory events and counters */
+    int64_t earliest;          /* of the times that are not 0; INT64_MAX without any */
+    int64_t latest;            /* the same for ends; PTM_NONE without any */
+    bool has_zero_time;
+
+    ptm_dict labels;               /* (pid, tid) of each process or thread that metadata names */
+    PTM_VEC(uint32_t) label_names; /* string ids */
+    uint32_t launcher;             /* the process that owns the GPU work, or PTM_NO_ID */
+    ptm_buffer spare;
+} ptm_chrome_pass;
+
+typedef ptm_status ptm_chrome_event_reader(ptm_json *json, ptm_chrome_pass *pass);
+
+/* Reads a whole document, and calls `events` when the array of events has opened. Without `events`,
+ * it stops there. The header's dictionary lives in the document's arena. */
+ptm_status ptm_chrome_read_outline(ptm_json *json, ptm_chrome_header *out_header,
+                                   ptm_chrome_event_reader *events, ptm_chrome_pass *pass);
+
+ptm_chrome_event_reader ptm_chrome_gather;
+
+ptm_status ptm_chrome_store_row(ptm_chrome_pass *pass, ptm_chrome_store store,
+                                const ptm_chrome_row *row);
+
+/* Moves the marks to `undecided`, as spans. One that never ends keeps the phase that began it. */
+ptm_status ptm_chrome_pair_marks(ptm_chrome_pass *pass);
+
+/* Gives the capture its types and events. */
+ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass);
+
+#endif

@@ -1,0 +1,148 @@
+#include "read/chrome/reader.h"
+
+#include "read/chrome/pass.h"
+
+#include <stdio.h>
+
+enum {
+    PARTS_IN_A_TRACE = PTM_PART_WORK | PTM_PART_CALLS | PTM_PART_OS_CALLS | PTM_PART_RANGES |
+                       PTM_PART_WAITS | PTM_PART_METRICS | PTM_PART_MEMORY
+};
+
+static ptm_status check_is_trace(const ptm_json *json, const ptm_chrome_header *header) {
+    if (header->is_trace)
+        return PTM_OK;
+    if (json->is_cut)
+        return PTM_FAIL(PTM_ERROR_DAMAGED,
+                        "the JSON is cut short at byte %llu, before any trace event",
+                        (unsigned long long)json->fetched);
+    return PTM_FAIL(PTM_ERROR_FORMAT, "this is JSON, but not a trace: it has no \"traceEvents\" "
+                                      "array, and is no array of trace events");
+}
+
+/* Reads a regular file's outline through an input of its own. Only the header's numbers last. */
+static ptm_status look_at(ptm_context *context, const char *path, ptm_chrome_event_reader *events,
+                          ptm_chrome_header *out_header) {
+    ptm_input *input;
+    ptm_json json;
+    PTM_TRY(ptm_input_open(context, path, &input));
+    ptm_status status = ptm_json_open(&input->arena, input, &json);
+    if (status == PTM_OK)
+        status = ptm_chrome_read_outline(&json, out_header, events, NULL);
+    if (status == PTM_OK)
+        status = check_is_trace(&json, out_header);
+    ptm_input_close(input);
+    return status;
+}
+
+static ptm_status look_ahead(const ptm_input *input) {
+    ptm_chrome_header header;
+    return look_at(input->arena.context, input->path, NULL, &header);
+}
+
+static bool mentions(ptm_str head, const char *key) {
+    return memmem(head.bytes, head.length, key, strlen(key)) != NULL;
+}
+
+/* A folder of traces holds other JSON too, which is left out; a damaged trace must not be. */
+static bool recognises(const ptm_input *input) {
+    if (!ptm_json_recognises(input->head))
+        return false;
+    ptm_status status = input->is_file ? look_ahead(input) : PTM_OK;
+    return status == PTM_OK ||
+           (status != PTM_ERROR_FORMAT && (mentions(input->head, "\"traceEvents\"") ||
+                                           mentions(input->head, "\"deviceProperties\"")));
+}
+
+ptm_status ptm_chrome_refuse(const ptm_input *input) {
+    ptm_status status = look_ahead(input);
+    if (status != PTM_ERROR_DAMAGED && status != PTM_ERROR_LIMIT)
+        return status;
+    return PTM_FAIL(PTM_ERROR_FORMAT, "not a capture that passtime reads: %s", ptm_last_error());
+}
+
+static ptm_status ignore_event(void *user, unsigned batch, const ptm_json_record *record) {
+    (void)user;
+    (void)batch;
+    (void)record;
+    return PTM_OK;
+}
+
+static ptm_status skip_events(ptm_json *json, ptm_chrome_pass *pass) {
+    (void)pass;
+    return ptm_json_read_records(json, &(ptm_json_sink){.take = ignore_event});
+}
+
+/* Kineto states the rank before the events, but a program that saves the trace again may not. */
+static int64_t rank_of(ptm_context *context, const char *path) {
+    ptm_chrome_header header;
+    ptm_status status = look_at(context, path, NULL, &header);
+    if (status == PTM_OK && header.rank == PTM_NONE && !header.is_kineto && !header.is_bare_array)
+        status = look_at(context, path, skip_events, &header);
+    return status == PTM_OK ? header.rank : PTM_NONE;
+}
+
+static void keep_facts(ptm_capture *capture, const ptm_json *json,
+                       const ptm_chrome_header *header) {
+    char detail[PTM_NOTE_DETAIL_SIZE];
+    capture->rank = header->rank;
+    capture->world_size = header->world_size;
+    capture->producer = header->is_kineto ? "PyTorch profiler" : NULL;
+    (void)snprintf(detail, sizeof detail, "byte %llu of %s", (unsigned long long)json->first_repair,
+                   capture->source);
+    ptm_health_add(&capture->health, PTM_NOTE_REPAIRED_JSON, json->repairs, detail);
+    /* A bare array may lack its bracket, so that a program can append to it until it stops. */
+    bool is_cut =
+        json->is_cut && (json->lost_text || json->input->is_cut || !header->is_bare_array);
+    (void)snprintf(detail, sizeof detail, "%s%s", is_cut ? "" : "the profiler's buffers filled in ",
+                   capture->source);
+    ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, is_cut || header->stopped_early, detail);
+}
+
+static ptm_status read_trace(ptm_input *input, ptm_chrome_pass *pass) {
+    ptm_json json;
+    pass->traits = ptm_dict_of(&pass->arena, 0);
+    pass->labels = ptm_dict_of(&pass->arena, 2);
+    PTM_TRY(ptm_json_open(&pass->arena, input, &json));
+    PTM_TRY(ptm_chrome_read_outline(&json, &pass->header, ptm_chrome_gather, pass));
+    PTM_TRY(check_is_trace(&json, &pass->header));
+    if (!pass->capture->loaded)
+        keep_facts(pass->capture, &json, &pass->header);
+    return ptm_chrome_resolve(pass);
+}
+
+/* Each load reads the whole file, but only interprets the events of its parts. A pipe cannot be
+ * read twice, so it gives them all at once. Suffixes come with their ranges. */
+static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
+    ptm_input *input = state;
+    ptm_input *reopened = NULL;
+    if (capture->loaded && !(parts & PARTS_IN_A_TRACE))
+        return PTM_OK;
+    ptm_chrome_pass pass = {.capture = capture,
+                            .parts = input->is_file ? parts : PARTS_IN_A_TRACE,
+                            .arena = ptm_arena_of(capture->arena.context),
+                            .earliest = INT64_MAX,
+                            .latest = PTM_NONE,
+                            .launcher = PTM_NO_ID};
+    if (capture->loaded && input->codec != PTM_CODEC_NONE)
+        PTM_TRY(ptm_input_open(capture->arena.context, input->path, &reopened));
+    ptm_status status = read_trace(reopened ? reopened : input, &pass);
+    ptm_arena_release(&pass.arena);
+    ptm_input_close(reopened);
+    capture->loaded |= pass.parts;
+    return status;
+}
+
+static ptm_status open_trace(ptm_input *input, ptm_capture *capture) {
+    capture->loader = (ptm_loader){input, .load = load};
+    return PTM_OK;
+}
+
+const ptm_reader ptm_chrome_reader = {
+    .name = "chrome",
+    .endings = (const char *const[]){".trace.json", NULL},
+    .richness = 5,
+    .recognises = recognises,
+    .rank_of = rank_of,
+    .open = open_trace,
+};

@@ -1,0 +1,172 @@
+/* After the last event: interprets each distinct set of traits, and moves the events, with their
+ * types and on the epoch's clock, into the capture. */
+#include "read/chrome/types.h"
+
+/* A stamp of 0 in a trace whose others start later than this is one that was never taken. */
+#define NEAR_ZERO (INT64_C(3600) * 1000000000)
+
+typedef struct resolving {
+    ptm_chrome_pass *pass;
+    PTM_VEC(ptm_chrome_meaning) meanings; /* of each set of traits, then of unfinished ranges */
+    int64_t shift;                        /* from the file's times to the capture's */
+    bool zero_is_absent, has_suffixes;
+} resolving;
+
+static void choose_origin(resolving *job) {
+    enum { LEAST_TIME = 1 }; /* the model takes an event at 0 or -1 for one with no times */
+    const ptm_chrome_pass *pass = job->pass;
+    bool only_zero = pass->earliest == INT64_MAX;
+    job->zero_is_absent = !only_zero && pass->earliest > NEAR_ZERO;
+    int64_t first = pass->earliest;
+    if (only_zero || (pass->has_zero_time && !job->zero_is_absent))
+        first = PTM_MIN(first, 0);
+    int64_t base = pass->header.base;
+    bool base_fits = base > 0 && base < PTM_TIME_LIMIT && first + base < PTM_TIME_LIMIT;
+    job->shift = PTM_MAX(base_fits ? base : 0, LEAST_TIME - first);
+    pass->capture->origin = first + job->shift;
+}
+
+static int64_t shifted(const resolving *job, int64_t time) {
+    bool known = time != PTM_NONE && time < PTM_TIME_LIMIT;
+    return known ? time + job->shift : PTM_NONE;
+}
+
+static int64_t shifted_start(const resolving *job, int64_t time) {
+    return time == 0 && job->zero_is_absent ? PTM_NONE : shifted(job, time);
+}
+
+static ptm_status read_labels(ptm_chrome_pass *pass) {
+    ptm_chrome_traits traits;
+    for (uint32_t i = 0; i < pass->traits.count; i++) {
+        ptm_str key = ptm_dict_text(&pass->traits, i);
+        if (ptm_chrome_class_of(key) != PTM_CHROME_METADATA)
+            continue;
+        ptm_chrome_unpack(key, &traits);
+        PTM_TRY(ptm_chrome_add_label(pass, &traits));
+    }
+    return PTM_OK;
+}
+
+/* GPU events carry a device in place of their pid. A profiler records one process, so they belong
+ * to the one that makes the first call, or that XLA calls the host. */
+static ptm_status find_launcher(ptm_chrome_pass *pass) {
+    ptm_chrome_traits traits;
+    for (uint32_t i = 0; i < pass->traits.count; i++) {
+        bool is_xla = false;
+        ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
+        if (traits.class == PTM_CHROME_METADATA)
+            PTM_TRY(ptm_chrome_is_on_xla_host(pass, &traits, &is_xla));
+        if (is_xla)
+            pass->capture->producer = "XLA profiler";
+        if (is_xla || traits.class == PTM_CHROME_CALLER)
+            return ptm_chrome_process(pass, &traits, &pass->launcher);
+    }
+    return PTM_OK;
+}
+
+static ptm_status interpret_traits(resolving *job) {
+    static ptm_chrome_typer *const typers[PTM_CHROME_CLASS_COUNT] = {
+        [PTM_CHROME_KERNEL] = ptm_chrome_type_kineto_work,
+        [PTM_CHROME_COPY] = ptm_chrome_type_kineto_work,
+        [PTM_CHROME_FILL] = ptm_chrome_type_kineto_work,
+        [PTM_CHROME_CALL] = ptm_chrome_type_call,
+        [PTM_CHROME_OVERHEAD] = ptm_chrome_type_call,
+        [PTM_CHROME_WAIT] = ptm_chrome_type_wait,
+        [PTM_CHROME_ANNOTATION] = ptm_chrome_type_range,
+        [PTM_CHROME_OPERATOR] = ptm_chrome_type_range,
+        [PTM_CHROME_OLD_OPERATOR] = ptm_chrome_type_range,
+        [PTM_CHROME_PLAIN] = ptm_chrome_type_plain,
+        [PTM_CHROME_ASYNC] = ptm_chrome_type_range,
+        [PTM_CHROME_MEMORY] = ptm_chrome_type_pool,
+        [PTM_CHROME_COUNTER] = ptm_chrome_type_metric};
+    ptm_chrome_pass *pass = job->pass;
+    ptm_chrome_traits traits;
+    for (uint32_t i = 0; i < pass->traits.count; i++) {
+        ptm_chrome_meaning meaning = {.store = PTM_CHROME_NOWHERE};
+        ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
+        if (typers[traits.class])
+            PTM_TRY(typers[traits.class](pass, &traits, &meaning));
+        job->has_suffixes = job->has_suffixes || meaning.suffix;
+        PTM_TRY(PTM_PUSH(&pass->arena, &job->meanings, meaning));
+    }
+    return PTM_OK;
+}
+
+/* A range that never ended lasts as long as the trace, under a type of its own. */
+static ptm_status leave_open(resolving *job, ptm_chrome_row *row) {
+    ptm_capture *capture = job->pass->capture;
+    ptm_chrome_meaning meaning = job->meanings.items[row->traits];
+    ptm_range_type type = capture->range_types.items[meaning.id];
+    type.unfinished = true;
+    meaning.id = (uint32_t)capture->range_types.count;
+    row->traits = (uint32_t)job->meanings.count;
+    row->end = job->pass->latest;
+    ptm_health_add(&capture->health, PTM_NOTE_UNFINISHED_RANGE, 1,
+                   ptm_capture_text(capture, type.name));
+    PTM_TRY(PTM_PUSH(&capture->arena, &capture->range_types, type));
+    return PTM_PUSH(&job->pass->arena, &job->meanings, meaning);
+}
+
+static ptm_status add_memory_event(const resolving *job, const ptm_chrome_row *row, uint32_t pool) {
+    ptm_capture *capture = job->pass->capture;
+    ptm_memory_event event = {.time = shifted_start(job, row->start),
+                              .id = row->address,
+                              .bytes = row->bytes < 0 ? -row->bytes : row->bytes,
+                              .in_use = row->in_use < 0 ? PTM_NONE : row->in_use,
+                              .pool = pool,
+                              .is_free = row->bytes < 0};
+    return PTM_PUSH(&capture->arena, &capture->memory_events, event);
+}
+
+static ptm_status place(resolving *job, ptm_chrome_row *row) {
+    ptm_capture *capture = job->pass->capture;
+    ptm_chrome_meaning meaning = job->meanings.items[row->traits];
+    if (row->class == PTM_CHROME_MEMORY)
+        return add_memory_event(job, row, meaning.id);
+    if (row->class == PTM_CHROME_COUNTER)
+        return PTM_PUSH(&capture->arena, &capture->readings,
+                        ((ptm_reading){shifted_start(job, row->start), row->value, meaning.id}));
+    if (meaning.store == PTM_CHROME_NOWHERE)
+        return PTM_OK;
+    if (row->phase != 'X' && meaning.store == PTM_CHROME_RANGES)
+        PTM_TRY(leave_open(job, row));
+    return ptm_chrome_store_row(job->pass, meaning.store, row);
+}
+
+static ptm_status hand_over(const resolving *job, ptm_chrome_store store, ptm_events *out_events) {
+    ptm_chrome_pass *pass = job->pass;
+    ptm_events *events = &pass->stores[store];
+    if (pass->counts[store] == 0)
+        return PTM_OK;
+    PTM_TRY(
+        ptm_events_resize(&pass->capture->arena, events, pass->counts[store],
+                          store == PTM_CHROME_RANGES && job->has_suffixes ? PTM_EVENTS_SUFFIX : 0));
+    for (size_t row = 0; row < events->count; row++) {
+        const ptm_chrome_meaning *meaning = &job->meanings.items[events->type[row]];
+        bool is_untimed = store == PTM_CHROME_WORK && !events->start[row] && !events->end[row];
+        events->start[row] = is_untimed ? PTM_NONE : shifted_start(job, events->start[row]);
+        events->end[row] = shifted(job, events->end[row]);
+        events->type[row] = meaning->id;
+        if (events->suffix)
+            events->suffix[row] = meaning->suffix;
+    }
+    *out_events = *events;
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass) {
+    ptm_capture *capture = pass->capture;
+    resolving job = {.pass = pass};
+    choose_origin(&job);
+    PTM_TRY(read_labels(pass));
+    PTM_TRY(find_launcher(pass));
+    PTM_TRY(interpret_traits(&job));
+    PTM_TRY(ptm_chrome_pair_marks(pass));
+    for (size_t i = 0; i < pass->undecided.count; i++)
+        PTM_TRY(place(&job, &pass->undecided.items[i]));
+    PTM_TRY(hand_over(&job, PTM_CHROME_WORK, &capture->work));
+    PTM_TRY(hand_over(&job, PTM_CHROME_CALLS, &capture->calls));
+    PTM_TRY(hand_over(&job, PTM_CHROME_OS_CALLS, &capture->os_calls));
+    PTM_TRY(hand_over(&job, PTM_CHROME_RANGES, &capture->ranges));
+    return hand_over(&job, PTM_CHROME_WAITS, &capture->waits);
+}

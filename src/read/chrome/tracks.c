@@ -1,0 +1,118 @@
+#include "read/chrome/tracks.h"
+
+#include "base/number.h"
+
+ptm_status ptm_chrome_text(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                           ptm_chrome_field field, ptm_str *out_text) {
+    return ptm_json_text(ptm_chrome_value(traits, field), &pass->arena, &pass->spare, out_text);
+}
+
+ptm_status ptm_chrome_string(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                             ptm_chrome_field field, uint32_t *out_id) {
+    ptm_str text;
+    *out_id = PTM_NO_ID;
+    if (ptm_chrome_value(traits, field)->kind == PTM_JSON_NULL)
+        return PTM_OK;
+    PTM_TRY(ptm_chrome_text(pass, traits, field, &text));
+    return ptm_capture_string(pass->capture, text, out_id);
+}
+
+/* Texts take the numbers just above PTM_NONE, far from any real id. */
+ptm_status ptm_chrome_key(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                          ptm_chrome_field field, int64_t *out_key) {
+    uint32_t text;
+    *out_key = ptm_chrome_int(traits, field);
+    if (*out_key != PTM_NONE)
+        return PTM_OK;
+    PTM_TRY(ptm_chrome_string(pass, traits, field, &text));
+    *out_key += 1 + (int64_t)text;
+    return PTM_OK;
+}
+
+static ptm_status label_key(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                            ptm_chrome_field field, int64_t key[2]) {
+    key[1] = PTM_NONE;
+    PTM_TRY(ptm_chrome_key(pass, traits, PTM_CHROME_PID, &key[0]));
+    return field == PTM_CHROME_TID ? ptm_chrome_key(pass, traits, field, &key[1]) : PTM_OK;
+}
+
+ptm_status ptm_chrome_add_label(ptm_chrome_pass *pass, const ptm_chrome_traits *traits) {
+    const ptm_json_value *kind = ptm_chrome_value(traits, PTM_CHROME_NAME);
+    bool of_thread = ptm_json_says(kind, "thread_name");
+    int64_t key[2];
+    uint32_t id;
+    if (!of_thread && !ptm_json_says(kind, "process_name"))
+        return PTM_OK;
+    PTM_TRY(label_key(pass, traits, of_thread ? PTM_CHROME_TID : PTM_CHROME_PID, key));
+    PTM_TRY(ptm_dict_add(&pass->labels, key, PTM_NO_TEXT, &id));
+    if (id == pass->label_names.count)
+        PTM_TRY(PTM_PUSH(&pass->arena, &pass->label_names, PTM_NO_ID));
+    return ptm_chrome_string(pass, traits, PTM_CHROME_LABEL, &pass->label_names.items[id]);
+}
+
+ptm_status ptm_chrome_label(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                            ptm_chrome_field field, uint32_t *out_name) {
+    int64_t key[2];
+    PTM_TRY(label_key(pass, traits, field, key));
+    uint32_t id = ptm_dict_find(&pass->labels, key, PTM_NO_TEXT);
+    *out_name = id == PTM_NO_ID ? id : pass->label_names.items[id];
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_process(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                              uint32_t *out_process) {
+    int64_t key;
+    PTM_TRY(ptm_chrome_key(pass, traits, PTM_CHROME_PID, &key));
+    return ptm_capture_process(pass->capture, key, ptm_chrome_int(traits, PTM_CHROME_PID),
+                               out_process);
+}
+
+ptm_status ptm_chrome_thread(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                             uint32_t *out_thread) {
+    uint32_t process;
+    int64_t key;
+    PTM_TRY(ptm_chrome_process(pass, traits, &process));
+    PTM_TRY(ptm_chrome_key(pass, traits, PTM_CHROME_TID, &key));
+    PTM_TRY(ptm_capture_thread(pass->capture, process, key, out_thread));
+    ptm_thread *thread = &pass->capture->threads.items[*out_thread];
+    thread->number = ptm_chrome_int(traits, PTM_CHROME_TID);
+    PTM_TRY(ptm_chrome_label(pass, traits, PTM_CHROME_TID, &thread->name));
+    bool is_own_name = thread->name == PTM_NO_ID && thread->number == PTM_NONE;
+    return is_own_name ? ptm_chrome_string(pass, traits, PTM_CHROME_TID, &thread->name) : PTM_OK;
+}
+
+ptm_status ptm_chrome_device(ptm_chrome_pass *pass, int64_t number, uint32_t *out_device) {
+    const ptm_dict *listed = &pass->header.devices;
+    size_t known = pass->capture->devices.count;
+    PTM_TRY(ptm_capture_device(pass->capture, number, out_device));
+    for (uint32_t i = 0; *out_device == known && i < listed->count; i++)
+        if (*ptm_dict_ints(listed, i) == number)
+            return ptm_capture_string(pass->capture, ptm_dict_text(listed, i),
+                                      &pass->capture->devices.items[known].name);
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_queue(ptm_chrome_pass *pass, int64_t device, int64_t context, int64_t stream,
+                            uint32_t *out_queue) {
+    if (pass->launcher == PTM_NO_ID)
+        PTM_TRY(ptm_capture_process(pass->capture, PTM_NONE, PTM_NONE, &pass->launcher));
+    ptm_queue queue = {context, stream, .process = pass->launcher};
+    PTM_TRY(ptm_chrome_device(pass, device, &queue.device));
+    return ptm_capture_queue(pass->capture, queue, out_queue);
+}
+
+int64_t ptm_chrome_number_after(ptm_str *text, const char *label) {
+    const char *end = text->bytes + text->length;
+    const char *start = memmem(text->bytes, text->length, label, strlen(label));
+    if (!start)
+        return PTM_NONE;
+    start += strlen(label);
+    while (start < end && ptm_json_is_space(*start))
+        start++;
+    const char *at = start;
+    while (at < end && ptm_is_digit(*at))
+        at++;
+    *text = (ptm_str){at, (size_t)(end - at)};
+    int64_t number;
+    return ptm_parse_int((ptm_str){start, (size_t)(at - start)}, &number) ? number : PTM_NONE;
+}

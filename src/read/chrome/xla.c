@@ -1,0 +1,93 @@
+/* JAX and TensorFlow write XLA's traces, whose events have no category. A process called
+ * "/device:GPU:0" is a device, and its threads called "Stream #7" hold the work. Its other threads
+ * repeat the same time as operations, modules and steps. */
+#include "read/chrome/types.h"
+
+#include <strings.h>
+
+static ptm_status number_in_label(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                  ptm_chrome_field field, int64_t *out_number) {
+    uint32_t name;
+    PTM_TRY(ptm_chrome_label(pass, traits, field, &name));
+    ptm_str label = name == PTM_NO_ID ? PTM_NO_TEXT : ptm_dict_text(&pass->capture->strings, name);
+    *out_number =
+        ptm_chrome_number_after(&label, field == PTM_CHROME_PID ? "/device:GPU:" : "Stream #");
+    return PTM_OK;
+}
+
+ptm_status ptm_chrome_is_on_xla_host(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                     bool *out_is_on_host) {
+    uint32_t name;
+    PTM_TRY(ptm_chrome_label(pass, traits, PTM_CHROME_PID, &name));
+    *out_is_on_host =
+        name != PTM_NO_ID && strstr(ptm_capture_text(pass->capture, name), "/host:CPU");
+    return PTM_OK;
+}
+
+/* Details are "key:value" words, with the kinds of memory in lower case. */
+static ptm_status name_memory(ptm_capture *capture, ptm_str details, const char *key,
+                              uint32_t *out_name) {
+    static const char *const kinds[] = {"Pageable", "Pinned", "Device", "Array", "Managed"};
+    const char *at = memmem(details.bytes, details.length, key, strlen(key));
+    for (size_t i = 0; at && i < PTM_COUNT_OF(kinds); i++) /* the details end with a NUL */
+        if (strncasecmp(at + strlen(key), kinds[i], strlen(kinds[i])) == 0)
+            return ptm_capture_string(capture, ptm_str_of(kinds[i]), out_name);
+    return PTM_OK;
+}
+
+static ptm_status describe_transfer(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                    ptm_work_type *type) {
+    bool is_copy = type->kind == PTM_WORK_COPY;
+    uint32_t id;
+    PTM_TRY(
+        ptm_chrome_string(pass, traits, is_copy ? PTM_CHROME_XLA_COPY : PTM_CHROME_XLA_FILL, &id));
+    if (id == PTM_NO_ID)
+        return PTM_OK;
+    ptm_str details = ptm_dict_text(&pass->capture->strings, id);
+    PTM_TRY(name_memory(pass->capture, details, "kind_src:", &type->from_memory));
+    PTM_TRY(name_memory(pass->capture, details, is_copy ? "kind_dst:" : "kind:", &type->to_memory));
+    type->bytes = ptm_chrome_number_after(&details, is_copy ? "size:" : "num_bytes:");
+    return PTM_OK;
+}
+
+static ptm_work_kind kind_of(const ptm_chrome_traits *traits) {
+    ptm_str name = ptm_chrome_value(traits, PTM_CHROME_NAME)->text;
+    if (ptm_chrome_has(traits, PTM_CHROME_XLA_KERNEL))
+        return PTM_WORK_KERNEL;
+    if (ptm_chrome_has(traits, PTM_CHROME_XLA_COPY) || ptm_str_starts_with(name, "Memcpy"))
+        return PTM_WORK_COPY;
+    bool is_fill =
+        ptm_chrome_has(traits, PTM_CHROME_XLA_FILL) || ptm_str_starts_with(name, "Memset");
+    return is_fill ? PTM_WORK_FILL : PTM_WORK_KERNEL;
+}
+
+static ptm_status type_work(ptm_chrome_pass *pass, const ptm_chrome_traits *traits, int64_t device,
+                            ptm_chrome_meaning *out_meaning) {
+    int64_t stream;
+    PTM_TRY(number_in_label(pass, traits, PTM_CHROME_TID, &stream));
+    if (stream == PTM_NONE || !(pass->parts & PTM_PART_WORK))
+        return PTM_OK;
+    ptm_work_type type = ptm_work_type_of(kind_of(traits));
+    ptm_str launch = ptm_chrome_value(traits, PTM_CHROME_XLA_KERNEL)->text;
+    ptm_chrome_read_shape(launch, "grid:", type.grid);
+    ptm_chrome_read_shape(launch, "block:", type.block);
+    if (ptm_is_transfer(type.kind))
+        PTM_TRY(describe_transfer(pass, traits, &type));
+    PTM_TRY(ptm_chrome_queue(pass, device, PTM_NONE, stream, &type.queue));
+    return ptm_chrome_add_work_type(pass, traits, type, out_meaning);
+}
+
+ptm_status ptm_chrome_type_plain(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
+                                 ptm_chrome_meaning *out_meaning) {
+    int64_t device;
+    bool is_xla;
+    PTM_TRY(number_in_label(pass, traits, PTM_CHROME_PID, &device));
+    if (device != PTM_NONE)
+        return type_work(pass, traits, device, out_meaning);
+    PTM_TRY(ptm_chrome_is_on_xla_host(pass, traits, &is_xla));
+    if (is_xla && ptm_chrome_has(traits, PTM_CHROME_XLA_CORRELATION))
+        return ptm_chrome_type_call(pass, traits, out_meaning);
+    bool is_python_frame =
+        is_xla && ptm_str_starts_with(ptm_chrome_value(traits, PTM_CHROME_NAME)->text, "$");
+    return is_python_frame ? PTM_OK : ptm_chrome_type_range(pass, traits, out_meaning);
+}

@@ -1,0 +1,41 @@
+#include "run/rank_names.h"
+
+#include "base/sort.h"
+
+static int64_t stated_rank(ptm_context *context, const ptm_source *source) {
+    const ptm_reader *reader = source->forms.items[0].reader;
+    bool is_pipe = source->input != NULL;
+    return reader && reader->rank_of && !is_pipe ? reader->rank_of(context, source->path)
+                                                 : PTM_NONE;
+}
+
+static ptm_status sort_sources(ptm_arena *arena, ptm_sources *sources, int64_t *ranks) {
+    size_t count = sources->all.count;
+    ptm_source *unsorted;
+    uint32_t *order;
+    PTM_TRY(PTM_ALLOC(arena, unsorted, count));
+    PTM_TRY(ptm_identity_order(arena, count, &order));
+    PTM_TRY(ptm_sort_pairs(arena->context, ranks, order, count));
+    memcpy(unsorted, sources->all.items, count * sizeof *unsorted);
+    for (size_t i = 0; i < count; i++)
+        sources->all.items[i] = unsorted[order[i]];
+    return PTM_OK;
+}
+
+ptm_status ptm_name_sources_by_rank(ptm_arena *arena, ptm_sources *sources, bool in_order) {
+    size_t count = sources->all.count;
+    ptm_dict ranks = ptm_dict_of(arena, 1);
+    if (count < 2)
+        return PTM_OK;
+    for (size_t i = 0; i < count; i++) {
+        int64_t rank = stated_rank(arena->context, &sources->all.items[i]);
+        uint32_t id;
+        PTM_TRY(ptm_dict_add(&ranks, &rank, PTM_NO_TEXT, &id));
+        if (rank == PTM_NONE || id < i)
+            return PTM_OK;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        PTM_TRY(ptm_arena_printf(arena, &sources->all.items[i].name, "rank %lld",
+                                 (long long)*ptm_dict_ints(&ranks, i)));
+    return in_order ? sort_sources(arena, sources, ranks.ints.items) : PTM_OK;
+}
