@@ -7,7 +7,7 @@ ptm_status ptm_paths_init(ptm_paths *paths, ptm_arena *arena, size_t phase_count
 }
 
 static bool has_phase(const ptm_paths *paths, uint32_t path, uint32_t phase) {
-    for (; path != PTM_ROOT_PATH; path = paths->nodes.items[path].parent)
+    for (; path != PTM_ROOT_PATH; path = paths->nodes.items[path].outer)
         if (paths->nodes.items[path].phase == phase)
             return true;
     return false;
@@ -23,7 +23,8 @@ ptm_status ptm_path_child(ptm_paths *paths, uint32_t parent, uint32_t phase, uin
     if (++*out_path < paths->nodes.count)
         return PTM_OK;
     bool repeats = paths->phase_used[phase] && has_phase(paths, parent, phase);
-    ptm_path node = {parent, phase, paths->nodes.items[parent].depth + 1, repeats};
+    const ptm_path *above = &paths->nodes.items[parent];
+    ptm_path node = {parent, phase, above->depth + 1, above->repeats ? above->outer : parent, repeats};
     paths->phase_used[phase] = true;
     return PTM_PUSH(paths->arena, &paths->nodes, node);
 }

@@ -186,7 +186,8 @@ def test_deep_nesting_is_summed_but_not_drawn(export, save):
     depth = 20_000
     for level in range(depth):
         export.range("ab"[level % 2], 1 + level, 3 * depth - level)
-    export.launch("k", depth + 5, 10**6, 10**6 + 9)
+    for stream in (7, 8):
+        export.launch("k", depth + 5, 10**6, 10**6 + 9, stream=stream)
     path = save(export)
-    assert totals(path) == {"a": 9, "b": 9, NONE: 0}
+    assert pick(show("phases", path), "gpu_total_ns", "gpu_busy_ns") == [(18, 9), (18, 9), (0, 0)]
     assert "deep" in fails("show", "phases", "--tree", path)

@@ -68,12 +68,12 @@ def test_the_summary_answers_on_one_screen(training):
     assert "warning: 5 GPU operations" in screen
 
 
-@pytest.mark.parametrize("columns", [60, 80, 133])
+@pytest.mark.parametrize("columns", [72, 80, 133])
 def test_lines_fit_the_width(wordy, columns):
     tables = ("kernels", "phases", "steps", "devices", "work", "ranges", "health")
     for command in [("summary",), *[("show", table) for table in tables]]:
         text = run(*command, wordy, env={**UTF_8, "COLUMNS": columns}).stdout
-        assert max(map(cells, text.splitlines())) <= max(columns, 70), text
+        assert max(map(cells, text.splitlines())) <= columns, text
 
 
 def test_any_width_keeps_the_figures(wordy):

@@ -36,7 +36,7 @@ static void add_overlapped(measuring *job, uint32_t path, uint32_t device, int64
             own->busy.reach = INT64_MIN;
         own->device = device + 1;
         ptm_union_add(&own->busy, start, end);
-        path = job->paths[path].parent;
+        path = job->by_path ? job->paths[path].parent : job->paths[path].outer;
     } while (path != PTM_ROOT_PATH);
 }
 
