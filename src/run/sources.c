@@ -59,6 +59,14 @@ static ptm_status add_form(finding *job, ptm_form form, const struct stat *facts
     return PTM_PUSH(job->arena, &sources->all.items[id].forms, form);
 }
 
+/* First bytes tell SQLite or JSON, but not whose. Fails only for a file that is no capture. */
+static ptm_status look_closer(ptm_input *input) {
+    ptm_capture *capture;
+    ptm_status status = ptm_read(input, "", &capture);
+    ptm_capture_destroy(capture);
+    return status == PTM_ERROR_DAMAGED || status == PTM_ERROR_IO ? PTM_OK : status;
+}
+
 /* In a folder, a file that is no capture is left out, unless its name says that it should be one.
  */
 static ptm_status add_file(finding *job, const char *path, bool in_folder) {
@@ -70,6 +78,8 @@ static ptm_status add_file(finding *job, const char *path, bool in_folder) {
     ptm_form form = {path, .reader = input ? ptm_reader_for(input) : NULL};
     if (input && !form.reader)
         status = ptm_refuse_input(input);
+    else if (input && in_folder && !named_as_capture && !form.reader->is_original)
+        status = look_closer(input);
     bool not_a_capture = status == PTM_ERROR_FORMAT || status == PTM_ERROR_DAMAGED;
     if (in_folder && not_a_capture && !named_as_capture) {
         ptm_health_add(&job->sources->health, PTM_NOTE_IGNORED_FILE, 1, ptm_base_name(path));

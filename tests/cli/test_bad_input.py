@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import random
+import re
 import sqlite3
 import subprocess
 
@@ -135,6 +136,20 @@ def test_random_damage_gives_a_result_or_one_line(save):
         assert b"SQL logic" not in done.stderr
         codes.add(done.returncode)
     assert codes == {0, 3}
+
+
+def test_extreme_cells_give_a_result_or_one_line(save):
+    extremes = [None, 0, -1, 2**32, 2**61, 2**62 - 1, 1 - 2**62, 2**63 - 1, -(2**63)]
+    chance = random.Random(2)
+    for attempt in range(40):
+        export = training_run()
+        rows = [row for table in export.rows.values() for row in table]
+        for row in chance.sample(rows, chance.choice([1, 5, 25])):
+            row[chance.choice(list(row))] = chance.choice(extremes)
+        command = [PASSTIME, "-q", save(export, str(attempt)), "--format", "json"]
+        done = subprocess.run(command, capture_output=True, timeout=60, check=False)
+        assert (done.returncode, done.stderr.count(b"\n")) in {(0, 0), (3, 1)}, done.stderr
+        assert not re.search(rb'"(span|busy|idle|total|duration)_ns": -', done.stdout)
 
 
 def test_nowhere_to_unpack(training, tmp_path):

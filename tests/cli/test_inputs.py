@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 
 import pytest
-from command import document, notes, pick, run, show, table_names
+from command import document, fails, notes, pick, run, show, table_names
 from nsight_builder import Export, training_run
 
 
@@ -66,6 +66,17 @@ def test_a_folder_is_one_run_in_natural_order(save, tmp_path):
     assert pick(show("kernels", tmp_path), "count") == [156, 78, 78]
     assert show("phases", tmp_path) == show("phases", *sources, cwd=tmp_path)
     assert notes(tmp_path)["ignored_file", "info"] == 1
+
+
+def test_a_folder_may_hold_other_databases_but_no_damaged_capture(save, tmp_path):
+    save(training_run(), "no ending")
+    db = sqlite3.connect(tmp_path / ".coverage")
+    db.execute("CREATE TABLE lines (number)")
+    db.close()
+    assert pick(show("sources", tmp_path), "source") == ["no ending"]
+    assert notes(tmp_path)["ignored_file", "info"] == 1
+    (tmp_path / "cut").write_bytes((tmp_path / "no ending").read_bytes()[:-1])
+    assert "cut: the file is cut short" in fails(tmp_path)
 
 
 def test_quantiles_are_exact_across_files(save):
