@@ -98,10 +98,22 @@ static ptm_status scan_flat(ptm_view *view, ptm_partial *partial) {
                                       : add_phase(view, NULL, &results.unattributed, partial);
 }
 
+static ptm_status check_depth(ptm_view *view) {
+    const ptm_attribution *attribution;
+    PTM_TRY(ptm_attribution_with_ranges(view, &attribution));
+    for (size_t i = 0; i < attribution->paths.nodes.count; i++)
+        if (attribution->paths.nodes.items[i].depth > MOST_TREE_DEPTH)
+            return PTM_FAIL(PTM_ERROR_LIMIT,
+                            "phases nest more than %d deep, which --tree cannot show",
+                            MOST_TREE_DEPTH);
+    return PTM_OK;
+}
+
 static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     ptm_phase_results results;
     bool *listed;
     const char **texts;
+    PTM_TRY(check_depth(view));
     PTM_TRY(ptm_measure_phases(view, true, &results));
     partial->step_count += results.step_count;
     PTM_TRY(PTM_ALLOC(&view->arena, listed, results.count));
@@ -110,10 +122,6 @@ static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     for (size_t i = results.count - 1; i > PTM_ROOT_PATH; i--) {
         listed[i] = listed[i] || results.figures[i].instances || results.figures[i].ops;
         listed[paths[i].parent] = listed[paths[i].parent] || listed[i];
-        if (listed[i] && paths[i].depth > MOST_TREE_DEPTH)
-            return PTM_FAIL(PTM_ERROR_LIMIT,
-                            "phases nest more than %d deep, which --tree cannot show",
-                            MOST_TREE_DEPTH);
     }
     for (size_t i = PTM_ROOT_PATH + 1; i < results.count; i++) {
         if (!listed[i])
