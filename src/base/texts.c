@@ -29,7 +29,7 @@ ptm_status ptm_texts_quote(ptm_arena *arena, const ptm_texts *texts, size_t most
         PTM_TRY(ptm_buffer_append(arena, &list, ptm_str_of(texts->items[i])));
         PTM_TRY(ptm_buffer_append(arena, &list, ptm_str_of("'")));
     }
-    *out_text = list.items ? list.items : "none";
+    *out_text = list.items;
     if (texts->count <= most)
         return PTM_OK;
     return ptm_arena_printf(arena, out_text, "%s and %zu more", *out_text, texts->count - most);

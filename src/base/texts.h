@@ -17,7 +17,7 @@ void ptm_texts_make_set(ptm_texts *texts);
 
 bool ptm_texts_has(const ptm_texts *set, const char *text);
 
-/* The first `most` texts in quotes, as 'a', 'b' and 3 more. "none" for an empty list. */
+/* The first `most` texts in quotes, as 'a', 'b' and 3 more. There is at least one to show. */
 ptm_status ptm_texts_quote(ptm_arena *arena, const ptm_texts *texts, size_t most,
                            const char **out_text);
 

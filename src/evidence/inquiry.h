@@ -40,8 +40,7 @@ typedef struct ptm_inquiry {
     PTM_VEC(ptm_exhibit) exhibits;    /* in the order of their files */
     PTM_VEC(ptm_entry *) exports;     /* Nsight's SQLite files */
 
-    ptm_dict labels;    /* in the evidence's arena */
-    bool names_domains; /* a range's name starts with a colon, so every one starts with a domain */
+    ptm_dict labels;                     /* in the evidence's arena */
     PTM_VEC(ptm_projection) projections; /* each report's in order of start */
 } ptm_inquiry;
 

@@ -5,6 +5,7 @@
 
 typedef struct counting {
     ptm_inquiry *inquiry;
+    bool names_domains;              /* every name starts with its domain */
     ptm_dict own_domains;            /* those in which the program declared a label */
     size_t *occurrences;             /* of each label */
     size_t agreed, unjoined, faulty; /* ranges with an expected label */
@@ -18,9 +19,10 @@ static ptm_str domain_of(const char *label) {
 
 static bool is_known_library(ptm_str domain) {
     static const char *const libraries[] = {
-        "CCCL",     "cuBLAS",   "cuBLASLt", "cuDNN",     "cuFFT",       "cuFile",    "cuSOLVER",
-        "cuSPARSE", "cuTENSOR", "DALI",     "libcudf",   "cudf_python", "libkvikio", "librmm",
-        "MPI",      "NCCL",     "NVSHMEM",  "OpenSHMEM", "TensorRT",    "TSL",       "UCX"};
+        "CCCL",      "cuBLAS",      "cuBLASLt", "cuDNN", "cuFFT",   "cuFile",
+        "cuSOLVER",  "cuSPARSE",    "cuTENSOR", "DALI",  "libcudf", "cudf_python",
+        "libkvikio", "librmm",      "MPI",      "NCCL",  "NVSHMEM", "OpenSHMEM",
+        "TensorRT",  "myelin-exec", "TSL",      "UCX"};
     for (size_t i = 0; i < PTM_COUNT_OF(libraries); i++)
         if (strlen(libraries[i]) == domain.length &&
             strncasecmp(libraries[i], domain.bytes, domain.length) == 0)
@@ -28,13 +30,27 @@ static bool is_known_library(ptm_str domain) {
     return false;
 }
 
-/* Until 2025 nsys wrote no colon for the default domain, so "load:weights" may be the program's own
- * label. Unless some name shows the newer form, only a known library's domain is taken for one. */
-static bool is_of_library(const counting *job, ptm_str name) {
-    ptm_str domain = domain_of(name.bytes);
-    return domain.length && (is_known_library(domain) ||
-                             (job->inquiry->names_domains &&
-                              ptm_dict_find(&job->own_domains, NULL, domain) == PTM_NO_ID));
+static const char *name_of(const ptm_projection *range) {
+    return ptm_sheet_text(&range->report->rows, range->row, PTM_REPORT_NAME).bytes;
+}
+
+/* Until 2025 nsys wrote no colon for the default domain. A name with none, or one like "aten::mul",
+ * shows that form, and "load:weights" beside it may then be the program's own label. */
+static bool all_name_domains(const ptm_inquiry *inquiry) {
+    for (size_t i = 0; i < inquiry->projections.count; i++) {
+        const char *name = name_of(&inquiry->projections.items[i]);
+        const char *colon = strchr(name, ':');
+        if (!colon || (colon > name && colon[1] == ':'))
+            return false;
+    }
+    return true;
+}
+
+static bool is_of_library(const counting *job, const char *name) {
+    ptm_str domain = domain_of(name);
+    bool is_foreign =
+        job->names_domains && ptm_dict_find(&job->own_domains, NULL, domain) == PTM_NO_ID;
+    return domain.length && (is_foreign || is_known_library(domain));
 }
 
 /* Counts the program's own ranges. A label that has none is then a library's. */
@@ -51,9 +67,8 @@ static ptm_status count_ranges(counting *job) {
     for (size_t i = 0; i < inquiry->projections.count; i++) {
         const ptm_projection *range = &inquiry->projections.items[i];
         const char *label = ptm_dict_text(&inquiry->labels, range->label).bytes;
-        ptm_str name = ptm_sheet_text(&range->report->rows, range->row, PTM_REPORT_NAME);
         job->occurrences[range->label] +=
-            ptm_texts_has(required, label) || !is_of_library(job, name);
+            ptm_texts_has(required, label) || !is_of_library(job, name_of(range));
         if (!ptm_texts_has(&promised[PTM_LABELS_GPU_EXPECTED], label))
             continue;
         if (range->agreement == PTM_OTHER_COUNT ||
@@ -135,7 +150,7 @@ static ptm_status conclude(const counting *job, ptm_correlation *correlation) {
 ptm_status ptm_keep_ledger(ptm_inquiry *inquiry) {
     ptm_correlation *correlation = &inquiry->evidence->correlation;
     const ptm_texts *promised = inquiry->expected->contract.labels;
-    counting job = {.inquiry = inquiry};
+    counting job = {inquiry, .names_domains = all_name_domains(inquiry)};
     correlation->ledger[PTM_LEDGER_EXPECTED] = promised[PTM_LABELS_GPU_EXPECTED];
     correlation->ledger[PTM_LEDGER_CPU_ONLY] = promised[PTM_LABELS_CPU_ONLY];
     correlation->has_ranges = inquiry->projections.count > 0;

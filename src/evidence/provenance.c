@@ -9,34 +9,34 @@ enum { MOST_QUOTED = 10 };
 #define REMARK(inquiry, ...)                                                                       \
     PTM_ADD_TEXT((inquiry)->arena, &(inquiry)->evidence->provenance_diagnostics, __VA_ARGS__)
 
-static ptm_status subtract(ptm_arena *arena, const ptm_texts *set, const ptm_texts *other,
-                           size_t *count, const char **out_quoted) {
+/* Remarks on the labels of `set` that `other` lacks. */
+static ptm_status check_subset(ptm_inquiry *inquiry, const ptm_texts *set, const ptm_texts *other,
+                               const char *list, const char *whose) {
     ptm_texts rest = {0};
+    const char *quoted;
     for (size_t i = 0; i < set->count; i++)
         if (!ptm_texts_has(other, set->items[i]))
-            PTM_TRY(PTM_PUSH(arena, &rest, set->items[i]));
-    *count += rest.count;
-    return ptm_texts_quote(arena, &rest, MOST_QUOTED, out_quoted);
+            PTM_TRY(PTM_PUSH(&inquiry->scratch, &rest, set->items[i]));
+    if (rest.count == 0)
+        return PTM_OK;
+    PTM_TRY(ptm_texts_quote(&inquiry->scratch, &rest, MOST_QUOTED, &quoted));
+    return REMARK(inquiry, "the %s labels do not match: only %s %s", list, whose, quoted);
 }
 
 static ptm_status check_labels(ptm_inquiry *inquiry, const ptm_contract *declared) {
     static const char *const names[PTM_LABEL_LISTS] = {"required", "GPU-expected", "CPU-only"};
+    const ptm_texts *given = inquiry->expected->contract.labels;
+    const ptm_texts *listed = declared->labels;
     for (ptm_label_list list = 0; list < PTM_LABEL_LISTS; list++) {
-        const ptm_texts *expected = &inquiry->expected->contract.labels[list];
-        const ptm_texts *listed = &declared->labels[list];
-        const char *lacking;
-        const char *extra;
-        size_t differences = 0;
         if (declared->has_repeat[list])
             PTM_TRY(REMARK(inquiry, "the manifest's %s labels hold duplicates", names[list]));
-        PTM_TRY(subtract(&inquiry->scratch, expected, listed, &differences, &lacking));
-        PTM_TRY(subtract(&inquiry->scratch, listed, expected, &differences, &extra));
-        if (differences)
-            PTM_TRY(REMARK(inquiry,
-                           "the manifest's %s labels do not match those given: it lacks %s, and "
-                           "adds %s",
-                           names[list], lacking, extra));
+        PTM_TRY(
+            check_subset(inquiry, &listed[list], &given[list], names[list], "the manifest has"));
+        PTM_TRY(check_subset(inquiry, &given[list], &listed[list], names[list], "you gave"));
     }
+    if (listed[PTM_LABELS_REQUIRED].count && !given[PTM_LABELS_REQUIRED].count)
+        return REMARK(inquiry, "give the labels that you expect with --label and --cpu-only, or "
+                               "with --trace");
     return PTM_OK;
 }
 

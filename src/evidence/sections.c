@@ -112,7 +112,6 @@ static ptm_status add_label(ptm_inquiry *inquiry, ptm_str name, ptm_buffer *clea
                             uint32_t *out_label) {
     clean->count = 0;
     PTM_TRY(ptm_utf8_append_clean(&inquiry->scratch, clean, name));
-    inquiry->names_domains = inquiry->names_domains || clean->items[0] == ':';
     return ptm_dict_add(&inquiry->labels, NULL, ptm_str_of(ptm_label_of(clean->items)), out_label);
 }
 
