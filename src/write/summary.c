@@ -36,8 +36,9 @@ static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) 
     for (size_t row = 0; row < sources->count; row++)
         operations += (uint64_t)PTM_MAX(cell(sources, row, "gpu_ops").integer, 0);
     if (sources->count > 1)
-        PTM_TRY(
-            ptm_arena_printf(page->arena, &title, "%s and %zu more", title, sources->count - 1));
+        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s and %s other source%s", title,
+                                 ptm_human_count(sources->count - 1).text,
+                                 plural(sources->count - 1)));
     if (producer)
         PTM_TRY(ptm_arena_printf(page->arena, &title, "%s, %s", title, producer));
     if (operations)
