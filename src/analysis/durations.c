@@ -62,12 +62,16 @@ ptm_status ptm_durations_merge(ptm_arena *arena, ptm_durations *into, const ptm_
         return PTM_OK;
     bool first = into->moments.count == 0;
     bool max_unknown = from->moments.max == PTM_NONE || (!first && into->moments.max == PTM_NONE);
+    bool count_unknown = from->moments.count == PTM_NONE || into->moments.count == PTM_NONE;
+    if (count_unknown) /* any count will do, so long as the sum cannot overflow */
+        into->moments.count = !first;
     PTM_TRY(ptm_moments_merge(&into->moments, &from->moments));
     if (into->form == PTM_TOTALS || from->form == PTM_TOTALS) {
         drop_values(arena, into);
         into->form = PTM_TOTALS;
         into->median = first ? from->median : (double)NAN;
         into->stddev = first ? from->stddev : (double)NAN;
+        into->moments.count = count_unknown ? PTM_NONE : into->moments.count;
         into->moments.max = max_unknown ? PTM_NONE : into->moments.max;
         return PTM_OK;
     }

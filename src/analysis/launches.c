@@ -113,7 +113,9 @@ static ptm_status match_all(matching *job, ptm_launches *launches) {
     for (size_t row = 0; row < capture->invalid_work.count; row++)
         match(job, &capture->invalid_work, row);
     ptm_health_add(&view->health, PTM_NOTE_WORK_WITHOUT_LAUNCH, orphans, NULL);
-    return note_launches_without_work(job);
+    /* Work that carries no ids, or only totals, cannot show that a launch is lost. */
+    bool has_ids = capture->work.count ? capture->work.link != NULL : !capture->totals_only;
+    return has_ids ? note_launches_without_work(job) : PTM_OK;
 }
 
 ptm_status ptm_launches_of(ptm_view *view, const ptm_launches **out_launches) {

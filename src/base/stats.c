@@ -35,7 +35,7 @@ ptm_status ptm_moments_merge(ptm_moments *into, const ptm_moments *from) {
 }
 
 double ptm_moments_mean(const ptm_moments *moments) {
-    return moments->count ? (double)moments->sum / (double)moments->count : (double)NAN;
+    return moments->count > 0 ? (double)moments->sum / (double)moments->count : (double)NAN;
 }
 
 double ptm_moments_stddev(const ptm_moments *moments) {

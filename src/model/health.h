@@ -17,6 +17,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# recording {session|sessions} ended in failure, so totals may be too low")                 \
     X(UNKNOWN_LOSS, "unknown_note", PTM_INCOMPLETE,                                                \
       "# {loss is|losses are} of a kind that only a later passtime can explain")                   \
+    X(REJECTED_FILE, "rejected_file", PTM_INCOMPLETE,                                              \
+      "# {file|files} of a recording could not be read, and {was|were} left out")                  \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
     X(MANIFEST_MISMATCH, "manifest_mismatch", PTM_WARNING,                                         \
@@ -36,6 +38,15 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {name was|names were} not valid UTF-8, and {has|have} U+FFFD for the bad bytes")          \
     X(REPAIRED_JSON, "repaired_text", PTM_WARNING,                                                 \
       "the JSON is invalid in # {place|places}, such as a bare quote in a name, and was repaired") \
+    X(INFERRED_NUMBERS, "repaired_text", PTM_WARNING,                                              \
+      "# {table was|tables were} read with a decimal comma, as the figures there imply")           \
+    X(AMBIGUOUS_NUMBERS, "repaired_text", PTM_WARNING,                                             \
+      "in # {table|tables}, nothing shows whether 1,234 or 1.234 is over a thousand")              \
+    X(ROUNDED_TIMES, "rounded_times", PTM_WARNING,                                                 \
+      "# {table holds|tables hold} rounded times, so short ones are inexact")                      \
+    X(UNJOINED_REPORTS, "unjoined_reports", PTM_WARNING,                                           \
+      "a saved GPU trace does not say which of # processes launched its work, so that has no "     \
+      "phases (read the .sqlite export instead)")                                                  \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
       "# {name is|names are} missing from the capture's string table, and {is|are} shown by "      \
       "number")                                                                                    \
@@ -55,6 +66,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(EXTRAPOLATED_CLOCK, "extrapolated_clock", PTM_INFO,                                          \
       "# device {clock has|clocks have} work beyond the first or last clock sample, where the "    \
       "nearest known rate is assumed")                                                             \
+    X(SHORTENED_NAMES, "shortened_names", PTM_INFO,                                                \
+      "# {name was|names were} cut short in print, and those that then look alike share a row")    \
     X(LAUNCH_AT_EDGE, "launch_without_work", PTM_INFO,                                             \
       "# {launch has|launches have} no GPU record, as is normal at a capture's edges")             \
     X(WORK_WITHOUT_LAUNCH, "work_without_launch", PTM_INFO,                                        \

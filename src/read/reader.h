@@ -5,6 +5,14 @@
 #include "base/input.h"
 #include "model/capture.h"
 
+/* Where a file stands among those that one tool leaves in a folder. */
+typedef struct ptm_member {
+    size_t name_length; /* of the start of its name, which is the recording's */
+    uint64_t holds;     /* a bit for each thing that a recording has only once */
+} ptm_member;
+
+#define PTM_HOLDS_ALL (UINT64_C(1) << 63) /* the bit of a form that is a whole recording */
+
 typedef struct ptm_reader {
     const char *name;
 
@@ -30,10 +38,28 @@ typedef struct ptm_reader {
     /* Reads what is cheap, and sets capture->loader for the rest. The input outlasts the capture.
      * PTM_ERROR_FORMAT means that a closer look showed another format. */
     ptm_status (*open)(ptm_input *input, ptm_capture *capture);
+
+    /* The rest is optional, and for a tool that leaves several files. In a folder, files of one
+     * tool that hold different things are one recording, even under different names. */
+    const char *tool;
+
+    /* Without this, a file is a whole recording. */
+    ptm_member (*place)(const char *name, const ptm_input *input);
+
+    /* Takes a file by its name alone, where no reader recognises it. Its input may then be NULL,
+     * since the file may be empty. */
+    bool (*claims)(const char *name);
+
+    /* Opens all of this reader's regular files of one recording together, in place of `open`. The
+     * paths outlast the capture. Errors need name a file only where there are several. */
+    ptm_status (*open_set)(const char *const *paths, size_t count, ptm_capture *capture);
 } ptm_reader;
 
 /* The first reader that recognises the input, or NULL. */
 const ptm_reader *ptm_reader_for(const ptm_input *input);
+
+/* The first reader that claims a file's name, or NULL. */
+const ptm_reader *ptm_reader_claiming(const char *name);
 
 /* The length of a path without its endings for compression and format. Sets *out_known when a
  * reader claims the ending. */
@@ -44,5 +70,8 @@ ptm_status ptm_refuse_input(const ptm_input *input);
 
 /* Opens the input with the first reader that takes it. */
 ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capture);
+
+ptm_status ptm_read_set(ptm_context *context, const ptm_reader *reader, const char *const *paths,
+                        size_t count, const char *source, ptm_capture **out_capture);
 
 #endif

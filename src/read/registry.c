@@ -4,6 +4,7 @@
 #include "read/chrome/reader.h"
 #include "read/native/reader.h"
 #include "read/nsight/reader.h"
+#include "read/nsight_text/reader.h"
 #include "syntax/json.h"
 
 static const ptm_reader *const readers[] = {
@@ -11,6 +12,7 @@ static const ptm_reader *const readers[] = {
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
     &ptm_candle_reader,
+    &ptm_nsight_report_reader,
     /* Last, since it may read far into JSON to tell. */
     &ptm_chrome_reader,
 };
@@ -18,6 +20,13 @@ static const ptm_reader *const readers[] = {
 const ptm_reader *ptm_reader_for(const ptm_input *input) {
     for (size_t i = 0; i < PTM_COUNT_OF(readers); i++)
         if (readers[i]->recognises(input))
+            return readers[i];
+    return NULL;
+}
+
+const ptm_reader *ptm_reader_claiming(const char *name) {
+    for (size_t i = 0; i < PTM_COUNT_OF(readers); i++)
+        if (readers[i]->claims && readers[i]->claims(name))
             return readers[i];
     return NULL;
 }
@@ -64,6 +73,23 @@ ptm_status ptm_refuse_input(const ptm_input *input) {
         ".sqlite exports and .nsys-rep recordings, and PyTorch, JAX and Chrome traces)");
 }
 
+static ptm_status keep_if_open(ptm_status status, const ptm_reader *reader, ptm_capture *capture,
+                               ptm_capture **out_capture) {
+    if (!capture->format)
+        capture->format = reader->name;
+    *out_capture = status == PTM_OK ? capture : NULL;
+    if (status != PTM_OK)
+        ptm_capture_destroy(capture);
+    return status;
+}
+
+ptm_status ptm_read_set(ptm_context *context, const ptm_reader *reader, const char *const *paths,
+                        size_t count, const char *source, ptm_capture **out_capture) {
+    ptm_capture *capture;
+    PTM_TRY(ptm_capture_create(context, source, &capture));
+    return keep_if_open(reader->open_set(paths, count, capture), reader, capture, out_capture);
+}
+
 ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capture) {
     *out_capture = NULL;
     bool recognised = false;
@@ -74,12 +100,7 @@ ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capt
         recognised = true;
         ptm_capture *capture;
         PTM_TRY(ptm_capture_create(input->arena.context, source, &capture));
-        capture->format = readers[i]->name;
-        status = readers[i]->open(input, capture);
-        if (status == PTM_OK)
-            *out_capture = capture;
-        else
-            ptm_capture_destroy(capture);
+        status = keep_if_open(readers[i]->open(input, capture), readers[i], capture, out_capture);
     }
     return recognised ? status : ptm_refuse_input(input);
 }

@@ -16,25 +16,58 @@ typedef struct finding {
     ptm_arena *arena;
     ptm_sources *sources;
     ptm_dict recordings; /* numbers the sources */
+    ptm_dict kins;
 } finding;
 
 typedef PTM_VEC(const char *) names;
 
+typedef struct identity {
+    const char *key; /* the same for each file of a recording */
+    uint64_t holds;
+    uint32_t kin;
+} identity;
+
 /* The real folder, and the file's name without its endings. A link keeps its own name, since a
  * store such as git-annex gives its targets no useful ones. */
-static ptm_status recording_key(ptm_arena *arena, const char *path, const char **out_key) {
-    const char *name = ptm_base_name(path);
+static ptm_status identify(finding *job, const ptm_form *form, const ptm_input *input,
+                           bool in_folder, identity *out_identity) {
+    const ptm_reader *reader = form->reader;
+    const char *name = ptm_base_name(form->path);
     const char *folder;
     char real[PATH_MAX];
     bool known;
-    size_t length = ptm_recording_name_length(name, &known);
-    PTM_TRY(ptm_arena_printf(arena, &folder, "%.*s.", (int)(name - path), path));
-    return ptm_arena_printf(arena, out_key, "%s/%.*s%s", realpath(folder, real) ? real : folder,
-                            (int)length, name, known ? "/" : "");
+    ptm_member member = {ptm_recording_name_length(name, &known), PTM_HOLDS_ALL};
+    bool is_placed = reader && reader->place;
+    if (is_placed)
+        member = reader->place(name, input);
+    PTM_TRY(ptm_arena_printf(job->arena, &folder, "%.*s.", (int)(name - form->path), form->path));
+    if (realpath(folder, real))
+        folder = real;
+    *out_identity = (identity){.holds = member.holds, .kin = PTM_NO_ID};
+    if (reader && reader->tool && (in_folder || reader->open_set) && (!input || input->is_file))
+        PTM_TRY(ptm_dict_add(&job->kins,
+                             (int64_t[]){(int64_t)ptm_hash_text(0, ptm_str_of(reader->tool))},
+                             ptm_str_of(folder), &out_identity->kin));
+    return ptm_arena_printf(job->arena, &out_identity->key, "%s/%.*s%s", folder,
+                            (int)member.name_length, name, known || is_placed ? "/" : "");
+}
+
+/* Adds a form, or its files to the set that the source has already. */
+static ptm_status take_form(ptm_arena *arena, ptm_source *source, ptm_form form) {
+    for (size_t i = 0; form.members.count && i < source->forms.count; i++) {
+        ptm_form *set = &source->forms.items[i];
+        if (set->reader != form.reader)
+            continue;
+        set->modified = PTM_MIN(set->modified, form.modified);
+        for (size_t j = 0; j < form.members.count; j++)
+            PTM_TRY(PTM_PUSH(arena, &set->members, form.members.items[j]));
+        return PTM_OK;
+    }
+    return PTM_PUSH(arena, &source->forms, form);
 }
 
 /* Takes over the input, which is NULL for a regular file. */
-static ptm_status add_form(finding *job, ptm_form form, const struct stat *facts,
+static ptm_status add_form(finding *job, ptm_form form, identity who, const struct stat *facts,
                            ptm_input **input) {
     ptm_sources *sources = job->sources;
     uint32_t known = sources->files.count;
@@ -46,17 +79,21 @@ static ptm_status add_form(finding *job, ptm_form form, const struct stat *facts
         ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE, 1, ptm_base_name(form.path));
         return PTM_OK;
     }
-    const char *key;
     PTM_TRY(ptm_arena_copy(job->arena, ptm_str_of(form.path), &form.path));
-    PTM_TRY(recording_key(job->arena, form.path, &key));
-    PTM_TRY(
-        ptm_dict_add(&job->recordings, (int64_t[]){*input ? id : PTM_NONE}, ptm_str_of(key), &id));
+    if (form.reader && form.reader->open_set && !*input)
+        PTM_TRY(PTM_PUSH(job->arena, &form.members, form.path));
+    PTM_TRY(ptm_dict_add(&job->recordings, (int64_t[]){*input ? id : PTM_NONE}, ptm_str_of(who.key),
+                         &id));
     if (id == sources->all.count) {
-        PTM_TRY(PTM_PUSH(job->arena, &sources->all, (ptm_source){.input = *input}));
+        PTM_TRY(
+            PTM_PUSH(job->arena, &sources->all, ((ptm_source){.input = *input, .kin = PTM_NO_ID})));
         *input = NULL;
     }
     form.modified = facts->st_mtime;
-    return PTM_PUSH(job->arena, &sources->all.items[id].forms, form);
+    ptm_source *source = &sources->all.items[id];
+    source->holds |= who.holds;
+    source->kin = PTM_MIN(source->kin, who.kin);
+    return take_form(job->arena, source, form);
 }
 
 /* First bytes tell SQLite or JSON, but not whose. Fails only for a file that is no capture. */
@@ -76,7 +113,12 @@ static ptm_status add_file(finding *job, const char *path, bool in_folder) {
     ptm_recording_name_length(path, &named_as_capture);
     ptm_status status = ptm_input_open(job->arena->context, path, &input);
     ptm_form form = {path, .reader = input ? ptm_reader_for(input) : NULL};
-    if (input && !form.reader)
+    if (!form.reader && (input || status == PTM_ERROR_FORMAT) && stat(path, &facts) == 0 &&
+        S_ISREG(facts.st_mode))
+        form.reader = ptm_reader_claiming(ptm_base_name(path));
+    if (form.reader && form.reader->open_set)
+        status = PTM_OK;
+    else if (input && !form.reader)
         status = ptm_refuse_input(input);
     else if (input && in_folder && !named_as_capture && !form.reader->is_original)
         status = look_closer(input);
@@ -86,11 +128,14 @@ static ptm_status add_file(finding *job, const char *path, bool in_folder) {
         status = PTM_OK;
     } else if (status == PTM_OK || (in_folder && not_a_capture)) {
         (void)(input ? fstat(input->fd, &facts) : stat(path, &facts));
+        identity who;
+        status = identify(job, &form, input, in_folder, &who);
         if (input && input->is_file) {
             ptm_input_close(input);
             input = NULL;
         }
-        status = add_form(job, form, &facts, &input);
+        if (status == PTM_OK)
+            status = add_form(job, form, who, &facts, &input);
     }
     ptm_input_close(input);
     return ptm_in_file(status, strcmp(path, "-") == 0 ? "standard input" : path);
@@ -149,6 +194,58 @@ static ptm_status add_folder(finding *job, const char *path) {
     return PTM_OK;
 }
 
+typedef struct kinship {
+    uint64_t holds;
+    bool clash;
+    ptm_source *head;
+} kinship;
+
+/* What one tool left in a folder is one recording, unless two names hold the same thing. */
+static ptm_status join_kin(finding *job) {
+    ptm_source *all = job->sources->all.items;
+    size_t count = job->sources->all.count;
+    kinship *kins;
+    PTM_TRY(PTM_ALLOC(job->arena, kins, job->kins.count));
+    for (const ptm_source *source = all; source < all + count; source++) {
+        if (source->kin == PTM_NO_ID)
+            continue;
+        kins[source->kin].clash |= (kins[source->kin].holds & source->holds) != 0;
+        kins[source->kin].holds |= source->holds;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        kinship *kin = all[i].kin == PTM_NO_ID || kins[all[i].kin].clash ? NULL : &kins[all[i].kin];
+        if (kin && kin->head) {
+            for (size_t j = 0; j < all[i].forms.count; j++)
+                PTM_TRY(take_form(job->arena, kin->head, all[i].forms.items[j]));
+            continue;
+        }
+        if (kin)
+            kin->head = &all[kept];
+        ptm_source moved = all[i];
+        all[i] = (ptm_source){0};
+        all[kept++] = moved;
+    }
+    job->sources->all.count = kept;
+    return PTM_OK;
+}
+
+static ptm_status name_set(ptm_arena *arena, ptm_form *set) {
+    const char *first = set->path;
+    size_t folder = (size_t)(ptm_base_name(first) - first);
+    size_t length = strlen(first);
+    for (size_t i = 1; i < set->members.count; i++) {
+        const char *name = ptm_base_name(set->members.items[i]);
+        size_t same = folder;
+        while (same < length && first[same] == name[same - folder])
+            same++;
+        length = same;
+    }
+    while (length > folder && !strchr("_.-", first[length - 1]))
+        length--;
+    return ptm_arena_printf(arena, &set->path, "%.*s*", (int)length, first);
+}
+
 static bool is_better(const ptm_form *form, const ptm_form *other) {
     if (form->stale != other->stale)
         return other->stale;
@@ -179,15 +276,21 @@ static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
         ptm_source *source = &sources->all.items[i];
         uint32_t id;
         rank_forms(source);
+        for (size_t j = 0; j < source->forms.count; j++)
+            if (source->forms.items[j].members.count > 1)
+                PTM_TRY(name_set(arena, &source->forms.items[j]));
         source->path = source->forms.items[0].path;
         PTM_TRY(ptm_dict_add(&taken, NULL, ptm_str_of(ptm_base_name(source->path)), &id));
-        for (size_t j = 1; j < source->forms.count; j++)
-            ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE, 1, NULL);
+        for (const ptm_form *spare = source->forms.items + 1;
+             spare < source->forms.items + source->forms.count; spare++)
+            ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE,
+                           (int64_t)PTM_MAX(spare->members.count, 1), ptm_base_name(spare->path));
     }
     for (ptm_source *source = sources->all.items; source < sources->all.items + sources->all.count;
          source++) {
+        const char *name = ptm_base_name(source->path);
         source->name =
-            taken.count == sources->all.count ? ptm_base_name(source->path) : source->path;
+            taken.count == sources->all.count && strcmp(name, "*") != 0 ? name : source->path;
         if (strcmp(source->path, "-") == 0)
             source->name = source->path = "standard input";
     }
@@ -197,7 +300,7 @@ static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
 ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t count,
                             ptm_sources *out_sources) {
     *out_sources = (ptm_sources){.files = ptm_dict_of(arena, 2)};
-    finding job = {arena, out_sources, ptm_dict_of(arena, 1)};
+    finding job = {arena, out_sources, ptm_dict_of(arena, 1), ptm_dict_of(arena, 1)};
     if (count == 0)
         return PTM_FAIL(PTM_ERROR_USAGE,
                         "name a capture: a file, a folder, or - for standard input");
@@ -207,6 +310,7 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
             strcmp(paths[i], "-") != 0 && stat(paths[i], &facts) == 0 && S_ISDIR(facts.st_mode);
         PTM_TRY(is_folder ? add_folder(&job, paths[i]) : add_file(&job, paths[i], false));
     }
+    PTM_TRY(join_kin(&job));
     return name_sources(arena, out_sources);
 }
 
@@ -246,11 +350,16 @@ bool ptm_sources_include(const ptm_sources *sources, const char *path) {
 }
 
 static ptm_status open_form(ptm_context *context, ptm_source *source, const ptm_form *form) {
-    if (!source->input) {
+    if (!source->input)
         source->path = form->path;
-        PTM_TRY(ptm_input_open(context, form->path, &source->input));
+    if (form->members.count) {
+        PTM_TRY(ptm_read_set(context, form->reader, form->members.items, form->members.count,
+                             source->name, &source->capture));
+    } else {
+        if (!source->input)
+            PTM_TRY(ptm_input_open(context, form->path, &source->input));
+        PTM_TRY(ptm_read(source->input, source->name, &source->capture));
     }
-    PTM_TRY(ptm_read(source->input, source->name, &source->capture));
     ptm_health_add(&source->capture->health, PTM_NOTE_STALE_EXPORT, form->stale,
                    ptm_base_name(form->path));
     return PTM_OK;

@@ -5,17 +5,20 @@
 #include "base/texts.h"
 #include "read/reader.h"
 
-/* One file. */
+/* One file, or the files that a reader opens as a set. */
 typedef struct ptm_form {
-    const char *path;
-    const ptm_reader *reader; /* NULL for one that only looks like a capture by its name */
-    int64_t modified;         /* seconds */
-    bool stale;               /* it is older than the original that it was made from */
+    const char *path;              /* of several files: their common start, and a star */
+    PTM_VEC(const char *) members; /* of a set */
+    const ptm_reader *reader;      /* NULL for one that only looks like a capture by its name */
+    int64_t modified;              /* seconds */
+    bool stale;                    /* it is older than the original that it was made from */
 } ptm_form;
 
 typedef struct ptm_source {
     const char *name;
     PTM_VEC(ptm_form) forms; /* best first */
+    uint64_t holds;          /* as its members say */
+    uint32_t kin;            /* numbers its folder and tool, or is PTM_NO_ID */
     const char *path;        /* of the form in use */
     ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
     ptm_capture *capture;

@@ -52,6 +52,13 @@ static const ptm_column columns[TREE_COLUMNS] = {
     {"depth", PTM_ID, .spare = 9, .help = "under --tree: 0 for an outermost phase"},
 };
 
+/* Without launches or parents, what a phase ran on the GPU is unknown, not nothing. */
+static bool knows_work(const ptm_view *view, const char *phase) {
+    const ptm_events *work = &view->capture->work;
+    return ptm_has_timed_work(view) &&
+           (!phase || work->parent || (work->link && view->capture->calls.count));
+}
+
 /* The unattributed work has no name here, since a range may have any. */
 static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_phase_figures *own,
                             ptm_partial *partial) {
@@ -69,7 +76,8 @@ static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_ph
                                     ptm_int(own->inferred_ns),
                                     ptm_int(own->step_ops),
                                     ptm_int(own->step_ns)};
-    for (size_t i = OPS; !ptm_has_timed_work(view) && i < FLAT_COLUMNS; i++)
+    bool known = own->ops != PTM_NONE && knows_work(view, name);
+    for (size_t i = OPS; !known && i < FLAT_COLUMNS; i++)
         cells[i] = i == SHARE ? cells[i] : ptm_int(PTM_NONE);
     return ptm_partial_add(partial, cells, FLAT_COLUMNS);
 }
@@ -78,7 +86,8 @@ static ptm_status add_totals(const ptm_view *view, ptm_partial *partial) {
     const ptm_capture *capture = view->capture;
     for (size_t i = 0; i < capture->totals.count && !ptm_has_filters(view->settings); i++) {
         const ptm_total *total = &capture->totals.items[i];
-        ptm_phase_figures own = {.instances = total->count, .host_ns = total->total};
+        ptm_phase_figures own = {
+            .instances = total->count, .host_ns = total->total, .ops = PTM_NONE};
         if (total->part == PTM_PART_RANGES)
             PTM_TRY(add_phase(view, ptm_capture_text(capture, total->name), &own, partial));
     }

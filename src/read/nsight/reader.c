@@ -44,6 +44,7 @@ const ptm_reader ptm_nsight_export_reader = {
     .richness = 20,
     .recognises = is_sqlite,
     .open = open_source,
+    .tool = "nsys",
 };
 
 const ptm_reader ptm_nsight_recording_reader = {
@@ -54,4 +55,5 @@ const ptm_reader ptm_nsight_recording_reader = {
     .stand_in_ending = ".sqlite",
     .recognises = ptm_nsight_is_recording,
     .open = open_source,
+    .tool = "nsys",
 };

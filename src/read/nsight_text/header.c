@@ -248,7 +248,7 @@ ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
     if (state.named.kind == PTM_REPORT_NONE)
         state.named = header->in_name;
     out_report->kind = kind_of(&state);
-    out_report->twin = state.named.kind == out_report->kind ? state.named.twin : 0;
+    out_report->twin = state.named.twin;
     out_report->twin |= has(&state, PTM_REPORT_GRID) && out_report->kind == PTM_REPORT_KERNEL_SUM;
     for (size_t i = 0; out_report->kind != PTM_REPORT_NONE && i < PTM_REPORT_FIELD_COUNT; i++) {
         ptm_sheet_field *field = &out_report->rows.fields[i];

@@ -19,6 +19,13 @@ ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
 void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
                             bool may_break[PTM_MOST_COLUMNS]);
 
+/* True for text that opens as nsys's JSON does, with an array of objects. */
+bool ptm_report_is_json(ptm_str text);
+
+/* Reads such a text, or only its first object's keys. */
+ptm_status ptm_report_read_json(ptm_arena *arena, ptm_text_file *file, ptm_report_name in_name,
+                                bool header_only, ptm_report *out_report);
+
 /* Settles what only the rows can tell. */
 void ptm_report_finish(ptm_report *report);
 

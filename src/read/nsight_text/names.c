@@ -57,7 +57,7 @@ static unsigned twin_of(ptm_str options) {
 
 /* The last name wins, since a recording may be named after a report. */
 ptm_report_name ptm_report_name_in(ptm_str text) {
-    ptm_report_name best = {PTM_REPORT_NONE, .prefix_length = text.length};
+    ptm_report_name best = {PTM_REPORT_NONE, twin_of(text), text.length};
     const char *best_end = NULL;
     for (size_t i = 0; i < PTM_COUNT_OF(known); i++) {
         for (size_t j = 0; j < PTM_COUNT_OF(known[i].names) && known[i].names[j]; j++) {

@@ -4,13 +4,15 @@
 #include "base/file.h"
 #include "syntax/aligned.h"
 
-enum { LONGEST_HEADER = 4096 };
+enum { LONGEST_HEADER = 4096, PEEK_SIZE = 16 << 20 };
 
 typedef struct scanning {
     ptm_arena *arena;
     ptm_text_file file;
     ptm_reports *reports;
     ptm_report_name in_name;
+    bool peeking; /* it stops at the first header */
+    bool printed;
     ptm_text_place place;
     ptm_buffer above[2]; /* the last two lines of text, nearest first */
     ptm_str titles[PTM_MOST_COLUMNS];
@@ -29,11 +31,16 @@ static ptm_status start_report(scanning *scan, size_t columns, const ptm_buffer 
     ptm_report_header header = {scan->titles, columns,
                                 heading->count ? ptm_buffer_str(heading) : PTM_NO_TEXT,
                                 scan->in_name};
-    return ptm_report_start(scan->arena, &header, &scan->report);
+    PTM_TRY(ptm_report_start(scan->arena, &header, &scan->report));
+    scan->printed =
+        scan->report.kind != PTM_REPORT_NONE &&
+        (heading == &scan->above[1] || ptm_report_name_in(header.heading).kind != PTM_REPORT_NONE);
+    return PTM_OK;
 }
 
 static bool has_rows(const scanning *scan) {
-    return scan->report.kind != PTM_REPORT_NONE && scan->report.kind != PTM_REPORT_OTHER;
+    return !scan->peeking && scan->report.kind != PTM_REPORT_NONE &&
+           scan->report.kind != PTM_REPORT_OTHER;
 }
 
 static ptm_status try_delimited(scanning *scan, ptm_str line) {
@@ -68,7 +75,7 @@ static ptm_status keep_report(scanning *scan) {
 }
 
 static ptm_status scan_lines(scanning *scan) {
-    for (;;) {
+    while (!scan->peeking || !scan->reports->count) {
         ptm_str line;
         ptm_ruler ruler;
         PTM_TRY(ptm_text_line(&scan->file, &scan->place, &line));
@@ -85,6 +92,19 @@ static ptm_status scan_lines(scanning *scan) {
         else if (!is_rule)
             PTM_TRY(remember(scan, line));
     }
+    return PTM_OK;
+}
+
+static ptm_status scan_text(scanning *scan, const char *path) {
+    ptm_buffer head = {0};
+    scan->in_name = ptm_report_name_in(ptm_str_of(ptm_base_name(path)));
+    scan->place = PTM_TEXT_START;
+    PTM_TRY(ptm_text_read(&scan->file, 0, LONGEST_HEADER, &scan->file.arena, &head));
+    if (!ptm_report_is_json(ptm_buffer_str(&head)))
+        return scan_lines(scan);
+    PTM_TRY(ptm_report_read_json(scan->arena, &scan->file, scan->in_name, scan->peeking,
+                                 &scan->report));
+    return scan->report.kind == PTM_REPORT_NONE ? PTM_OK : keep_report(scan);
 }
 
 static ptm_status refuse(ptm_report_kind named) {
@@ -101,12 +121,55 @@ static ptm_status refuse(ptm_report_kind named) {
 }
 
 ptm_status ptm_reports_read(ptm_arena *arena, ptm_input *input, ptm_reports *reports) {
-    scanning scan = {arena, .reports = reports, .place = PTM_TEXT_START};
-    scan.in_name = ptm_report_name_in(ptm_str_of(ptm_base_name(input->path)));
+    scanning scan = {arena, .reports = reports};
     size_t before = reports->count;
     ptm_status status = ptm_text_open(input, &scan.file);
     if (status == PTM_OK)
-        status = scan_lines(&scan);
+        status = scan_text(&scan, input->path);
     ptm_text_close(&scan.file);
     return status == PTM_OK && reports->count == before ? refuse(scan.in_name.kind) : status;
+}
+
+static ptm_status peek_at(ptm_arena *arena, ptm_str bytes, const char *path,
+                          ptm_report_kind *out_kind, bool *out_printed) {
+    ptm_reports found = {0};
+    scanning scan = {arena, .reports = &found, .peeking = true};
+    ptm_status status = ptm_text_of_bytes(arena->context, bytes, &scan.file);
+    if (status == PTM_OK)
+        status = scan_text(&scan, path);
+    ptm_text_close(&scan.file);
+    *out_kind = found.count ? found.items->kind : PTM_REPORT_NONE;
+    *out_printed = scan.printed;
+    return status;
+}
+
+static ptm_status read_more(ptm_arena *arena, const ptm_input *input, ptm_str *out_bytes) {
+    char *bytes;
+    ptm_input *again;
+    size_t size = input->codec == PTM_CODEC_NONE
+                      ? (size_t)PTM_MIN(input->file_size, (uint64_t)PEEK_SIZE)
+                      : PEEK_SIZE;
+    PTM_TRY(PTM_ALLOC(arena, bytes, size));
+    PTM_TRY(ptm_input_open(arena->context, input->path, &again));
+    out_bytes->bytes = bytes;
+    ptm_status status = ptm_input_read(again, bytes, size, &out_bytes->length);
+    ptm_input_close(again);
+    return status;
+}
+
+ptm_status ptm_report_peek(const ptm_input *input, ptm_report_kind *out_kind, bool *out_printed) {
+    ptm_arena arena = ptm_arena_of(input->arena.context);
+    ptm_str bytes = input->head;
+    const char *last_break = memrchr(bytes.bytes, '\n', bytes.length);
+    if (last_break) /* half a header could pass for another's */
+        bytes.length = (size_t)(last_break - bytes.bytes);
+    ptm_status status = peek_at(&arena, bytes, input->path, out_kind, out_printed);
+    if (status == PTM_OK && *out_kind == PTM_REPORT_NONE && input->is_file &&
+        !ptm_report_is_json(bytes)) {
+        status = read_more(&arena, input, &bytes);
+        if (status == PTM_OK)
+            status = peek_at(&arena, bytes, input->path, out_kind, out_printed);
+    }
+    ptm_arena_release(&arena);
+    return status;
 }

@@ -89,6 +89,11 @@ typedef PTM_VEC(ptm_report) ptm_reports;
  * file. The arena must stay where it is. */
 ptm_status ptm_reports_read(ptm_arena *arena, ptm_input *input, ptm_reports *reports);
 
+/* The kind of the first report, by its header alone. It is PTM_REPORT_NONE where there is
+ * none in the first 16 MB of a regular file, or in the head of any other input. Sets *out_printed
+ * where that has a title or a rule, as on the console. The input is left unread. */
+ptm_status ptm_report_peek(const ptm_input *input, ptm_report_kind *out_kind, bool *out_printed);
+
 /* What a file's name or a section's title says. nsys leaves an empty file for a report that it
  * skipped, and only the name tells that apart from any other empty file. */
 typedef struct ptm_report_name {

@@ -1,0 +1,19 @@
+/* What the readers of sets of text tables share. */
+#ifndef PTM_READ_TABLES_H
+#define PTM_READ_TABLES_H
+
+#include "model/capture.h"
+#include "syntax/sheet.h"
+
+/* Notes what a table's reading had to infer or leave out. */
+void ptm_note_sheet(ptm_capture *capture, const ptm_sheet *sheet, const char *path);
+
+/* Where a recording has several files, one that is damaged or of no known form becomes a note, so
+ * that the others go on. Any other status is returned, with the file's name. */
+ptm_status ptm_note_rejection(ptm_capture *capture, ptm_status status, const char *path,
+                              size_t file_count);
+
+/* A file's name without the endings for text and compression. */
+ptm_str ptm_table_stem(const char *name);
+
+#endif
