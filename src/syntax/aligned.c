@@ -142,7 +142,7 @@ static ptm_status read_rows(reading *state, bool voting, ptm_text_place *place) 
         if (!ptm_ruler_split(state->ruler, ptm_buffer_str(&state->row), state->cells))
             return refuse_or_end(state, line, place);
         if (voting)
-            ptm_sheet_vote(state->sheet, state->cells);
+            ptm_sheet_vote(state->sheet, state->cells, state->ruler->columns);
         else
             PTM_TRY(ptm_sheet_add(state->sheet, state->cells, line));
     }

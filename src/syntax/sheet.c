@@ -14,12 +14,15 @@ static bool is_in_type(const ptm_sheet_field *field) {
     return field->kind != PTM_SHEET_ABSENT && field->kind != PTM_SHEET_SERIES;
 }
 
-void ptm_sheet_vote(ptm_sheet *sheet, const ptm_str *cells) {
-    for (const ptm_sheet_field *field = sheet->fields; field < sheet->fields + sheet->field_count;
-         field++)
-        if (is_number(field))
-            ptm_mark_vote(&sheet->votes, ptm_trim(cells[field->column]),
-                          field->flags & PTM_SHEET_WHOLE);
+void ptm_sheet_vote(ptm_sheet *sheet, const ptm_str *cells, size_t count) {
+    for (size_t column = 0; column < count; column++) {
+        ptm_sheet_field field = {.kind = PTM_SHEET_NUMBER}; /* a column that nobody wants */
+        for (size_t i = 0; i < sheet->field_count; i++)
+            if (ptm_sheet_has(sheet, i) && sheet->fields[i].column == column)
+                field = sheet->fields[i];
+        if (is_number(&field))
+            ptm_mark_vote(&sheet->votes, ptm_trim(cells[column]), field.flags & PTM_SHEET_WHOLE);
+    }
 }
 
 char ptm_sheet_decimal_mark(const ptm_sheet *sheet) {

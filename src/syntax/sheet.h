@@ -69,7 +69,7 @@ static inline ptm_sheet ptm_sheet_of(ptm_arena *arena, size_t field_count) {
 }
 
 /* Lets a row's numbers vote on the decimal mark. All votes come before the first row is added. */
-void ptm_sheet_vote(ptm_sheet *sheet, const ptm_str *cells);
+void ptm_sheet_vote(ptm_sheet *sheet, const ptm_str *cells, size_t count);
 
 char ptm_sheet_decimal_mark(const ptm_sheet *sheet);
 

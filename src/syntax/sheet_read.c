@@ -124,7 +124,7 @@ static ptm_status vote(reading *job, uint64_t offset) {
          i < VOTING_ROWS && records->rest.bytes < job->desks->window.items + PIECE_SIZE &&
          ptm_delimited_next(records) == PTM_RECORD_ROW;
          i++)
-        ptm_sheet_vote(job->sheet, records->cells);
+        ptm_sheet_vote(job->sheet, records->cells, job->dialect->columns);
     return PTM_OK;
 }
 

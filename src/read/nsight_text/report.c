@@ -13,6 +13,7 @@ typedef struct scanning {
     ptm_report_name in_name;
     bool peeking; /* it stops at the first header */
     bool printed;
+    ptm_mark_votes locale; /* the last printed table has one vote in the next */
     ptm_text_place place;
     ptm_buffer above[2]; /* the last two lines of text, nearest first */
     ptm_str titles[PTM_MOST_COLUMNS];
@@ -65,7 +66,12 @@ static ptm_status try_aligned(scanning *scan, ptm_ruler *ruler) {
     if (!has_rows(scan))
         return PTM_OK;
     ptm_report_mark_breaks(&scan->report, ruler->columns, ruler->may_break);
-    return ptm_sheet_read_aligned(&scan->report.rows, &scan->file, ruler, &scan->place);
+    ptm_sheet *rows = &scan->report.rows;
+    rows->votes = scan->locale;
+    PTM_TRY(ptm_sheet_read_aligned(rows, &scan->file, ruler, &scan->place));
+    scan->locale = (ptm_mark_votes){rows->votes.point > rows->votes.comma,
+                                    rows->votes.comma > rows->votes.point};
+    return PTM_OK;
 }
 
 static ptm_status keep_report(scanning *scan) {
