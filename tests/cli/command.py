@@ -61,3 +61,7 @@ def fails(*arguments, code=3, **how):
 def table_names():
     """Every table that `show` lists."""
     return re.findall(r"^  ([a-z][a-z-]*) +\S", run("show").stdout, re.MULTILINE)
+
+
+def zstd(content):
+    return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout

@@ -51,6 +51,11 @@ def test_csv_has_the_cells_of_json(training):
             assert {key: type(row[key])(cell) for key, cell in text.items()} == row
 
 
+def test_csv_tells_an_empty_name_from_an_unknown_one(export, save):
+    export.range("", 1, 2)
+    assert ',100,,"","",1,2,' in run("show", "ranges", save(export), "-f", "csv").stdout
+
+
 def test_the_summary_as_csv_is_one_sheet(training):
     rows = read_csv(training)
     assert {"devices", "steps", "phases", "kernels", "health"} <= set(pick(rows, "table"))

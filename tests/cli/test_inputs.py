@@ -4,15 +4,10 @@ import gzip
 import os
 import shutil
 import sqlite3
-import subprocess
 
 import pytest
-from command import document, fails, notes, pick, run, show, table_names
+from command import document, fails, notes, pick, run, show, table_names, zstd
 from nsight_builder import Export, training_run
-
-
-def zstd(content):
-    return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout
 
 
 def in_two(compress):

@@ -71,6 +71,7 @@ def test_device(export, save):
         export.kernel(f"on {device}", 10, 20, device=device)
     path = save(export)
     assert counts(path, "--device", "0,2") == {"on 0": 1, "on 2": 1}
+    assert pick(show("queues", path, "--device", 1), "device") == [1]
     assert counts(path, "--device", 5) == {}
     assert notes(path, "--device", 5)["nothing_selected", "warning"] == 3
 
@@ -93,6 +94,16 @@ def test_steps(training, steps, kept):
     assert pick(show("steps", training, "--steps", steps), "step") == kept
     assert counts(training, "--steps", steps).get("gemm", 0) == 2 * len(kept)
     assert len(show("calls", training, "--steps", steps)) == 5 * len(kept)
+
+
+def test_waits_follow_the_filters(save):
+    export = training_run()
+    for step in range(5):
+        export.on_gpu("SYNCHRONIZATION", step * 10**6 + 85_000, step * 10**6 + 86_000, syncType=3)
+    path = save(export)
+    assert pick(show("waits", path, "--steps", 2), "start_ns") == [2_085_000]
+    assert show("waits", path, "--device", 1) == []
+    assert "does not apply" in fails("show", "waits", path, "--phase", "*", code=2)
 
 
 def test_a_window_keeps_what_overlaps_it_and_bounds_the_span(training):

@@ -158,6 +158,15 @@ def test_an_unfinished_range_lasts_to_the_end(export, save, end):
     assert notes(path)["unfinished_range", "warning"] == 1
 
 
+def test_an_unfinished_range_may_start_on_the_machines_clock_too(export, save):
+    boot = 957 * 10**9
+    export.add("ANALYSIS_DETAILS", duration=500, startTime=boot, stopTime=boot + 500)
+    export.range("open", boot + 100, boot + 490)
+    export.range("closed late", 200, 600)
+    rows = show("ranges", save(export))
+    assert pick(rows, "start_ns", "end_ns", "unfinished") == [(100, 500, 1), (200, 600, 0)]
+
+
 def test_the_tree_puts_children_under_their_parent(export, save):
     for name, start, end in [("a", 1, 30), ("x", 5, 20), ("b", 31, 90), ("x", 40, 50)]:
         export.range(name, start, end)

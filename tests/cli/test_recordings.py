@@ -104,14 +104,24 @@ def test_the_cache_serves_until_the_recording_changes(machine):
     assert len(machine.exports()) == 2
 
 
+def test_the_cache_is_in_the_home_folder_by_default(machine, tmp_path):
+    machine.install_nsys()
+    machine.env.update(XDG_CACHE_HOME="", HOME=tmp_path / "home")
+    machine.steps(machine.recording, "--cache")
+    assert len(os.listdir(tmp_path / "home" / ".cache" / "passtime")) == 1
+    machine.env["HOME"] = ""
+    assert "--cache=DIR" in fails(machine.recording, "--cache", code=2, env=machine.env)
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
         ('echo half > "$5"; echo "it is\ntoo new" >&2; exit 1', "it is too new"),
+        (f"echo {'chatter ' * 999} no space left; exit 1", "chatter no space left"),
         ("exit 0", "no reason"),
         ('echo junk > "$5"', "not an export"),
     ],
-    ids=["fails", "writes nothing", "writes junk"],
+    ids=["fails", "says much", "writes nothing", "writes junk"],
 )
 def test_a_failed_export_is_explained_and_not_cached(machine, tmp_path, body, cause):
     machine.install_nsys(body)

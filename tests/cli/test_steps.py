@@ -80,6 +80,21 @@ def test_a_thread_that_only_watches_marks_no_steps(export, save):
     assert rules(save(export)) == set()
 
 
+def test_a_step_inside_a_step_is_part_of_it(export, save):
+    for start, end in [(10, 90), (20, 30), (110, 190)]:
+        export.range("turn", start, end)
+    export.launch("k", 25, 1000, 1001)
+    rows = show("steps", save(export), "--step", "turn")
+    assert pick(rows, "host_ns", "gpu_ops") == [(80, 1), (80, 0)]
+
+
+def test_threads_that_step_side_by_side_keep_their_own_work(export, save):
+    for tid, start, duration in [(101, 10, 1), (102, 20, 2)]:
+        export.range("turn", start, start + 80, tid=tid)
+        export.launch("k", 50, 1000 * tid, 1000 * tid + duration, tid=tid)
+    assert pick(show("steps", save(export), "--step", "turn"), "gpu_total_ns") == [1, 2]
+
+
 def test_a_step_keeps_the_suffix_of_its_name(export, save):
     for turn in (2, 0, 1):
         export.range(f"step, op_id = {turn}", 100 * turn + 1, 100 * turn + 50)

@@ -13,7 +13,7 @@ import time
 import unicodedata
 
 import pytest
-from command import PASSTIME, environment, run
+from command import PASSTIME, environment, run, zstd
 from nsight_builder import training_run
 
 UTF_8 = {"LANG": "C.UTF-8"}
@@ -68,6 +68,15 @@ def test_the_summary_answers_on_one_screen(training):
     assert "warning: 5 GPU operations" in screen
 
 
+def test_the_summary_of_several_ranks_names_each(save, tmp_path):
+    for rank in range(2):
+        save(training_run(pid=rank + 1), f"rank{rank}.sqlite")
+    screen = run(tmp_path).stdout
+    assert screen.startswith("rank0.sqlite and 1 more")
+    assert re.search(r"rank1\.sqlite .* 4\.80 ms", screen)
+    assert "over 2 processes" in screen
+
+
 @pytest.mark.parametrize("columns", [72, 80, 133])
 def test_lines_fit_the_width(wordy, columns):
     tables = ("kernels", "phases", "steps", "devices", "work", "ranges", "health")
@@ -82,7 +91,7 @@ def test_any_width_keeps_the_figures(wordy):
 
 
 def test_the_width_is_the_terminals(wordy):
-    narrow = on_terminal("show", "kernels", wordy, columns=72, env={"NO_COLOR": 1})
+    narrow = on_terminal("show", "kernels", wordy, "-q", columns=72, env={"NO_COLOR": 1})
     assert narrow == run("show", "kernels", wordy, env={"COLUMNS": 72}).stdout
     assert narrow != run("show", "kernels", wordy).stdout
 
@@ -128,7 +137,7 @@ def test_colour_is_for_terminals_that_want_it(training):
     assert COLOUR.sub("", coloured).split() == plain.split()
     assert on_terminal(training, "--quiet", env={"NO_COLOR": 1}) == plain
     assert on_terminal(training, "--quiet", env={"TERM": "dumb"}) == plain
-    assert not COLOUR.search(on_terminal("show", "kernels", training, "-f", "markdown"))
+    assert not COLOUR.search(on_terminal("show", "kernels", training, "-q", "-f", "markdown"))
 
 
 @pytest.mark.parametrize("quiet", [False, True])
@@ -145,6 +154,17 @@ def test_slow_work_shows_progress_and_then_erases_it(save, quiet):
     progress, _, result = text.rpartition("\r\x1b[K")
     assert ("unpacking" in progress) != quiet
     assert result.startswith("name ")
+
+
+def test_progress_is_a_bar_where_the_total_is_known(training):
+    def late(pipe):
+        pipe.write(bytes.fromhex("502a4d18") + struct.pack("<I", 200_000) + bytes(200_000))
+        pipe.flush()  # a frame that zstd skips, so the command waits while it opens the run
+        time.sleep(0.6)
+        pipe.write(zstd(training.read_bytes()))
+
+    text = on_terminal("show", "kernels", training, "-", feed=late)
+    assert re.match(r"\rreading sources +\[ +\] +0%", text)
 
 
 def test_a_closed_pipe_ends_the_command_silently(save):

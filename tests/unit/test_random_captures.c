@@ -27,8 +27,10 @@ typedef struct world {
     bool same_thread;
 } world;
 
-#define EACH_RANGE(w, r) for (const range *r = (w)->ranges; r < (w)->ranges + (w)->range_count; r++)
-#define EACH_WORK(w, k) for (const work *k = (w)->works; k < (w)->works + (w)->work_count; k++)
+#define EACH_RANGE(w, r)                                                                           \
+    for (const range *(r) = (w)->ranges; (r) < (w)->ranges + (w)->range_count; (r)++)
+#define EACH_WORK(w, k)                                                                            \
+    for (const work *(k) = (w)->works; (k) < (w)->works + (w)->work_count; (k)++)
 
 static int pick(fixture *test, int bound) {
     return (int)random_below(test, bound);
