@@ -14,3 +14,5 @@ foreach(source IN LISTS unit_tests)
   target_link_libraries(${name} PRIVATE test_support passtime_core)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(timer)

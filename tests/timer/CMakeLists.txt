@@ -1,0 +1,17 @@
+# The timer's tests link the library alone, and none of the command's code.
+add_library(timer_support STATIC conformance.c scripted.c)
+target_include_directories(timer_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(timer_support PUBLIC passtime::timer PkgConfig::CMOCKA Threads::Threads)
+add_custom_target(timer_tests)
+
+# Usage: add_timer_test(NAME [SOURCE...]), for test_NAME.c. The program is test_timer_NAME.
+function(add_timer_test name)
+  add_executable(test_timer_${name} test_${name}.c ${ARGN})
+  target_link_libraries(test_timer_${name} PRIVATE timer_support)
+  add_dependencies(timer_tests test_timer_${name})
+  add_test(NAME timer_${name} COMMAND test_timer_${name})
+  # A call that waits for a stalled device never returns.
+  set_tests_properties(timer_${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_timer_test(scripted)
