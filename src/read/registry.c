@@ -5,13 +5,17 @@
 #include "read/native/reader.h"
 #include "read/nsight/reader.h"
 #include "read/nsight_text/reader.h"
+#include "read/rocprof/reader.h"
 #include "syntax/json.h"
 
 static const ptm_reader *const readers[] = {
     &ptm_native_reader,
+    &ptm_rocprof_database_reader,
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
     &ptm_candle_reader,
+    &ptm_rocprof_json_reader,
+    &ptm_rocprof_csv_reader,
     &ptm_nsight_report_reader,
     /* Last, since it may read far into JSON to tell. */
     &ptm_chrome_reader,
@@ -67,10 +71,9 @@ ptm_status ptm_refuse_input(const ptm_input *input) {
             return PTM_FAIL(PTM_ERROR_FORMAT, "%s", known[i].cause);
     if (ptm_json_recognises(input->head))
         PTM_TRY(ptm_chrome_refuse(input));
-    return PTM_FAIL(
-        PTM_ERROR_FORMAT,
-        "not a capture that passtime reads (it reads Nsight Systems "
-        ".sqlite exports and .nsys-rep recordings, and PyTorch, JAX and Chrome traces)");
+    return PTM_FAIL(PTM_ERROR_FORMAT, "not a capture that passtime reads (it reads Nsight Systems "
+                                      ".sqlite exports, .nsys-rep recordings and saved reports, "
+                                      "rocprof's output, and PyTorch, JAX and Chrome traces)");
 }
 
 static ptm_status keep_if_open(ptm_status status, const ptm_reader *reader, ptm_capture *capture,

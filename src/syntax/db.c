@@ -120,6 +120,10 @@ bool ptm_db_has_table(const ptm_db *db, const char *table) {
     return find_table(db, table) != NULL;
 }
 
+const char *ptm_db_table_name(const ptm_db *db, size_t index) {
+    return index < db->tables.count ? db->tables.items[index].name : NULL;
+}
+
 ptm_status ptm_db_has_column(ptm_db *db, const char *table, const char *column, bool *out_has) {
     ptm_arena scratch = ptm_arena_of(db->arena.context);
     ptm_db_field field = {column, 0};

@@ -44,6 +44,10 @@ void ptm_db_close(ptm_db *db);
 
 /* Only real tables count: a view is a program, and a stranger's may never end. */
 bool ptm_db_has_table(const ptm_db *db, const char *table);
+
+/* NULL past the last. */
+const char *ptm_db_table_name(const ptm_db *db, size_t index);
+
 ptm_status ptm_db_has_column(ptm_db *db, const char *table, const char *column, bool *out_has);
 
 /* Plans the reading of a table. One that is absent has no chunks. `fields` must outlast the scan.

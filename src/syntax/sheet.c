@@ -54,7 +54,7 @@ static ptm_status parse_number(ptm_sheet *sheet, const ptm_sheet_field *field, u
     if (numeral.negative && numeral.digits && !(field->flags & PTM_SHEET_SIGNED))
         return refuse(field, line, cell, "is negative");
     if (!ptm_numeral_scaled(numeral, field->scale, &value->integer))
-        return refuse(field, line, cell, "is too large");
+        return field->flags & PTM_SHEET_STAMP ? PTM_OK : refuse(field, line, cell, "is too large");
     numeral.exponent += (int)field->scale;
     if (field->kind != PTM_SHEET_SERIES)
         value->real = ptm_numeral_real(numeral);

@@ -22,7 +22,8 @@ typedef enum ptm_sheet_kind {
 enum {
     PTM_SHEET_REQUIRED = 1,
     PTM_SHEET_SIGNED = 2,
-    PTM_SHEET_WHOLE = 4 /* it is written with no fraction, which shows how digits are grouped */
+    PTM_SHEET_WHOLE = 4, /* it is written with no fraction, which shows how digits are grouped */
+    PTM_SHEET_STAMP = 8  /* one too large, as all ones is, marks an absent time */
 };
 
 typedef struct ptm_sheet_field {

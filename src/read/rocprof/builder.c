@@ -1,0 +1,234 @@
+#include "read/rocprof/builder.h"
+
+#include "base/number.h"
+
+enum { TRAIT_COUNT = sizeof(ptm_rocprof_traits) / sizeof(int64_t), POLL_EVERY = 1 << 16 };
+
+#define LATEST_ORIGIN (INT64_C(1) << 62)
+
+ptm_rocprof_traits ptm_rocprof_traits_of(ptm_rocprof_kind kind) {
+    int64_t unknown[TRAIT_COUNT];
+    ptm_rocprof_traits traits;
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        unknown[i] = PTM_NONE;
+    memcpy(&traits, unknown, sizeof traits);
+    traits.kind = kind;
+    return traits;
+}
+
+ptm_status ptm_rocprof_name(ptm_rocprof *builder, ptm_str text, int64_t number,
+                            ptm_rocprof_traits *traits) {
+    ptm_capture *capture = builder->capture;
+    char digits[PTM_NUMBER_SIZE] = "#?";
+    bool missing = !text.bytes;
+    if (missing)
+        text = (ptm_str){
+            digits, number == PTM_NONE ? 2 : (size_t)(ptm_put_int(digits + 1, number) - digits)};
+    uint32_t known = capture->strings.count;
+    uint32_t id;
+    PTM_TRY(ptm_capture_string(capture, text, &id));
+    ptm_health_add(&capture->health, PTM_NOTE_MISSING_NAME, missing && id == known, NULL);
+    traits->name = id;
+    return PTM_OK;
+}
+
+static ptm_status process_of(ptm_capture *capture, const ptm_rocprof_traits *traits,
+                             uint32_t *out_id) {
+    PTM_TRY(ptm_capture_process(capture, traits->process_key, traits->process, out_id));
+    if (traits->process != PTM_NONE)
+        capture->processes.items[*out_id].number = traits->process;
+    return PTM_OK;
+}
+
+static ptm_status add_work_type(ptm_capture *capture, const ptm_rocprof_traits *traits,
+                                uint32_t *out_id) {
+    ptm_work_type type = ptm_work_type_of(PTM_WORK_KERNEL);
+    int64_t agent = traits->agent;
+    type.name = (uint32_t)traits->name;
+    if (traits->kind == PTM_ROCPROF_COPY) {
+        ptm_str name =
+            ptm_rocprof_transfer(ptm_dict_text(&capture->strings, type.name), &type.kind);
+        if (ptm_str_starts_with(name, "Host-") && traits->to_agent != PTM_NONE)
+            agent = traits->to_agent;
+        PTM_TRY(ptm_capture_string(capture, name, &type.name));
+        type.bytes = traits->bytes >= 0 ? traits->bytes : PTM_NONE;
+    }
+    for (size_t i = 0; i < 3; i++) {
+        type.block[i] = traits->workgroup[i];
+        if (traits->items[i] > 0 && traits->workgroup[i] > 0)
+            type.grid[i] = (traits->items[i] - 1) / traits->workgroup[i] + 1;
+    }
+    /* Many streams share a hardware queue, which stands in only where a file names no stream. */
+    ptm_queue queue = {PTM_NONE,
+                       .stream = traits->stream != PTM_NONE ? traits->stream : traits->queue};
+    PTM_TRY(process_of(capture, traits, &queue.process));
+    PTM_TRY(ptm_capture_device(capture, agent, &queue.device));
+    PTM_TRY(ptm_capture_queue(capture, queue, &type.queue));
+    *out_id = (uint32_t)capture->work_types.count;
+    return PTM_PUSH(&capture->arena, &capture->work_types, type);
+}
+
+static ptm_status add_host_type(ptm_capture *capture, const ptm_rocprof_traits *traits,
+                                uint32_t *out_id) {
+    uint32_t name = (uint32_t)traits->name;
+    uint32_t process;
+    uint32_t thread;
+    PTM_TRY(process_of(capture, traits, &process));
+    PTM_TRY(ptm_capture_thread(capture, process, traits->thread, &thread));
+    if (traits->kind == PTM_ROCPROF_CALL) {
+        ptm_call_type call = {ptm_call_kind_of(ptm_capture_text(capture, name)), name, thread,
+                              .result = PTM_NONE};
+        *out_id = (uint32_t)capture->call_types.count;
+        return PTM_PUSH(&capture->arena, &capture->call_types, call);
+    }
+    /* A start/stop range is on no thread. */
+    ptm_range_type range = {name, .thread = thread, .queue = PTM_NO_ID,
+                            .migrates = traits->thread == 0};
+    *out_id = (uint32_t)capture->range_types.count;
+    return PTM_PUSH(&capture->arena, &capture->range_types, range);
+}
+
+ptm_status ptm_rocprof_type_of(ptm_rocprof *builder, const ptm_rocprof_traits *traits,
+                               ptm_rocprof_type *out_type) {
+    int64_t key[TRAIT_COUNT];
+    uint32_t id;
+    memcpy(key, traits, sizeof key);
+    PTM_TRY(ptm_dict_add(&builder->traits, key, PTM_NO_TEXT, &id));
+    if (id == builder->types.count) {
+        ptm_rocprof_type type = {.kind = (ptm_rocprof_kind)traits->kind};
+        if (type.kind == PTM_ROCPROF_KERNEL || type.kind == PTM_ROCPROF_COPY)
+            PTM_TRY(add_work_type(builder->capture, traits, &type.id));
+        else if (type.kind != PTM_ROCPROF_NOTHING)
+            PTM_TRY(add_host_type(builder->capture, traits, &type.id));
+        PTM_TRY(PTM_PUSH(&builder->scratch, &builder->types, type));
+    }
+    *out_type = builder->types.items[id];
+    return PTM_OK;
+}
+
+ptm_status ptm_rocprof_add(ptm_rocprof *builder, ptm_rocprof_type type, int64_t start, int64_t end,
+                           int64_t link) {
+    ptm_capture *capture = builder->capture;
+    ptm_events *events = &capture->work;
+    size_t *count = &builder->work_count;
+    if (type.kind == PTM_ROCPROF_NOTHING || (type.kind == PTM_ROCPROF_MARKER && start == end))
+        return PTM_OK; /* a mark is no range */
+    if (type.kind == PTM_ROCPROF_CALL) {
+        events = &capture->calls;
+        count = &builder->call_count;
+    } else if (type.kind == PTM_ROCPROF_MARKER) {
+        events = &capture->ranges;
+        count = &builder->range_count;
+    }
+    size_t row = (*count)++;
+    if (row % POLL_EVERY == 0)
+        PTM_TRY(ptm_poll(capture->arena.context));
+    if (row == events->count)
+        PTM_TRY(ptm_events_resize(&capture->arena, events, row + row / 2 + 64, PTM_EVENTS_LINK));
+    events->start[row] = start > 0 ? start : PTM_NONE; /* the clock counts from boot */
+    events->end[row] = end;
+    events->type[row] = type.id;
+    events->link[row] = link;
+    return PTM_OK;
+}
+
+ptm_status ptm_rocprof_name_agent(ptm_rocprof *builder, int64_t agent, ptm_str name) {
+    uint32_t id;
+    return name.length ? ptm_dict_add(&builder->agent_names, &agent, name, &id) : PTM_OK;
+}
+
+static ptm_status name_devices(ptm_rocprof *builder) {
+    ptm_capture *capture = builder->capture;
+    const ptm_dict *names = &builder->agent_names;
+    for (ptm_device *device = capture->devices.items;
+         device < capture->devices.items + capture->devices.count; device++)
+        for (uint32_t id = 0; id < names->count && device->name == PTM_NO_ID; id++)
+            if (*ptm_dict_ints(names, id) == device->number)
+                PTM_TRY(ptm_capture_string(capture, ptm_dict_text(names, id), &device->name));
+    return PTM_OK;
+}
+
+/* Calls and markers draw their ids from one counter, so work's id is that of one or the other. */
+static ptm_status adopt_work(ptm_rocprof *builder) {
+    ptm_capture *capture = builder->capture;
+    ptm_events *work = &capture->work;
+    ptm_dict markers = ptm_dict_of(&builder->scratch, 2);
+    PTM_VEC(uint32_t) rows = {0};
+    for (uint32_t row = 0; row < capture->ranges.count; row++) {
+        int64_t key[] = {ptm_range_process(capture, ptm_range_type_at(capture, row)),
+                         capture->ranges.link[row]};
+        uint32_t id = PTM_NO_ID;
+        if (ptm_is_link(key[1]))
+            PTM_TRY(ptm_dict_add(&markers, key, PTM_NO_TEXT, &id));
+        if (id == rows.count)
+            PTM_TRY(PTM_PUSH(&builder->scratch, &rows, row));
+    }
+    for (size_t row = 0; rows.count && row < work->count; row++) {
+        uint32_t id = ptm_dict_find(
+            &markers, (int64_t[]){ptm_queue_at(capture, row)->process, work->link[row]},
+            PTM_NO_TEXT);
+        if (id == PTM_NO_ID)
+            continue;
+        if (!work->parent) {
+            PTM_TRY(PTM_ALLOC(&capture->arena, work->parent, work->count));
+            memset(work->parent, 0xFF, work->count * sizeof *work->parent); /* PTM_NO_ID */
+        }
+        work->parent[row] = rows.items[id];
+    }
+    ptm_arena_free(&capture->arena, capture->ranges.link);
+    capture->ranges.link = NULL;
+    return PTM_OK;
+}
+
+static int64_t earliest(const ptm_events *events, int64_t least) {
+    for (size_t row = 0; row < events->count; row++)
+        if (events->start[row] != PTM_NONE && events->start[row] <= events->end[row])
+            least = PTM_MIN(least, events->start[row]);
+    return least;
+}
+
+static ptm_status finish(ptm_rocprof *builder) {
+    ptm_capture *capture = builder->capture;
+    PTM_TRY(ptm_events_resize(&capture->arena, &capture->work, builder->work_count, 0));
+    PTM_TRY(ptm_events_resize(&capture->arena, &capture->calls, builder->call_count, 0));
+    PTM_TRY(ptm_events_resize(&capture->arena, &capture->ranges, builder->range_count, 0));
+    capture->origin = earliest(
+        &capture->work, earliest(&capture->calls, earliest(&capture->ranges, LATEST_ORIGIN)));
+    PTM_TRY(name_devices(builder));
+    return adopt_work(builder);
+}
+
+static ptm_status build(ptm_capture *capture, ptm_rocprof_source *read, void *user) {
+    ptm_rocprof builder = {capture, .scratch = ptm_arena_of(capture->arena.context)};
+    builder.traits = ptm_dict_of(&builder.scratch, TRAIT_COUNT);
+    builder.agent_names = ptm_dict_of(&builder.scratch, 1);
+    ptm_status status = read(&builder, user);
+    if (status == PTM_OK)
+        status = finish(&builder);
+    ptm_arena_release(&builder.scratch);
+    return status;
+}
+
+typedef struct pending {
+    ptm_rocprof_source *read; /* NULL once it has run */
+    void *user;
+} pending;
+
+static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
+    (void)parts;
+    pending *job = state;
+    if (job->read)
+        PTM_TRY(build(capture, job->read, job->user));
+    job->read = NULL;
+    if (capture->work.parent) /* parents settle together with their work */
+        capture->loaded |= PTM_PART_WORK | PTM_PART_RANGES;
+    return PTM_OK;
+}
+
+ptm_status ptm_rocprof_attach(ptm_capture *capture, ptm_rocprof_source *read, void *user) {
+    pending *job;
+    PTM_TRY(PTM_ALLOC(&capture->arena, job, 1));
+    *job = (pending){read, user};
+    capture->loader = (ptm_loader){job, .load = load};
+    return PTM_OK;
+}

@@ -1,0 +1,209 @@
+#include "read/rocprof/csv_table.h"
+
+#include "base/file.h"
+#include "base/match.h"
+
+#include <strings.h>
+
+enum { MOST_ALIASES = 6, MOST_LINES_ABOVE = 8, WHOLE = PTM_SHEET_WHOLE };
+
+/* The first alias that is there wins. */
+static const struct {
+    ptm_sheet_kind kind;
+    unsigned flags;
+    const char *aliases[MOST_ALIASES];
+} fields[PTM_ROCPROF_FIELD_COUNT] = {
+#define TEXT PTM_SHEET_TEXT, 0
+#define ID PTM_SHEET_NUMBER, WHOLE
+    [PTM_ROCPROF_NAME] = {PTM_SHEET_NAME,
+                          PTM_SHEET_REQUIRED,
+                          {"Kernel_Name", "KernelName", "Function", "Direction", "Product_Name",
+                           "Name"}},
+    [PTM_ROCPROF_GUID] = {TEXT, {"Guid"}},
+    [PTM_ROCPROF_DOMAIN] = {TEXT, {"Domain", "Agent_Type"}},
+    [PTM_ROCPROF_AGENT] = {TEXT,
+                           {"Agent_Id", "Source_Agent_Id", "gpu-id", "GPU_ID", "Logical_Node_Id",
+                            "Node_Id"}},
+    [PTM_ROCPROF_TO_AGENT] = {TEXT, {"Destination_Agent_Id"}},
+    [PTM_ROCPROF_PROCESS] = {ID, {"Process_Id", "pid"}},
+    [PTM_ROCPROF_THREAD] = {ID, {"Thread_Id", "tid"}},
+    [PTM_ROCPROF_QUEUE] = {ID, {"Queue_Id", "queue-id"}},
+    [PTM_ROCPROF_STREAM] = {ID, {"Stream_Id"}},
+    [PTM_ROCPROF_BYTES] = {ID, {"Bytes", "Size"}},
+    [PTM_ROCPROF_ITEMS] = {ID, {"Grid_Size_X", "Grid_Size", "grd"}},
+    [PTM_ROCPROF_ITEMS + 1] = {ID, {"Grid_Size_Y"}},
+    [PTM_ROCPROF_ITEMS + 2] = {ID, {"Grid_Size_Z"}},
+    [PTM_ROCPROF_WORKGROUP] = {ID, {"Workgroup_Size_X", "Workgroup_Size", "wgr"}},
+    [PTM_ROCPROF_WORKGROUP + 1] = {ID, {"Workgroup_Size_Y"}},
+    [PTM_ROCPROF_WORKGROUP + 2] = {ID, {"Workgroup_Size_Z"}},
+    [PTM_ROCPROF_COUNT] = {ID, {"Calls"}},
+    [PTM_ROCPROF_TOTAL] = {ID | PTM_SHEET_REQUIRED, {"TotalDurationNs"}},
+    [PTM_ROCPROF_MINIMUM] = {ID, {"MinNs"}},
+    [PTM_ROCPROF_MAXIMUM] = {ID, {"MaxNs"}},
+    [PTM_ROCPROF_STDDEV] = {PTM_SHEET_NUMBER, 0, {"StdDev"}},
+    [PTM_ROCPROF_START] = {PTM_SHEET_SERIES,
+                           WHOLE | PTM_SHEET_STAMP,
+                           {"Start_Timestamp", "BeginNs"}},
+    [PTM_ROCPROF_END] = {PTM_SHEET_SERIES, WHOLE | PTM_SHEET_STAMP, {"End_Timestamp", "EndNs"}},
+    [PTM_ROCPROF_LINK] = {PTM_SHEET_SERIES, WHOLE, {"Correlation_Id"}},
+#undef TEXT
+#undef ID
+};
+
+typedef struct header {
+    ptm_dialect dialect;
+    ptm_str titles[PTM_MOST_COLUMNS];
+    ptm_rocprof_table_kind kind;
+} header;
+
+static size_t column_of(const header *head, const char *title) {
+    size_t column = 0;
+    while (column < head->dialect.columns &&
+           (head->titles[column].length != strlen(title) ||
+            strncasecmp(head->titles[column].bytes, title, strlen(title)) != 0))
+        column++;
+    return column;
+}
+
+static bool titled(const header *head, const char *title) {
+    return column_of(head, title) < head->dialect.columns;
+}
+
+static void place_fields(const header *head, ptm_sheet *rows) {
+    for (size_t i = 0; i < PTM_ROCPROF_FIELD_COUNT; i++) {
+        rows->fields[i] = (ptm_sheet_field){0};
+        for (size_t j = 0; j < MOST_ALIASES && fields[i].aliases[j] && !ptm_sheet_has(rows, i); j++)
+            if (titled(head, fields[i].aliases[j]))
+                rows->fields[i] =
+                    (ptm_sheet_field){fields[i].kind, fields[i].flags, 0,
+                                      column_of(head, fields[i].aliases[j]), fields[i].aliases[j]};
+    }
+}
+
+/* Calls and statistics are told further apart by their rows. */
+static ptm_rocprof_table_kind kind_of_header(const header *head, const ptm_sheet *rows) {
+    bool timed = ptm_sheet_has(rows, PTM_ROCPROF_START) && ptm_sheet_has(rows, PTM_ROCPROF_END);
+    if ((titled(head, "Kernel_Name") || titled(head, "KernelName")) &&
+        ptm_sheet_has(rows, PTM_ROCPROF_AGENT))
+        return !timed                         ? PTM_ROCPROF_UNTIMED
+               : titled(head, "Counter_Name") ? PTM_ROCPROF_COUNTERS
+                                              : PTM_ROCPROF_KERNELS;
+    if (timed && titled(head, "Direction"))
+        return PTM_ROCPROF_COPIES;
+    if (timed && titled(head, "Function") && titled(head, "Domain"))
+        return PTM_ROCPROF_OTHER_CALLS;
+    if (titled(head, "Agent_Type") && titled(head, "Product_Name"))
+        return PTM_ROCPROF_AGENTS;
+    return titled(head, "TotalDurationNs") && titled(head, "Name") ? PTM_ROCPROF_OTHER_STATS
+                                                                   : PTM_ROCPROF_NO_TABLE;
+}
+
+/* A spreadsheet may have put a title above it. */
+static ptm_status find_header(ptm_text_file *file, ptm_text_place *place, header *head,
+                              ptm_sheet *rows) {
+    head->kind = PTM_ROCPROF_NO_TABLE;
+    for (int i = 0; i <= MOST_LINES_ABOVE && head->kind == PTM_ROCPROF_NO_TABLE; i++) {
+        ptm_str line;
+        PTM_TRY(ptm_text_line(file, place, &line));
+        if (!line.bytes || !ptm_delimited_header(line, &head->dialect, head->titles))
+            continue;
+        place_fields(head, rows);
+        head->kind = kind_of_header(head, rows);
+    }
+    return PTM_OK;
+}
+
+static bool mentions(ptm_str text, const char *word) {
+    return text.length && memmem(text.bytes, text.length, word, strlen(word));
+}
+
+static ptm_rocprof_table_kind kind_of_calls(ptm_str row) {
+    return mentions(row, "MARKER_") ? PTM_ROCPROF_MARKERS
+           : mentions(row, "HIP_")  ? PTM_ROCPROF_HIP_CALLS
+           : mentions(row, "HSA_")  ? PTM_ROCPROF_HSA_CALLS
+                                    : PTM_ROCPROF_OTHER_CALLS;
+}
+
+/* All statistics have one header, so the file's name tells, or else its first row's. */
+static ptm_rocprof_table_kind kind_of_stats(const char *file, ptm_str row) {
+    static const struct {
+        const char *in_file, *row_start;
+        ptm_rocprof_table_kind kind;
+    } signs[] = {
+        {"kernel_stats", NULL, PTM_ROCPROF_KERNEL_STATS},
+        {"marker_api_stats", NULL, PTM_ROCPROF_MARKER_STATS},
+        {"marker_stats", NULL, PTM_ROCPROF_MARKER_STATS},
+        {"domain_stats", "KERNEL_DISPATCH", PTM_ROCPROF_OTHER_STATS},
+        {"allocation_stats", "MEMORY_ALLOCATION", PTM_ROCPROF_OTHER_STATS},
+        {"scratch_memory_stats", "SCRATCH_MEMORY", PTM_ROCPROF_OTHER_STATS},
+        {"rccl_api_stats", "HIP_API", PTM_ROCPROF_OTHER_STATS},
+        {"copy_stats", "MEMORY_COPY_", PTM_ROCPROF_COPY_STATS},
+        {"hip_api_stats", "hip", PTM_ROCPROF_HIP_STATS},
+        {"hip_stats", "__hip", PTM_ROCPROF_HIP_STATS},
+        {"hsa_api_stats", "hsa_", PTM_ROCPROF_HSA_STATS},
+        {"hsa_stats", NULL, PTM_ROCPROF_HSA_STATS},
+        {".stats", NULL, PTM_ROCPROF_KERNEL_STATS},
+    };
+    for (size_t i = 0; i < PTM_COUNT_OF(signs); i++)
+        if (ptm_contains_any_case(file, signs[i].in_file))
+            return signs[i].kind;
+    if (ptm_str_starts_with(row, "\""))
+        row = (ptm_str){row.bytes + 1, row.length - 1};
+    for (size_t i = 0; i < PTM_COUNT_OF(signs); i++)
+        if (signs[i].row_start && ptm_str_starts_with(row, signs[i].row_start))
+            return signs[i].kind;
+    return PTM_ROCPROF_KERNEL_STATS;
+}
+
+static ptm_rocprof_table_kind kind_of_text(ptm_text_file *file, const char *name) {
+    ptm_text_place place = PTM_TEXT_START;
+    ptm_sheet rows = ptm_sheet_of(&file->arena, PTM_ROCPROF_FIELD_COUNT);
+    header head;
+    ptm_str row;
+    if (find_header(file, &place, &head, &rows) != PTM_OK ||
+        ptm_text_line(file, &place, &row) != PTM_OK)
+        return PTM_ROCPROF_NO_TABLE;
+    return head.kind == PTM_ROCPROF_OTHER_CALLS   ? kind_of_calls(row)
+           : head.kind == PTM_ROCPROF_OTHER_STATS ? kind_of_stats(name, row)
+                                                  : head.kind;
+}
+
+ptm_rocprof_table_kind ptm_rocprof_table_kind_of(const ptm_input *input) {
+    ptm_text_file file;
+    ptm_rocprof_table_kind kind = PTM_ROCPROF_NO_TABLE;
+    if (!ptm_text_recognises(input->head))
+        return kind;
+    if (ptm_text_of_bytes(input->arena.context, input->head, &file) == PTM_OK)
+        kind = kind_of_text(&file, ptm_base_name(input->path));
+    ptm_text_close(&file);
+    return kind;
+}
+
+static ptm_status read_rows(ptm_text_file *file, ptm_sheet *rows) {
+    ptm_text_place place = PTM_TEXT_START;
+    header head;
+    PTM_TRY(find_header(file, &place, &head, rows));
+    if (head.kind == PTM_ROCPROF_NO_TABLE)
+        return PTM_FAIL(PTM_ERROR_FORMAT, "this has the header of none of rocprof's tables");
+    PTM_TRY(ptm_sheet_read(rows, file, &head.dialect, &place));
+    for (ptm_str line = PTM_NO_TEXT; line.bytes && !rows->cut;) {
+        uint64_t number = place.line;
+        PTM_TRY(ptm_text_line(file, &place, &line));
+        for (size_t i = 0; i < line.length; i++)
+            if (line.bytes[i] == head.dialect.separator && ptm_is_digit(line.bytes[i + 1]))
+                return PTM_FAIL(PTM_ERROR_DAMAGED,
+                                "line %llu has figures, but is not a row of the table",
+                                (unsigned long long)number);
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_rocprof_read_table(ptm_arena *arena, ptm_input *input, ptm_sheet *out_rows) {
+    ptm_text_file file;
+    *out_rows = ptm_sheet_of(arena, PTM_ROCPROF_FIELD_COUNT);
+    ptm_status status = ptm_text_open(input, &file);
+    if (status == PTM_OK)
+        status = read_rows(&file, out_rows);
+    ptm_text_close(&file);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* AMD's profilers. Each of their forms is a reader, and all fill the capture through builder.h. */
+#ifndef PTM_READ_ROCPROF_READER_H
+#define PTM_READ_ROCPROF_READER_H
+
+#include "read/reader.h"
+
+extern const ptm_reader ptm_rocprof_database_reader;
+extern const ptm_reader ptm_rocprof_json_reader;
+extern const ptm_reader ptm_rocprof_csv_reader;
+
+#endif

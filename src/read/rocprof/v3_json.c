@@ -1,0 +1,285 @@
+/* rocprofv3's JSON: an object for each process. Its records refer by number to tables that may come
+ * after them, so they are kept as they are until the object ends. */
+#include "read/rocprof/forms.h"
+
+/* The fields of a record, and after the first three, of its raw type. */
+enum {
+    START,
+    END,
+    LINK,
+    DOMAIN,
+    OPERATION,
+    THREAD,
+    STREAM,
+    AGENT,
+    QUEUE,
+    KERNEL,
+    ITEMS,
+    WORKGROUP = ITEMS + 3,
+    FROM_AGENT = WORKGROUP + 3,
+    TO_AGENT,
+    BYTES,
+    FIELD_COUNT,
+    KIND = FIELD_COUNT,
+    RAW_COUNT
+};
+
+static const char *const record_paths[FIELD_COUNT] = {"start_timestamp",
+                                                      "end_timestamp",
+                                                      "correlation_id.internal",
+                                                      "kind",
+                                                      "operation",
+                                                      "thread_id",
+                                                      "stream_id.handle",
+                                                      "dispatch_info.agent_id.handle",
+                                                      "dispatch_info.queue_id.handle",
+                                                      "dispatch_info.kernel_id",
+                                                      "dispatch_info.grid_size.x",
+                                                      "dispatch_info.grid_size.y",
+                                                      "dispatch_info.grid_size.z",
+                                                      "dispatch_info.workgroup_size.x",
+                                                      "dispatch_info.workgroup_size.y",
+                                                      "dispatch_info.workgroup_size.z",
+                                                      "src_agent_id.handle",
+                                                      "dst_agent_id.handle",
+                                                      "bytes"};
+
+/* What a name is the name of. */
+typedef enum subject { OF_KERNEL, OF_MARKER, OF_AGENT, OF_DOMAIN, OF_OPERATION } subject;
+
+typedef struct named {
+    ptm_str text;
+    int64_t number; /* of an agent */
+} named;
+
+typedef struct raw_event {
+    int64_t start, end, link;
+    uint32_t type;
+} raw_event;
+
+typedef struct reading {
+    ptm_rocprof *builder;
+    ptm_json *json;
+    ptm_arena arena;
+    ptm_buffer decoded;
+    int64_t process_key, process;
+    ptm_dict name_keys; /* (subject, id, operation) */
+    PTM_VEC(named) names;
+    ptm_dict raw_types;
+    PTM_VEC(raw_event) events;
+    subject subject;       /* of the table being read */
+    ptm_rocprof_kind kind; /* of the records being read */
+    int64_t domain, operation;
+} reading;
+
+static ptm_status add_name(reading *state, const int64_t key[3], const ptm_json_value *value,
+                           int64_t number) {
+    named own = {.number = number};
+    uint32_t id;
+    PTM_TRY(ptm_dict_add(&state->name_keys, key, PTM_NO_TEXT, &id));
+    if (id < state->names.count)
+        return PTM_OK;
+    if (value->kind == PTM_JSON_STRING) {
+        PTM_TRY(ptm_json_text(value, &state->arena, &state->decoded, &own.text));
+        PTM_TRY(ptm_arena_copy(&state->arena, own.text, &own.text.bytes));
+    }
+    if (key[0] == OF_AGENT)
+        PTM_TRY(ptm_rocprof_name_agent(state->builder, number, own.text));
+    return PTM_PUSH(&state->arena, &state->names, own);
+}
+
+static named name_of(const reading *state, subject of, int64_t id, int64_t operation) {
+    uint32_t found = ptm_dict_find(&state->name_keys, (int64_t[]){of, id, operation}, PTM_NO_TEXT);
+    return found == PTM_NO_ID ? (named){.number = id} : state->names.items[found];
+}
+
+enum { KEY, TEXT, SPARE_TEXT, NUMBER, NAME_FIELDS };
+
+static ptm_status take_name(void *user, unsigned batch, const ptm_json_record *record) {
+    (void)batch;
+    reading *state = user;
+    bool has_text = ptm_json_field(record, TEXT)->text.length;
+    return add_name(
+        state, (int64_t[]){state->subject, ptm_json_int(ptm_json_field(record, KEY)), 0},
+        ptm_json_field(record, has_text || state->subject == OF_MARKER ? TEXT : SPARE_TEXT),
+        ptm_json_int(ptm_json_field(record, NUMBER)));
+}
+
+static ptm_status read_names(reading *state, subject of) {
+    static const struct {
+        size_t count;
+        const char *paths[NAME_FIELDS];
+    } tables[] = {
+        [OF_KERNEL] = {3, {"kernel_id", "formatted_kernel_name", "kernel_name"}},
+        [OF_MARKER] = {2, {"key", "value"}},
+        [OF_AGENT] = {4, {"id.handle", "product_name", "name", "logical_node_id"}},
+    };
+    state->subject = of;
+    return ptm_json_read_records(state->json, &(ptm_json_sink){tables[of].paths, tables[of].count,
+                                                               state, .take = take_name});
+}
+
+static ptm_status take_event(void *user, unsigned batch, const ptm_json_record *record) {
+    (void)batch;
+    reading *state = user;
+    int64_t numbers[RAW_COUNT];
+    for (unsigned i = 0; i < FIELD_COUNT; i++)
+        numbers[i] = record->present >> i & 1 ? ptm_json_int(&record->values[i]) : PTM_NONE;
+    numbers[KIND] = state->kind;
+    raw_event event = {numbers[START], numbers[END], .link = numbers[LINK]};
+    if (state->kind != PTM_ROCPROF_MARKER) /* whose text goes by its id */
+        numbers[LINK] = 0;
+    PTM_TRY(ptm_dict_add(&state->raw_types, numbers + LINK, PTM_NO_TEXT, &event.type));
+    return PTM_PUSH(&state->arena, &state->events, event);
+}
+
+/* Takes a member of an object or array, or returns it to be skipped by leaving *taken false. */
+typedef ptm_status member_reader(reading *state, const ptm_json_token *token, bool *taken);
+
+static ptm_status read_members(reading *state, member_reader *read) {
+    for (;;) {
+        ptm_json_token token;
+        bool taken = true;
+        PTM_TRY(ptm_json_next(state->json, &token));
+        if (token.value.kind == PTM_JSON_END)
+            return PTM_OK;
+        PTM_TRY(read(state, &token, &taken));
+        if (!taken)
+            PTM_TRY(ptm_json_skip(state->json, &token));
+    }
+}
+
+static bool is(const ptm_json_token *token, const char *key, ptm_json_kind kind) {
+    return token->value.kind == kind && ptm_json_says(&token->key, key);
+}
+
+static ptm_status in_operations(reading *state, const ptm_json_token *token, bool *taken) {
+    *taken = false;
+    return add_name(state, (int64_t[]){OF_OPERATION, state->domain, state->operation++},
+                    &token->value, PTM_NONE);
+}
+
+static ptm_status in_domain(reading *state, const ptm_json_token *token, bool *taken) {
+    if (is(token, "kind", PTM_JSON_STRING))
+        return add_name(state, (int64_t[]){OF_DOMAIN, state->domain, 0}, &token->value, PTM_NONE);
+    *taken = is(token, "operations", PTM_JSON_ARRAY);
+    return *taken ? read_members(state, in_operations) : PTM_OK;
+}
+
+static ptm_status in_domains(reading *state, const ptm_json_token *token, bool *taken) {
+    state->domain++;
+    state->operation = 0;
+    *taken = token->value.kind == PTM_JSON_OBJECT;
+    return *taken ? read_members(state, in_domain) : PTM_OK;
+}
+
+static ptm_status in_strings(reading *state, const ptm_json_token *token, bool *taken) {
+    if (is(token, "marker_api", PTM_JSON_ARRAY))
+        return read_names(state, OF_MARKER);
+    *taken = is(token, "buffer_records", PTM_JSON_ARRAY);
+    return *taken ? read_members(state, in_domains) : PTM_OK;
+}
+
+static ptm_status in_records(reading *state, const ptm_json_token *token, bool *taken) {
+    static const struct {
+        const char *key;
+        ptm_rocprof_kind kind;
+    } arrays[] = {{"kernel_dispatch", PTM_ROCPROF_KERNEL}, {"memory_copy", PTM_ROCPROF_COPY},
+                  {"marker_api", PTM_ROCPROF_MARKER},      {"hip_api", PTM_ROCPROF_CALL},
+                  {"hsa_api", PTM_ROCPROF_CALL},           {"rccl_api", PTM_ROCPROF_CALL},
+                  {"rocdecode_api", PTM_ROCPROF_CALL},     {"rocjpeg_api", PTM_ROCPROF_CALL}};
+    for (size_t i = 0; i < PTM_COUNT_OF(arrays); i++) {
+        state->kind = arrays[i].kind;
+        if (is(token, arrays[i].key, PTM_JSON_ARRAY))
+            return ptm_json_read_records(state->json, &(ptm_json_sink){record_paths, FIELD_COUNT,
+                                                                       state, .take = take_event});
+    }
+    *taken = false;
+    return PTM_OK;
+}
+
+/* The command line and the host's name are here too, and are never read. */
+static ptm_status in_metadata(reading *state, const ptm_json_token *token, bool *taken) {
+    *taken = is(token, "pid", PTM_JSON_NUMBER);
+    if (*taken)
+        state->process = ptm_json_int(&token->value);
+    return PTM_OK;
+}
+
+static ptm_status in_process(reading *state, const ptm_json_token *token, bool *taken) {
+    if (is(token, "metadata", PTM_JSON_OBJECT))
+        return read_members(state, in_metadata);
+    if (is(token, "strings", PTM_JSON_OBJECT))
+        return read_members(state, in_strings);
+    if (is(token, "buffer_records", PTM_JSON_OBJECT))
+        return read_members(state, in_records);
+    if (is(token, "agents", PTM_JSON_ARRAY))
+        return read_names(state, OF_AGENT);
+    *taken = is(token, "kernel_symbols", PTM_JSON_ARRAY);
+    return *taken ? read_names(state, OF_KERNEL) : PTM_OK;
+}
+
+static ptm_status resolve(reading *state, uint32_t raw_type, ptm_rocprof_type *out_type) {
+    int64_t raw[RAW_COUNT];
+    memcpy(raw + LINK, ptm_dict_ints(&state->raw_types, raw_type),
+           (RAW_COUNT - LINK) * sizeof *raw);
+    ptm_rocprof_traits traits = ptm_rocprof_traits_of((ptm_rocprof_kind)raw[KIND]);
+    ptm_str domain = name_of(state, OF_DOMAIN, raw[DOMAIN], 0).text;
+    named name = name_of(state, OF_OPERATION, raw[DOMAIN], raw[OPERATION]);
+    name.number = raw[OPERATION];
+    if (traits.kind == PTM_ROCPROF_KERNEL)
+        name = (named){name_of(state, OF_KERNEL, raw[KERNEL], 0).text, raw[KERNEL]};
+    if (traits.kind == PTM_ROCPROF_MARKER && domain.bytes)
+        traits.kind = ptm_rocprof_kind_of_domain(domain);
+    if (traits.kind == PTM_ROCPROF_MARKER)
+        name = (named){name_of(state, OF_MARKER, raw[LINK], 0).text, raw[LINK]};
+    traits.process_key = state->process_key;
+    traits.process = state->process;
+    traits.thread = raw[THREAD];
+    traits.agent =
+        name_of(state, OF_AGENT, raw[traits.kind == PTM_ROCPROF_COPY ? FROM_AGENT : AGENT], 0)
+            .number;
+    traits.to_agent = name_of(state, OF_AGENT, raw[TO_AGENT], 0).number;
+    traits.queue = raw[QUEUE];
+    traits.stream = raw[STREAM];
+    traits.bytes = raw[BYTES];
+    memcpy(traits.items, raw + ITEMS, sizeof traits.items);
+    memcpy(traits.workgroup, raw + WORKGROUP, sizeof traits.workgroup);
+    PTM_TRY(ptm_rocprof_name(state->builder, name.text, name.number, &traits));
+    return ptm_rocprof_type_of(state->builder, &traits, out_type);
+}
+
+static ptm_status read_process(reading *state) {
+    ptm_rocprof_type *types;
+    state->name_keys = ptm_dict_of(&state->arena, 3);
+    state->raw_types = ptm_dict_of(&state->arena, RAW_COUNT - LINK);
+    PTM_TRY(read_members(state, in_process));
+    PTM_TRY(PTM_ALLOC(&state->arena, types, state->raw_types.count));
+    for (uint32_t i = 0; i < state->raw_types.count; i++)
+        PTM_TRY(resolve(state, i, &types[i]));
+    for (size_t i = 0; i < state->events.count; i++) {
+        const raw_event *event = &state->events.items[i];
+        PTM_TRY(ptm_rocprof_add(state->builder, types[event->type], event->start, event->end,
+                                event->link));
+    }
+    return PTM_OK;
+}
+
+static ptm_status in_processes(reading *outer, const ptm_json_token *token, bool *taken) {
+    *taken = token->value.kind == PTM_JSON_OBJECT;
+    if (!*taken)
+        return PTM_OK;
+    reading state = {outer->builder,
+                     outer->json,
+                     ptm_arena_of(outer->builder->scratch.context),
+                     .process_key = outer->process_key++,
+                     .process = PTM_NONE,
+                     .domain = -1};
+    ptm_status status = read_process(&state);
+    ptm_arena_release(&state.arena);
+    return status;
+}
+
+ptm_status ptm_rocprof_v3_read_json(ptm_rocprof *builder, ptm_json *json) {
+    return read_members(&(reading){builder, .json = json}, in_processes);
+}
