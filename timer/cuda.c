@@ -1,0 +1,303 @@
+/* CUDA has no timestamps, only the time between two events, as float milliseconds. That is exact to
+ * a nanosecond over a frame, and to a quarter of a millisecond over an hour. So the ticks here are
+ * built from short distances alone: a pass's end from its start, its start from the frame's first,
+ * and that from a base event, which moves on every second. */
+#include "passtime/timer_cuda.h"
+
+#include "timer/backend.h"
+#include "timer/cuda_driver.h"
+#include "timer/os.h"
+
+#ifdef _WIN32
+#define LIBRARY "nvcuda.dll"
+#else
+#define LIBRARY "libcuda.so.1"
+#endif
+
+enum {
+    BASE_LIFE_NS = 1000000000,
+    LONGEST_POLL_NS = 100000 /* for an event on an idle stream, when the clock is read */
+};
+
+/* Leaves room below, for work that ran before the base. */
+#define FIRST_BASE_TICKS (UINT64_C(1) << 56)
+
+typedef enum slot_state { UNRECORDED, RECORDED, REFUSED } slot_state;
+
+typedef struct slot {
+    ptm_cu_event event; /* keeps its older time until it is recorded again */
+    _Atomic slot_state state;
+} slot;
+
+typedef struct cuda_functions {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */
+#define MEMBER(member, symbol, parameters) int(*member) parameters;
+    PTM_CU_FUNCTIONS(MEMBER)
+} cuda_functions;
+
+typedef struct cuda_state {
+    ptm_timer *timer;
+    cuda_functions cu;
+    ptm_cu_context context; /* NULL until it is known to work */
+    slot *slots;
+    size_t slot_count;
+
+    ptm_cu_stream own_stream;
+    ptm_cu_event base, next_base;
+    uint64_t base_ticks;
+    bool next_is_recorded;
+    int64_t recorded_ns; /* when the later of the two was */
+} cuda_state;
+
+static ptm_timer_status load_functions(cuda_state *state) {
+    void *library = ptm_load_library(LIBRARY);
+    if (!library)
+        return ptm_timer_fail(state->timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                              "cannot load " LIBRARY "; install NVIDIA's driver");
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */
+#define LOAD(member, symbol, parameters)                                                           \
+    state->cu.member = (int(*) parameters)ptm_find_function(library, #symbol);                     \
+    missing = state->cu.member ? missing : #symbol;
+    const char *missing = NULL;
+    PTM_CU_FUNCTIONS(LOAD)
+    /* From CUDA 12.8 on. The first version stays for older drivers. */
+    ptm_function elapsed = ptm_find_function(library, "cuEventElapsedTime_v2");
+    if (elapsed)
+        state->cu.elapsed = (int (*)(float *, ptm_cu_event, ptm_cu_event))elapsed;
+    return missing ? ptm_timer_fail(state->timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                                    LIBRARY " has no %s; CUDA 10.1 is needed", missing)
+                   : PTM_TIMER_OK;
+}
+
+/* What the calling thread had, to give back. */
+typedef struct visit {
+    int capture_mode;
+    bool pushed;
+} visit;
+
+/* Any thread may resolve, with any context. And unless its mode is relaxed, asking about an event
+ * would spoil a graph capture that is open anywhere in the process. */
+static visit enter(const cuda_state *state) {
+    visit kept = {PTM_CU_CAPTURE_RELAXED, state->cu.push_context(state->context) == PTM_CU_SUCCESS};
+    state->cu.exchange_capture_mode(&kept.capture_mode);
+    return kept;
+}
+
+static void leave(const cuda_state *state, visit kept) {
+    ptm_cu_context context;
+    state->cu.exchange_capture_mode(&kept.capture_mode);
+    if (kept.pushed)
+        state->cu.pop_context(&context);
+}
+
+/* Gives the ticks of `to` from those of `from`, which may be the later. */
+static bool measure(const cuda_state *state, ptm_cu_event from, uint64_t from_ticks,
+                    ptm_cu_event to, uint64_t *out_ticks) {
+    float ms = 0;
+    if (state->cu.elapsed(&ms, from, to) != PTM_CU_SUCCESS || !(ms > -1e10F && ms < 1e10F))
+        return false;
+    *out_ticks = from_ticks + (uint64_t)(int64_t)((double)ms * 1e6 + (ms < 0 ? -0.5 : 0.5));
+    return true;
+}
+
+static void record_next_base(cuda_state *state) {
+    state->recorded_ns = ptm_timer_now(state->timer);
+    state->next_is_recorded =
+        state->cu.record(state->next_base, state->own_stream) == PTM_CU_SUCCESS;
+}
+
+/* Moves on to the next base, if the GPU has reached it. */
+static bool move_base(cuda_state *state) {
+    if (!state->next_is_recorded || state->cu.query(state->next_base) == PTM_CU_NOT_READY)
+        return false;
+    state->next_is_recorded = false;
+    ptm_cu_event next = state->next_base;
+    if (!measure(state, state->base, state->base_ticks, next, &state->base_ticks))
+        return false;
+    state->next_base = state->base;
+    state->base = next;
+    return true;
+}
+
+static bool read_clock(void *opaque, ptm_clock_reading *out_reading) {
+    cuda_state *state = opaque;
+    visit kept = enter(state);
+    bool moved = false;
+    move_base(state);
+    if (!state->next_is_recorded) {
+        record_next_base(state);
+        do
+            moved = move_base(state);
+        while (state->next_is_recorded &&
+               ptm_timer_now(state->timer) - state->recorded_ns < LONGEST_POLL_NS);
+    }
+    *out_reading =
+        (ptm_clock_reading){state->base_ticks, state->recorded_ns, ptm_timer_now(state->timer)};
+    leave(state, kept);
+    return moved;
+}
+
+static ptm_timer_status make_events(cuda_state *state, ptm_device_facts *facts) {
+    const cuda_functions *cu = &state->cu;
+    int device = 0;
+    int error = cu->current_device(&device);
+    error = error ? error : cu->device_name(facts->name, (int)sizeof facts->name - 1, device);
+    error = error ? error : cu->create_stream(&state->own_stream, PTM_CU_STREAM_NON_BLOCKING);
+    error = error ? error : cu->create_event(&state->base, 0);
+    error = error ? error : cu->create_event(&state->next_base, 0);
+    for (size_t i = 0; !error && i < state->slot_count; i++)
+        error = cu->create_event(&state->slots[i].event, 0);
+    error = error ? error : cu->record(state->base, state->own_stream);
+    error = error ? error : cu->synchronize(state->base);
+    return error ? ptm_timer_fail(state->timer, PTM_TIMER_ERROR_DRIVER,
+                                  "cannot make %zu events and a stream: CUDA error %d",
+                                  state->slot_count + 2, error)
+                 : PTM_TIMER_OK;
+}
+
+static ptm_timer_status open_device(void *opaque, ptm_timer *timer, const void *device,
+                                    ptm_device_facts *out_facts) {
+    cuda_state *state = opaque;
+    ptm_cu_context context = *(const ptm_cu_context *)device;
+    state->timer = timer;
+    ptm_timer_status status = load_functions(state);
+    if (status != PTM_TIMER_OK)
+        return status;
+    if (!context && (state->cu.current_context(&context) != PTM_CU_SUCCESS || !context))
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                              "this thread has no CUDA context; call cudaFree(0) first");
+    state->slot_count =
+        (size_t)2 * ptm_timer_ring(timer)->places * ptm_timer_ring(timer)->max_passes;
+    state->slots = ptm_timer_allocate(timer, state->slot_count, sizeof *state->slots);
+    if (!state->slots)
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_MEMORY, "no memory for the events");
+    state->context = context;
+    state->base_ticks = FIRST_BASE_TICKS;
+    out_facts->ns_per_tick = 1;
+    visit kept = enter(state);
+    status = kept.pushed ? make_events(state, out_facts)
+                         : ptm_timer_fail(timer, PTM_TIMER_ERROR_USAGE, "the context is not valid");
+    leave(state, kept);
+    return status;
+}
+
+static bool is_finished(const cuda_state *state, const slot *slots, uint32_t count) {
+    for (uint32_t i = count; i-- > 0;)
+        if (slots[i].state == RECORDED && state->cu.query(slots[i].event) == PTM_CU_NOT_READY)
+            return false;
+    return true;
+}
+
+static void read_passes(const cuda_state *state, slot *slots, uint32_t pass_count, uint64_t *ticks,
+                        uint8_t *reasons) {
+    ptm_cu_event near = state->base;
+    uint64_t near_ticks = state->base_ticks;
+    for (uint32_t pass = 0; pass < pass_count; pass++, slots += 2, ticks += 2) {
+        slot_state start = atomic_exchange(&slots[0].state, UNRECORDED);
+        slot_state end = atomic_exchange(&slots[1].state, UNRECORDED);
+        if (start == UNRECORDED || end == UNRECORDED) {
+            reasons[pass] = PTM_NEVER_WRITTEN;
+        } else if (start == REFUSED || end == REFUSED ||
+                   !measure(state, near, near_ticks, slots[0].event, &ticks[0]) ||
+                   !measure(state, slots[0].event, ticks[0], slots[1].event, &ticks[1])) {
+            reasons[pass] = PTM_DRIVER_ERROR;
+        } else if (near == state->base) {
+            near = slots[0].event;
+            near_ticks = ticks[0];
+        }
+    }
+}
+
+static bool collect(void *opaque, const ptm_batch *batch, bool overdue, uint64_t *out_ticks,
+                    uint8_t *out_reasons) {
+    (void)overdue; /* recording an event submits it */
+    cuda_state *state = opaque;
+    slot *slots = state->slots + batch->first_slot;
+    visit kept = enter(state);
+    if (!state->next_is_recorded && ptm_timer_now(state->timer) - state->recorded_ns > BASE_LIFE_NS)
+        record_next_base(state);
+    move_base(state);
+    bool finished = is_finished(state, slots, 2 * batch->pass_count);
+    if (finished)
+        read_passes(state, slots, batch->pass_count, out_ticks, out_reasons);
+    leave(state, kept);
+    return finished;
+}
+
+/* By event: waiting for the context would spoil an open capture, whatever the thread's mode. */
+static void wait_for_device(void *opaque) {
+    cuda_state *state = opaque;
+    visit kept = enter(state);
+    for (size_t i = 0; i < state->slot_count; i++)
+        if (state->slots[i].state == RECORDED)
+            state->cu.synchronize(state->slots[i].event);
+    leave(state, kept);
+}
+
+static void destroy_event(const cuda_state *state, ptm_cu_event event) {
+    if (event)
+        state->cu.destroy_event(event);
+}
+
+static void close_device(void *opaque) {
+    cuda_state *state = opaque;
+    if (!state->context)
+        return;
+    visit kept = enter(state);
+    for (size_t i = 0; i < state->slot_count; i++)
+        destroy_event(state, state->slots[i].event);
+    destroy_event(state, state->base);
+    destroy_event(state, state->next_base);
+    if (state->own_stream)
+        state->cu.destroy_stream(state->own_stream);
+    leave(state, kept);
+}
+
+static const ptm_backend cuda_backend = {.api = "cuda",
+                                         .state_size = sizeof(cuda_state),
+                                         .open = open_device,
+                                         .collect = collect,
+                                         .read_clock = read_clock,
+                                         .wait = wait_for_device,
+                                         .close = close_device};
+
+ptm_timer_status ptm_cuda_create(ptm_cu_context context, const ptm_timer_options *options,
+                                 ptm_timer **out_timer) {
+    return ptm_timer_create(&cuda_backend, &context, options, out_timer);
+}
+
+/* An event in a graph would be recorded at every replay, into what is by then another's slot. */
+static bool is_captured(const cuda_state *state, ptm_cu_stream stream) {
+    int status = PTM_CU_NOT_CAPTURING;
+    int error = state->cu.is_capturing(stream, &status);
+    return error == PTM_CU_CAPTURE_IMPLICIT || (!error && status != PTM_CU_NOT_CAPTURING);
+}
+
+static void record(const cuda_state *state, uint32_t index, ptm_cu_stream stream) {
+    if (index == PTM_NO_SLOT)
+        return;
+    slot *own = &state->slots[index];
+    atomic_store_explicit(&own->state, state->cu.record(own->event, stream) ? REFUSED : RECORDED,
+                          memory_order_release);
+}
+
+ptm_pass ptm_cuda_begin(ptm_timer *timer, ptm_cu_stream stream, ptm_name name, ptm_pass parent) {
+    const cuda_state *state = ptm_backend_state(timer, &cuda_backend);
+    if (!state || is_captured(state, stream))
+        return PTM_UNTIMED_PASS;
+    uint32_t index;
+    ptm_pass pass = ptm_begin_pass(timer, name, parent, ptm_timer_queue(timer, stream), &index);
+    record(state, index, stream);
+    return pass;
+}
+
+ptm_timer_status ptm_cuda_end(ptm_timer *timer, ptm_cu_stream stream, ptm_pass pass) {
+    const cuda_state *state = ptm_backend_state(timer, &cuda_backend);
+    if (!state)
+        return timer ? PTM_TIMER_ERROR_USAGE : PTM_TIMER_OK;
+    uint32_t index;
+    ptm_timer_status status = ptm_end_pass(timer, pass, &index);
+    if (index != PTM_NO_SLOT && !is_captured(state, stream))
+        record(state, index, stream);
+    return status;
+}
