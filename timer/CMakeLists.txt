@@ -38,6 +38,16 @@ else()
 endif()
 
 # A back end is built where its API's headers are. None links to a driver.
+target_sources(passtime-timer PRIVATE cuda.c) # declares what it needs
+find_path(PASSTIME_OPENCL_HEADERS CL/cl.h DOC "The folder that holds CL/cl.h")
+if(PASSTIME_OPENCL_HEADERS)
+  target_sources(passtime-timer PRIVATE opencl.c)
+  target_include_directories(passtime-timer SYSTEM PRIVATE ${PASSTIME_OPENCL_HEADERS})
+endif()
+if(APPLE)
+  target_sources(passtime-timer PRIVATE metal.c)
+  target_link_libraries(passtime-timer PRIVATE objc)
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/passtime-timer)
 write_basic_package_version_file(passtime-timer-config-version.cmake COMPATIBILITY SameMajorVersion)
