@@ -13,7 +13,8 @@ add_timer_test(cuda)
 # An RPATH, unlike a RUNPATH, comes before a real driver in LD_LIBRARY_PATH.
 target_link_libraries(test_timer_cuda PRIVATE fake_cuda -Wl,--wrap=ptm_host_ns,--disable-new-dtags)
 
-# The C compiler takes a .m file for Objective-C by its name.
-set_source_files_properties(metal/doubles.m PROPERTIES LANGUAGE C COMPILE_OPTIONS -std=gnu11)
+# The C compiler builds the doubles too, so that they get its warnings and sanitizers.
+set_source_files_properties(metal/doubles.m PROPERTIES LANGUAGE C
+                            COMPILE_OPTIONS "-xobjective-c;-std=gnu11")
 add_timer_test(metal metal/doubles.m ${PROJECT_SOURCE_DIR}/timer/metal.c)
 target_link_libraries(test_timer_metal PRIVATE objc)

@@ -170,8 +170,8 @@ static void commands_time_themselves_on_an_out_of_order_queue(void **state) {
     read_frame(timer, &frame, passes);
     assert_int_equal(frame.pass_count, 1);
     assert_int_equal(passes[0].duration_ns, expected);
-    release_queue(queue);
     destroy(timer);
+    release_queue(queue); /* after the buffer, which holds its last event */
 }
 
 static void what_cannot_be_timed_is_refused(void **state) {

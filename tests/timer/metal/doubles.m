@@ -40,6 +40,7 @@ static void wait_until(uint64_t ns) {
 
 /* ---- Foundation ---- */
 
+__attribute__((objc_root_class))
 @interface Root {
   @public
     Class isa;
