@@ -68,6 +68,7 @@ target_link_libraries(passtime_command PRIVATE passtime_core)
 set_target_properties(passtime_command PROPERTIES OUTPUT_NAME passtime)
 
 add_subdirectory(timer)
+add_subdirectory(examples/opencl)
 add_subdirectory(bench)
 if(PASSTIME_TESTS)
   enable_testing()

@@ -226,7 +226,8 @@ static ptm_reason judge_slot(metal_state *state, void *commands, uint64_t ticks)
     ns_uint status = commands ? status_of(state, commands) : 0;
     if (status == FAILED)
         return PTM_DRIVER_ERROR;
-    return status != COMPLETED || is_foreign(state, commands, ticks) ? PTM_NEVER_WRITTEN : PTM_TIMED;
+    return status != COMPLETED || is_foreign(state, commands, ticks) ? PTM_NEVER_WRITTEN
+                                                                     : PTM_TIMED;
 }
 
 static bool collect(void *opaque, const ptm_batch *batch, bool overdue, uint64_t *out_ticks,

@@ -16,7 +16,8 @@ void objc_msgSend(void);
 ptm_function objc_msg_lookup(void *object, const void *selector);
 #endif
 
-/* To be cast to the method's exact type: arm64 passes the arguments of a variadic call elsewhere. */
+/* To be cast to the method's exact type: arm64 passes the arguments of a variadic call elsewhere.
+ */
 static inline ptm_function ptm_objc_method(void *object, const void *selector) {
 #ifdef __APPLE__
     (void)object;

@@ -20,7 +20,8 @@
 #define FUNCTIONS(X)                                                                               \
     X(cl_command_queue, CreateCommandQueue,                                                        \
       (cl_context, cl_device_id, cl_command_queue_properties, cl_int *))                           \
-    X(cl_int, EnqueueMarkerWithWaitList, (cl_command_queue, cl_uint, const cl_event *, cl_event *)) \
+    X(cl_int, EnqueueMarkerWithWaitList,                                                           \
+      (cl_command_queue, cl_uint, const cl_event *, cl_event *))                                   \
     X(cl_int, Flush, (cl_command_queue))                                                           \
     X(cl_int, GetCommandQueueInfo, (cl_command_queue, cl_uint, size_t, void *, size_t *))          \
     X(cl_int, GetDeviceInfo, (cl_device_id, cl_uint, size_t, void *, size_t *))                    \
@@ -39,8 +40,8 @@ typedef struct opencl_functions {
 } opencl_functions;
 
 typedef struct slot {
-    _Atomic(cl_event) event;  /* NULL where the driver refused the marker */
-    _Atomic cl_uint moment; /* which of the event's times is meant */
+    _Atomic(cl_event) event; /* NULL where the driver refused the marker */
+    _Atomic cl_uint moment;  /* which of the event's times is meant */
 } slot;
 
 typedef struct opencl_state {

@@ -9,7 +9,8 @@ extern "C" {
 #include <cstdio>
 #include <cuda.h>
 
-static_assert(int(PTM_CU_SUCCESS) == CUDA_SUCCESS && int(PTM_CU_NOT_READY) == CUDA_ERROR_NOT_READY &&
+static_assert(int(PTM_CU_SUCCESS) == CUDA_SUCCESS &&
+                  int(PTM_CU_NOT_READY) == CUDA_ERROR_NOT_READY &&
                   int(PTM_CU_CAPTURE_IMPLICIT) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT &&
                   int(PTM_CU_NOT_CAPTURING) == CU_STREAM_CAPTURE_STATUS_NONE &&
                   int(PTM_CU_CAPTURE_RELAXED) == CU_STREAM_CAPTURE_MODE_RELAXED &&
@@ -22,7 +23,7 @@ constexpr bool agrees(int (*)(Ours...), CUresult (*)(Theirs...)) {
     return ((sizeof(Ours) == sizeof(Theirs)) && ...);
 }
 #define AGREES(member, symbol, parameters)                                                         \
-    static_assert(agrees(static_cast<int(*) parameters>(nullptr), decltype(&symbol)()), #symbol);
+    static_assert(agrees(static_cast<int(*) parameters>(nullptr), decltype (&symbol)()), #symbol);
 PTM_CU_FUNCTIONS(AGREES)
 
 #define CUDA(call) assert_int_equal(call, cudaSuccess)

@@ -15,3 +15,4 @@ function(add_timer_test name)
 endfunction()
 
 add_timer_test(scripted)
+include(backends.cmake)

@@ -258,8 +258,10 @@ static void no_capability_means_no_timer(void **state) {
 }
 
 int main(void) {
-    const timer_driver driver = {"metal", .queue_count = 2, .calibrates = true, .open = open_gpu,
-        .close = close_gpu, .begin = begin, .end = end, .work = work, .submit = submit, .discard = discard, .hold = hold, .finish = finish};
+    const timer_driver driver = {
+        "metal",        .queue_count = 2, .calibrates = true, .open = open_gpu, .close = close_gpu,
+        .begin = begin, .end = end,       .work = work,       .submit = submit, .discard = discard,
+        .hold = hold,   .finish = finish};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_encoder_has_its_boundaries),
         cmocka_unit_test(a_pass_spans_its_encoders),

@@ -72,7 +72,8 @@ static ptm_timer_status end(void *gpu, unsigned lane, ptm_pass pass) {
 /* A fill needs no compiler, which would take most of this test's time. */
 static void fill(cl_command_queue queue, cl_mem buffer, cl_event *out_event) {
     const cl_uint pattern = 7;
-    clEnqueueFillBuffer(queue, buffer, &pattern, sizeof pattern, 0, BUFFER_SIZE, 0, NULL, out_event);
+    clEnqueueFillBuffer(queue, buffer, &pattern, sizeof pattern, 0, BUFFER_SIZE, 0, NULL,
+                        out_event);
 }
 
 static void work(void *gpu, unsigned lane) {
@@ -203,8 +204,10 @@ static void what_cannot_be_timed_is_refused(void **state) {
 }
 
 int main(void) {
-    const timer_driver driver = {"opencl", .queue_count = 2, .calibrates = true, .open = open_gpu,
-        .close = close_gpu, .begin = begin, .end = end, .work = work, .submit = submit, .hold = hold, .finish = finish};
+    const timer_driver driver = {"opencl",         .queue_count = 2,   .calibrates = true,
+                                 .open = open_gpu, .close = close_gpu, .begin = begin,
+                                 .end = end,       .work = work,       .submit = submit,
+                                 .hold = hold,     .finish = finish};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_queues_overlap),
         cmocka_unit_test(commands_time_themselves_on_an_out_of_order_queue),
