@@ -16,6 +16,9 @@
     X(ranks)                                                                                       \
     X(copies)                                                                                      \
     X(apis)                                                                                        \
+    X(memory)                                                                                      \
+    X(metrics)                                                                                     \
+    X(clocks)                                                                                      \
     X(work)                                                                                        \
     X(ranges)                                                                                      \
     X(calls)                                                                                       \

@@ -3,7 +3,7 @@
 #include "analysis/attribution.h"
 #include "base/match.h"
 
-enum { WORK, CALLS, OS_CALLS, RANGES, WAITS, MASK_COUNT };
+enum { WORK, WORK_WITH_TICKS, CALLS, OS_CALLS, RANGES, WAITS, MASK_COUNT };
 
 typedef struct ptm_selection {
     bool known[MASK_COUNT];
@@ -18,7 +18,7 @@ bool ptm_has_filters(const ptm_settings *settings) {
 
 bool ptm_keeps_device(const ptm_view *view, uint32_t device) {
     const ptm_settings *settings = view->settings;
-    for (size_t i = 0; i < settings->device_count; i++)
+    for (size_t i = 0; device != PTM_NO_ID && i < settings->device_count; i++)
         if (settings->devices[i] == view->capture->devices.items[device].number)
             return true;
     return settings->device_count == 0;
@@ -31,6 +31,17 @@ bool ptm_keeps_step(const ptm_settings *settings, int64_t number) {
 bool ptm_keeps_time(const ptm_settings *settings, int64_t start, int64_t end) {
     return !settings->by_time ||
            (start < settings->to && (end > settings->from || start >= settings->from));
+}
+
+bool ptm_keeps_instant(const ptm_settings *settings, int64_t time) {
+    return !settings->by_time || (time != PTM_NONE && ptm_keeps_time(settings, time, time));
+}
+
+ptm_status ptm_check_sample_filters(const ptm_settings *settings) {
+    return settings->phase || settings->by_steps
+               ? PTM_FAIL(PTM_ERROR_USAGE, "--phase and --steps do not apply to this table; use "
+                                           "--from and --to")
+               : PTM_OK;
 }
 
 static ptm_status start_mask(ptm_view *view, const ptm_events *events, bool **out_mask) {
@@ -65,7 +76,8 @@ static bool has_tick_clock(const ptm_capture *capture) {
     return false;
 }
 
-static ptm_status choose_work(ptm_view *view, bool **out_mask) {
+/* Ticks cannot be set against a window of time. */
+static ptm_status choose_work(ptm_view *view, bool **out_mask, bool **out_with_ticks) {
     const ptm_capture *capture = view->capture;
     const ptm_settings *settings = view->settings;
     if (!ptm_has_filters(settings) && !has_tick_clock(capture))
@@ -80,14 +92,20 @@ static ptm_status choose_work(ptm_view *view, bool **out_mask) {
     }
     if (settings->by_steps)
         PTM_TRY(ptm_noted_steps_of(view, &steps));
+    *out_with_ticks = mask;
+    if (has_tick_clock(capture))
+        PTM_TRY(PTM_ALLOC(&view->arena, *out_with_ticks, capture->work.count));
     for (size_t row = 0; row < capture->work.count; row++) {
         const ptm_queue *queue = ptm_queue_at(capture, row);
         bool in_ticks = capture->clocks.items[queue->clock].unit != PTM_CLOCK_NS;
-        mask[row] =
-            mask[row] && !in_ticks && ptm_keeps_device(view, queue->device) &&
+        bool kept =
+            mask[row] && !(in_ticks && settings->by_time) &&
+            ptm_keeps_device(view, queue->device) &&
             (!steps || ptm_keeps_step(settings, ptm_step_number(steps, steps->step_of_work[row])));
+        (*out_with_ticks)[row] = kept;
+        mask[row] = kept && !in_ticks;
         view->health.counts[PTM_NOTE_UNALIGNED_CLOCK] += in_ticks;
-        view->kept_work += mask[row];
+        view->kept_work += kept;
     }
     view->filtered_work =
         (int64_t)capture->work.count - view->health.counts[PTM_NOTE_UNALIGNED_CLOCK];
@@ -105,9 +123,15 @@ ptm_status ptm_select_work(ptm_view *view, ptm_mask *out_mask) {
     ptm_selection *selection;
     PTM_TRY(selection_of(view, &selection));
     if (!selection->known[WORK])
-        PTM_TRY(choose_work(view, &selection->masks[WORK]));
+        PTM_TRY(choose_work(view, &selection->masks[WORK], &selection->masks[WORK_WITH_TICKS]));
     selection->known[WORK] = true;
     *out_mask = selection->masks[WORK];
+    return PTM_OK;
+}
+
+ptm_status ptm_select_work_with_ticks(ptm_view *view, ptm_mask *out_mask) {
+    PTM_TRY(ptm_select_work(view, out_mask));
+    *out_mask = view->selection->masks[WORK_WITH_TICKS];
     return PTM_OK;
 }
 

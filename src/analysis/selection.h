@@ -16,6 +16,9 @@ static inline bool ptm_is_kept(ptm_mask mask, size_t row) {
 /* Also leaves out work on a clock with no known rate. */
 ptm_status ptm_select_work(ptm_view *view, ptm_mask *out_mask);
 
+/* Keeps that work too, for the tables that have columns for ticks. */
+ptm_status ptm_select_work_with_ticks(ptm_view *view, ptm_mask *out_mask);
+
 /* After ptm_select_work(). Where this is false, GPU figures are unknown and not zero. */
 bool ptm_has_timed_work(const ptm_view *view);
 
@@ -47,5 +50,9 @@ bool ptm_keeps_step(const ptm_settings *settings, int64_t number);
 
 /* True for what overlaps the window of --from and --to. */
 bool ptm_keeps_time(const ptm_settings *settings, int64_t start, int64_t end);
+
+/* For readings and memory events, whose time may be unknown, and which no phase or step owns. */
+bool ptm_keeps_instant(const ptm_settings *settings, int64_t time);
+ptm_status ptm_check_sample_filters(const ptm_settings *settings);
 
 #endif

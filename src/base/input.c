@@ -123,7 +123,9 @@ static ptm_status copy_content(ptm_input *input, int fd, const char *path) {
     PTM_TRY(PTM_ALLOC(&input->arena, piece, BUFFER_SIZE));
     for (size_t length = 1; length;) {
         PTM_TRY(ptm_progress(context, "unpacking", input->file_position, input->file_size));
-        PTM_TRY(ptm_input_read(input, piece, BUFFER_SIZE, &length));
+        ptm_status status = ptm_input_read(input, piece, BUFFER_SIZE, &length);
+        if (status != PTM_OK && !(input->is_cut && input->keeps_cut))
+            return status;
         PTM_TRY(ptm_in_file(ptm_write_all(context, fd, piece, length), path));
     }
     return PTM_OK;

@@ -9,8 +9,9 @@ typedef struct ptm_input {
     const char *path; /* as given; "-" is standard input */
     ptm_str head;     /* up to 4 KB of content */
     ptm_codec codec;
-    bool is_file; /* a regular file, which can be opened again */
-    bool is_cut;  /* a read failed because the compressed stream is cut short */
+    bool is_file;   /* a regular file, which can be opened again */
+    bool is_cut;    /* a read failed because the compressed stream is cut short */
+    bool keeps_cut; /* set by a reader: spooling then keeps what came before such a cut */
     int fd;
     uint64_t file_size; /* 0 for a pipe */
 

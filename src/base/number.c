@@ -80,6 +80,18 @@ char *ptm_put_fixed(char *out, double value, unsigned decimals) {
     return put_digits(out + 1, fraction, decimals);
 }
 
+char *ptm_put_real(char *out, double value, int digits) {
+    char text[PTM_NUMBER_SIZE];
+    (void)snprintf(text, sizeof text, "%.*g", digits, value);
+    for (const char *at = text; *at; at++) { /* any other bytes are the locale's decimal point */
+        if (ptm_is_digit(*at) || strchr("e+-", *at))
+            *out++ = *at;
+        else if (ptm_is_digit(at[-1]))
+            *out++ = '.';
+    }
+    return out;
+}
+
 static bool push_digit(int64_t *value, int digit) {
     return !__builtin_mul_overflow(*value, 10, value) &&
            !__builtin_add_overflow(*value, digit, value);

@@ -13,6 +13,9 @@ char *ptm_put_int(char *out, int64_t value);
 /* Exactly `decimals` places (at most 9), halves away from zero. Values stop at 10^30. */
 char *ptm_put_fixed(char *out, double value, unsigned decimals);
 
+/* A finite number of any size, to `digits` significant ones (at most 17), as printf's %g. */
+char *ptm_put_real(char *out, double value, int digits);
+
 /* Accepts only an optional minus and digits that fit. */
 bool ptm_parse_int(ptm_str text, int64_t *out_value);
 

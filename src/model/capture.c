@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "model/settle.h"
 
-enum { IDENTITY_WIDTH = 5 };
+enum { IDENTITY_WIDTH = 6 };
 enum { PROCESS, THREAD, DEVICE, QUEUE, METRIC, POOL };
 
 static ptm_status start(ptm_capture *capture, const char *source) {
@@ -105,8 +105,8 @@ ptm_status ptm_capture_device(ptm_capture *capture, int64_t number, uint32_t *ou
 }
 
 ptm_status ptm_capture_queue(ptm_capture *capture, ptm_queue queue, uint32_t *out_id) {
-    int64_t identity[IDENTITY_WIDTH] = {QUEUE, queue.process, queue.device, queue.context,
-                                        queue.stream};
+    int64_t identity[IDENTITY_WIDTH] = {QUEUE,         queue.process, queue.device,
+                                        queue.context, queue.stream,  queue.clock};
     PTM_TRY(identify(capture, identity, capture->queues.count, out_id));
     return *out_id < capture->queues.count ? PTM_OK
                                            : PTM_PUSH(&capture->arena, &capture->queues, queue);

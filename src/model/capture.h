@@ -38,6 +38,7 @@ typedef struct ptm_clock {
     double nominal_ns_per_tick;        /* 0 where the producer states none */
     PTM_VEC(ptm_clock_sample) samples; /* as given, so the origin is not subtracted */
     int64_t sample_count;              /* with those that the producer disowns */
+    bool has_other_host;               /* than the host's events, so the samples give only a rate */
     ptm_clock_fit fit;
     int64_t work_count;
     uint64_t first_tick, last_tick; /* of its work and ranges */
@@ -87,7 +88,8 @@ typedef struct ptm_work_type {
 typedef struct ptm_call_type {
     ptm_call_kind kind;
     uint32_t name, thread;
-    int64_t result; /* 0 is success */
+    bool is_instant; /* only its start was recorded */
+    int64_t result;  /* 0 is success */
 } ptm_call_type;
 
 /* A range lies on a thread or on a queue; the other is PTM_NO_ID. */
@@ -207,6 +209,12 @@ static inline const ptm_work_type *ptm_work_type_at(const ptm_capture *capture, 
 
 static inline const ptm_queue *ptm_queue_at(const ptm_capture *capture, size_t work_row) {
     return &capture->queues.items[ptm_work_type_at(capture, work_row)->queue];
+}
+
+/* The queue's clock if its rate is unknown, and otherwise NULL. Accepts PTM_NO_ID. */
+static inline const ptm_clock *ptm_tick_clock(const ptm_capture *capture, uint32_t queue) {
+    uint32_t clock = queue == PTM_NO_ID ? PTM_HOST_CLOCK : capture->queues.items[queue].clock;
+    return capture->clocks.items[clock].unit == PTM_CLOCK_NS ? NULL : &capture->clocks.items[clock];
 }
 
 static inline const ptm_call_type *ptm_call_type_at(const ptm_capture *capture, size_t row) {

@@ -65,7 +65,7 @@ static void place_aligned(ptm_capture *capture, ptm_events *events) {
         uint64_t start = (uint64_t)events->start[row];
         uint64_t end = (uint64_t)events->end[row];
         if (!has_ticks(events, row) ||
-            (ptm_clock_is_aligned(&clock->fit) &&
+            (ptm_clock_is_on_timeline(clock) &&
              !(ptm_clock_place(&clock->fit, start, &events->start[row]) &&
                ptm_clock_place(&clock->fit, end, &events->end[row])))) {
             mark_absent(events, row);
@@ -80,8 +80,9 @@ static void place_aligned(ptm_capture *capture, ptm_events *events) {
 static bool count_from_first(const ptm_clock *clock, int64_t origin, int64_t *time) {
     uint64_t ticks = (uint64_t)*time - clock->first_tick;
     int64_t distance = (int64_t)ticks;
-    if (clock->unit == PTM_CLOCK_NS ? !ptm_clock_duration(&clock->fit, 0, ticks, &distance)
-                                    : ticks >= PTM_TIME_LIMIT)
+    if (clock->unit == PTM_CLOCK_NS
+            ? !ptm_clock_duration(&clock->fit, clock->first_tick, (uint64_t)*time, &distance)
+            : ticks >= PTM_TIME_LIMIT)
         return false;
     *time = origin + distance;
     return true;
@@ -125,13 +126,14 @@ bool ptm_clock_covers_events(const ptm_clock *clock) {
 
 static void note_clock(ptm_capture *capture, const ptm_clock *clock) {
     char detail[PTM_NOTE_DETAIL_SIZE];
-    if (clock->work_count == 0 || clock->unit != PTM_CLOCK_NS || ptm_clock_covers_events(clock))
+    bool aligned = ptm_clock_is_on_timeline(clock);
+    if (clock->work_count == 0 || clock->unit != PTM_CLOCK_NS ||
+        (aligned && ptm_clock_covers_events(clock)))
         return;
     (void)snprintf(detail, sizeof detail, "device %lld",
                    (long long)capture->devices.items[clock->device].number);
     ptm_health_add(&capture->health,
-                   clock->fit.used ? PTM_NOTE_EXTRAPOLATED_CLOCK : PTM_NOTE_RATE_ONLY_CLOCK, 1,
-                   detail);
+                   aligned ? PTM_NOTE_EXTRAPOLATED_CLOCK : PTM_NOTE_RATE_ONLY_CLOCK, 1, detail);
 }
 
 ptm_status ptm_align_clocks(ptm_capture *capture) {
@@ -142,7 +144,7 @@ ptm_status ptm_align_clocks(ptm_capture *capture) {
     bool all_aligned = true;
     for (size_t i = 0; i < capture->queues.count; i++) {
         ptm_queue *queue = &capture->queues.items[i];
-        if (ptm_clock_is_aligned(&capture->clocks.items[queue->clock].fit))
+        if (ptm_clock_is_on_timeline(&capture->clocks.items[queue->clock]))
             queue->clock = PTM_HOST_CLOCK;
         all_aligned = all_aligned && queue->clock == PTM_HOST_CLOCK;
     }

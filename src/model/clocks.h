@@ -29,6 +29,10 @@ ptm_status ptm_fit_clock(ptm_arena *arena, ptm_clock *clock);
 /* Also sets the origin, if it is still 0, to the earliest time on the host's timeline. */
 ptm_status ptm_align_clocks(ptm_capture *capture);
 
+static inline bool ptm_clock_is_on_timeline(const ptm_clock *clock) {
+    return ptm_clock_is_aligned(&clock->fit) && !clock->has_other_host;
+}
+
 /* True when the clock's events all lie between its first sample and its last. */
 bool ptm_clock_covers_events(const ptm_clock *clock);
 

@@ -11,8 +11,12 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
 #define PTM_NOTES(X)                                                                               \
     X(TRUNCATED, "truncated", PTM_INCOMPLETE,                                                      \
       "# {source is|sources are} cut short or unfinished, so totals are too low")                  \
+    X(DAMAGED, "truncated", PTM_INCOMPLETE,                                                        \
+      "# {record is|records are} damaged and read only in part, so totals are too low")            \
     X(DROPPED_RECORDS, "dropped_records", PTM_INCOMPLETE,                                          \
       "the profiler dropped # {record|records}, so totals are too low")                            \
+    X(DROPPED_UNCOUNTED, "dropped_records", PTM_INCOMPLETE,                                        \
+      "# {time|times} the profiler dropped records without counting them, so totals are too low")  \
     X(SESSION_FAILED, "session_failed", PTM_INCOMPLETE,                                            \
       "# recording {session|sessions} ended in failure, so totals may be too low")                 \
     X(UNKNOWN_LOSS, "unknown_note", PTM_INCOMPLETE,                                                \
@@ -29,7 +33,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {event has|events have} missing or backwards times, and {is|are} in no figure")           \
     X(UNALIGNED_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
       "# GPU {operation is|operations are} timed in ticks of an unknown rate, and {is|are} in no " \
-      "figure")                                                                                    \
+      "nanosecond figure (see `show clocks`)")                                                     \
     X(RATE_ONLY_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
       "# device {clock has|clocks have} a rate but no sample of the host's, so durations hold "    \
       "but "                                                                                       \
@@ -48,8 +52,11 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "a saved GPU trace does not say which of # processes launched its work, so that has no "     \
       "phases (read the .sqlite export instead)")                                                  \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
-      "# {name is|names are} missing from the capture's string table, and {is|are} shown by "      \
+      "# {name is|names are} missing from the capture, and {is|are} shown by "                     \
       "number")                                                                                    \
+    X(UNDESCRIBED_COUNTERS, "undescribed_counters", PTM_WARNING,                                   \
+      "# {sample has|samples have} values of counters that the capture does not describe, which "  \
+      "are left out")                                                                              \
     X(UNFINISHED_RANGE, "unfinished_range", PTM_WARNING,                                           \
       "# {range was|ranges were} never closed, and {counts|count} until the capture's end")        \
     X(INFERRED_ATTRIBUTION, "inferred_attribution", PTM_WARNING,                                   \
@@ -107,7 +114,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {rank shares|ranks share} no collective with another, so waiting is unknown there (give " \
       "every rank's capture)")                                                                     \
     X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
-      "# {source has|sources have} none of the host events that this table is made from")          \
+      "# {source has|sources have} none of the records that this table is made from")              \
     X(MANIFEST_VERIFIED, "manifest_verified", PTM_INFO,                                            \
       "the folder verifies: # {file matches|files match} its manifest")                            \
     X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \

@@ -62,6 +62,10 @@ static char *put_figure(char *out, ptm_cell cell, ptm_unit unit, bool unicode) {
         return fabs(cell.real) >= 99.95 || cell.real == floor(cell.real)
                    ? put_grouped(out, llround(cell.real))
                    : ptm_put_fixed(out, cell.real, fabs(cell.real) >= 9.995 ? 1 : 2);
+    case PTM_REAL:
+        return fabs(cell.real) >= 999.5 && fabs(cell.real) < 1e18
+                   ? put_grouped(out, llround(cell.real))
+                   : ptm_put_real(out, cell.real, 3);
     case PTM_RATE:
         return put_scaled(out, cell.real, rates);
     default:

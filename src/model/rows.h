@@ -21,11 +21,15 @@ typedef enum ptm_unit {
     PTM_SHARE,      /* 1 is the whole */
     PTM_RATE,       /* bytes per second */
     PTM_REAL_COUNT, /* a mean of counts */
+    PTM_REAL,       /* of any size, in a unit that its column or row names */
     PTM_DURATIONS   /* only in partial results */
 } ptm_unit;
 
 /* How partial results combine. Where no column is a key, rows are simply appended. */
 typedef enum ptm_merge { PTM_KEEP_FIRST, PTM_KEY, PTM_SUM } ptm_merge;
+
+/* A `spare` for a column that people are shown only when some row has it. */
+enum { PTM_RARE = 100 };
 
 typedef struct ptm_column {
     const char *name;

@@ -42,7 +42,7 @@ FIELDS(devices, VALUE(INT, number), MAYBE(name, STRINGS));
 #define ROW ptm_clock
 FIELDS(clocks, ALWAYS(device, DEVICES), AS("period", REAL, nominal_ns_per_tick),
        VALUE(INT, sample_count), VALUE(INT, work_count), VALUE(INT, first_tick),
-       VALUE(INT, last_tick));
+       VALUE(INT, last_tick), VALUE(FLAG, has_other_host));
 #undef ROW
 
 #define ROW ptm_stored_sample
@@ -68,7 +68,7 @@ FIELDS(work_types, KIND(work_kinds), ALWAYS(name, STRINGS), ALWAYS(queue, QUEUES
 
 #define ROW ptm_call_type
 FIELDS(call_types, KIND(call_kinds), ALWAYS(name, STRINGS), ALWAYS(thread, THREADS),
-       VALUE(INT, result));
+       VALUE(INT, result), VALUE(FLAG, is_instant));
 #undef ROW
 
 #define ROW ptm_range_type

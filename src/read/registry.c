@@ -2,6 +2,7 @@
 
 #include "read/candle/trace.h"
 #include "read/chrome/reader.h"
+#include "read/iree/reader.h"
 #include "read/native/reader.h"
 #include "read/nsight/reader.h"
 #include "read/nsight_text/reader.h"
@@ -14,6 +15,7 @@ static const ptm_reader *const readers[] = {
     &ptm_nsight_export_reader,
     &ptm_nsight_recording_reader,
     &ptm_candle_reader,
+    &ptm_iree_reader,
     &ptm_rocprof_json_reader,
     &ptm_rocprof_csv_reader,
     &ptm_nsight_report_reader,

@@ -65,6 +65,13 @@ static ptm_status fill_figures(const ptm_grid *grid, const ptm_rows *rows, size_
     return PTM_OK;
 }
 
+static bool is_unknown(const ptm_grid *grid, const ptm_rows *rows, size_t index) {
+    for (size_t row = 0; row < grid->row_count; row++)
+        if (!ptm_cell_is_null(cell_at(grid, rows, row, index), rows->schema.columns[index].unit))
+            return false;
+    return true;
+}
+
 /* True when every cell is unknown, or is 0. */
 static bool is_dull(const ptm_grid *grid, const ptm_rows *rows, size_t index) {
     ptm_unit unit = rows->schema.columns[index].unit;
@@ -117,13 +124,15 @@ static ptm_status add_columns(ptm_grid *grid, const ptm_rows *rows, bool indent)
     bool is_tree = ptm_schema_find(rows->schema, "depth") >= 0;
     for (size_t i = 0; i < rows->schema.count; i++) {
         const ptm_column *column = &rows->schema.columns[i];
+        bool is_rare = column->spare == PTM_RARE;
         bool repeats_path =
             is_tree && (strcmp(column->name, "name") == 0 || strcmp(column->name, "depth") == 0);
-        if (repeats_path || (grid->page->one_source && strcmp(column->name, "source") == 0))
+        if (repeats_path || (is_rare && is_unknown(grid, rows, i)) ||
+            (grid->page->one_source && strcmp(column->name, "source") == 0))
             continue;
         ptm_str heading = ptm_str_of(column->name); /* each cell has its own unit */
         heading.length -= ptm_str_ends_with(heading, "_ns") ? strlen("_ns") : 0;
-        ptm_shown_column shown = {column->name, .spare = column->spare};
+        ptm_shown_column shown = {column->name, .spare = is_rare ? 1 : column->spare};
         PTM_TRY(ptm_arena_copy(grid->page->arena, heading, &shown.heading));
         PTM_TRY(ptm_display_column(grid, rows, shown));
     }

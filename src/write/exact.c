@@ -9,6 +9,11 @@ static void write_number(ptm_output *output, ptm_cell cell, ptm_unit unit) {
     char *end = ptm_output_reserve(output, PTM_NUMBER_SIZE);
     if (ptm_type_of(unit) == PTM_TYPE_INT) {
         end = ptm_put_int(end, cell.integer);
+    } else if (unit == PTM_REAL) {
+        char *start = end;
+        *(end = ptm_put_real(start, cell.real, 15)) = '\0';
+        if (!strpbrk(start, ".e"))
+            end = stpcpy(end, ".0");
     } else {
         end = ptm_put_fixed(end, cell.real, unit == PTM_SHARE ? 9 : 3);
         while (end[-1] == '0' && end[-2] != '.')

@@ -323,6 +323,8 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
                                                {"per_step_ns", "per step", 2},
                                                {"total_ns", "total", 0},
                                                {"share", "share", 0},
+                                               {"total_ticks", "total ticks", 0},
+                                               {"clock", "clock", 1},
                                                {0}};
     static const ptm_shown_column copies[] = {
         {"name", "Copies", 0},    {"from_memory", "from", 2},

@@ -102,7 +102,8 @@ static void ticks_of_an_unknown_rate_are_in_no_nanosecond_figure(void **state) {
     sketch_table kernels = sketch_show(*state, capture, "kernels", DEFAULTS);
     sketch_table phases = sketch_show(*state, capture, "phases", DEFAULTS);
     sketch_table steps = sketch_show(*state, capture, "steps", DEFAULTS);
-    assert_int_equal(kernels.rows.count, 0);
+    EXPECT_CELL(&kernels, 0, "total_ns", PTM_NONE);
+    assert_true(sketch_cell(&kernels, 0, "total_ticks").integer > 0);
     assert_int_equal(kernels.health.counts[PTM_NOTE_UNALIGNED_CLOCK], 2);
     assert_int_equal(sketch_show(*state, capture, "devices", DEFAULTS).rows.count, 0);
     assert_int_equal(total_of(&phases, "shadows"), PTM_NONE);

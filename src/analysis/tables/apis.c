@@ -15,15 +15,18 @@ static const ptm_column partial_columns[] = {
 
 static ptm_tally_key key_of(const ptm_view *view, const void *shared) {
     const ptm_call_type *type = shared;
+    if (type->is_instant)
+        return (ptm_tally_key){0};
     return (ptm_tally_key){
         {ptm_capture_text(view->capture, type->name), ptm_call_kind_name(type->kind)}, PTM_NONE};
 }
 
 static ptm_status scan(ptm_view *view, ptm_partial *partial) {
-    bool os = view->settings->os_calls;
+    const ptm_capture *capture = view->capture;
+    const ptm_events *calls = view->settings->os_calls ? &capture->os_calls : &capture->calls;
     PTM_TRY(ptm_tally(view, ptm_call_part(view->settings), key_of, partial));
     if (partial->rows.count == 0 &&
-        (os ? view->capture->os_calls : view->capture->calls).count == 0)
+        (calls->count == 0 || capture->call_types.items[calls->type[0]].is_instant))
         ptm_view_note_source(view, PTM_NOTE_NOT_RECORDED);
     return PTM_OK;
 }

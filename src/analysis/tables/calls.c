@@ -28,8 +28,9 @@ static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
                 ptm_process_cell(capture, capture->threads.items[type->thread].process),
                 ptm_thread_cell(capture, type->thread), ptm_thread_name_cell(capture, type->thread),
                 ptm_name_cell(capture, type->name), ptm_text(ptm_call_kind_name(type->kind)),
-                PTM_TIME_CELLS(calls, row), ptm_link_cell(calls->link, row),
-                ptm_int(type->result)));
+                ptm_int(calls->start[row]), ptm_int_if(!type->is_instant, calls->end[row]),
+                ptm_int_if(!type->is_instant, ptm_events_duration(calls, row)),
+                ptm_link_cell(calls->link, row), ptm_int(type->result)));
     }
     return PTM_OK;
 }

@@ -34,6 +34,25 @@
     ptm_int((events)->start[row]), ptm_int((events)->end[row]),                                    \
         ptm_int(ptm_events_duration(events, row))
 
+/* For events that may lie on a queue, in place of the two above. */
+#define PTM_QUEUE_TIME_COLUMNS                                                                     \
+    PTM_TIME_COLUMNS,                                                                              \
+        {"start_ticks", PTM_COUNT, .spare = PTM_RARE,                                              \
+         .help = "since its clock's first event, where the clock's rate is unknown"},              \
+    {                                                                                              \
+        "duration_ticks", PTM_COUNT, .spare = PTM_RARE, .help = "in place of duration_ns there"    \
+    }
+
+#define PTM_QUEUE_TIME_CELLS(events, row, in_ticks)                                                \
+    ptm_int_if(!(in_ticks), (events)->start[row]), ptm_int_if(!(in_ticks), (events)->end[row]),    \
+        ptm_int_if(!(in_ticks), ptm_events_duration(events, row)),                                 \
+        ptm_int_if(in_ticks, (events)->start[row]),                                                \
+        ptm_int_if(in_ticks, ptm_events_duration(events, row))
+
+static inline ptm_cell ptm_int_if(bool known, int64_t value) {
+    return ptm_int(known ? value : PTM_NONE);
+}
+
 static inline ptm_cell ptm_process_cell(const ptm_capture *capture, uint32_t process) {
     return ptm_int(capture->processes.items[process].number);
 }

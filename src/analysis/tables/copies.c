@@ -6,6 +6,7 @@ static const ptm_column columns[] = {
     {"from_memory", PTM_LABEL, .help = "the kind of memory read; pageable memory is slow to copy"},
     {"to_memory", PTM_LABEL, .help = "the kind of memory written"},
     PTM_TALLY_COLUMNS,
+    PTM_TICK_COLUMNS,
     {"bytes", PTM_BYTES, .help = "the sum of their sizes"},
     {"bytes_per_second", PTM_RATE, .help = "bytes over total_ns"},
 };

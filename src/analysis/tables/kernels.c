@@ -6,6 +6,7 @@ static const ptm_column columns[] = {
     {"kind", PTM_LABEL, .spare = 2, .help = "kernel, graph (a launch timed whole) or pass"},
     {"role", PTM_LABEL, .spare = 8, .help = "compute or communication"},
     PTM_TALLY_COLUMNS,
+    PTM_TICK_COLUMNS,
     {"count_per_step", PTM_REAL_COUNT, .help = "under --per-step: " PTM_PER_STEP_HELP},
     {"per_step_ns", PTM_REAL_NS, .help = "under --per-step: total_ns in a step, likewise"},
 };

@@ -140,9 +140,11 @@ static ptm_status finish(ptm_partial *partial, ptm_rows *table) {
         ptm_durations_cells(found[DEPTHS].durations, depth);
         ptm_health_add(&partial->health, PTM_NOTE_APPROXIMATE_QUANTILES,
                        found[DELAYS].durations->form == PTM_HISTOGRAM, NULL);
+        bool timed = calls->max > 0; /* some producers record only when a call began */
         PTM_TRY(PTM_ADD_ROW(table, found[NAME], found[KIND], found[CALL], ptm_int(calls->count),
-                            ptm_int(calls->sum), call[MEDIAN], call[MOST], delay[MEDIAN],
-                            delay[P95], delay[MOST], depth[MEAN], depth[MOST]));
+                            ptm_int_if(timed, calls->sum), timed ? call[MEDIAN] : ptm_real(NAN),
+                            ptm_int_if(timed, calls->max), delay[MEDIAN], delay[P95], delay[MOST],
+                            depth[MEAN], depth[MOST]));
     }
     return ptm_rows_sort(table, orders, PTM_COUNT_OF(orders));
 }

@@ -76,7 +76,8 @@ static ptm_status add_phase(const ptm_view *view, const char *name, const ptm_ph
                                     ptm_int(own->inferred_ns),
                                     ptm_int(own->step_ops),
                                     ptm_int(own->step_ns)};
-    bool known = own->ops != PTM_NONE && knows_work(view, name);
+    bool may_hold_ticks = own->device_instances && view->health.counts[PTM_NOTE_UNALIGNED_CLOCK];
+    bool known = own->ops != PTM_NONE && knows_work(view, name) && (own->ops || !may_hold_ticks);
     for (size_t i = OPS; !known && i < FLAT_COLUMNS; i++)
         cells[i] = i == SHARE ? cells[i] : ptm_int(PTM_NONE);
     return ptm_partial_add(partial, cells, FLAT_COLUMNS);

@@ -8,7 +8,7 @@ static const ptm_column columns[] = {
     PTM_THREAD_COLUMNS,
     {"name", PTM_NAME, .help = "as recorded, after its domain and a colon where it has one"},
     {"phase", PTM_NAME, .spare = 3, .help = "the folded name"},
-    PTM_TIME_COLUMNS,
+    PTM_QUEUE_TIME_COLUMNS,
     {"unfinished", PTM_ID, .spare = 4,
      .help = "1 when it was never closed, and ends with the capture"},
 };
@@ -24,6 +24,7 @@ static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
     for (; *next < capture->ranges.count && batch->count < PTM_BATCH_ROWS; ++*next) {
         size_t row = *next;
         const ptm_range_type *type = ptm_range_type_at(capture, row);
+        bool in_ticks = ptm_tick_clock(capture, type->queue);
         const char *name;
         if (!ptm_is_kept(mask, row) || !ptm_is_phase(view, type))
             continue;
@@ -35,7 +36,7 @@ static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
             ptm_thread_cell(capture, type->thread), ptm_thread_name_cell(capture, type->thread),
             ptm_text(name),
             ptm_text(ptm_phase_name(phases, ptm_phase_of(phases, &capture->ranges, row))),
-            PTM_TIME_CELLS(&capture->ranges, row), ptm_int(type->unfinished)));
+            PTM_QUEUE_TIME_CELLS(&capture->ranges, row, in_ticks), ptm_int(type->unfinished)));
     }
     return PTM_OK;
 }

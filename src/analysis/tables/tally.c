@@ -7,9 +7,10 @@ typedef struct group {
     ptm_tally_key key; /* with the bytes of all its events */
     ptm_durations durations;
     int64_t step_count, step_ns; /* the part in counted steps */
+    const char *clock;           /* where the durations are ticks */
 } group;
 
-enum { DURATIONS, STEP_COUNT, STEP_TIME, BYTE_SUM, PARTIAL_FIGURES };
+enum { CLOCK_NAME, DURATIONS, STEP_COUNT, STEP_TIME, BYTE_SUM, PARTIAL_FIGURES };
 
 typedef struct tallying {
     const ptm_view *view;
@@ -33,6 +34,7 @@ static ptm_status add_group(ptm_partial *partial, group *own) {
     size_t texts = text_count(partial);
     for (size_t i = 0; i < texts; i++)
         cells[i] = ptm_text(own->key.texts[i]);
+    cells[texts + CLOCK_NAME] = ptm_text(own->clock);
     cells[texts + DURATIONS].durations = &own->durations;
     cells[texts + STEP_COUNT] = ptm_int(own->step_count);
     cells[texts + STEP_TIME] = ptm_int(own->step_ns);
@@ -40,16 +42,26 @@ static ptm_status add_group(ptm_partial *partial, group *own) {
     return ptm_partial_add(partial, cells, texts + PARTIAL_FIGURES);
 }
 
-static ptm_status add_type(tallying *job, ptm_tally_key key, size_t count, uint32_t *out_group) {
-    int64_t identity[PTM_TALLY_MOST_TEXTS];
+/* The ticks of two devices are never added. */
+static ptm_status add_type(tallying *job, ptm_tally_key key, uint32_t type, size_t count) {
+    const ptm_capture *capture = job->view->capture;
+    const ptm_clock *clock =
+        job->of_work ? ptm_tick_clock(capture, capture->work_types.items[type].queue) : NULL;
+    uint32_t *id = &job->group_of_type[type];
+    int64_t identity[PTM_TALLY_MOST_TEXTS + 1] = {[PTM_TALLY_MOST_TEXTS] =
+                                                      (int64_t)(intptr_t)clock};
     for (size_t i = 0; i < PTM_TALLY_MOST_TEXTS; i++)
         identity[i] = (int64_t)(intptr_t)key.texts[i];
-    PTM_TRY(ptm_dict_add(&job->ids, identity, PTM_NO_TEXT, out_group));
-    if (*out_group == job->groups.count) {
+    PTM_TRY(ptm_dict_add(&job->ids, identity, PTM_NO_TEXT, id));
+    if (*id == job->groups.count) {
         PTM_TRY(PTM_PUSH(&job->scratch, &job->groups, (group){.key = key}));
-        job->groups.items[*out_group].key.bytes = 0;
+        job->groups.items[*id].key.bytes = 0;
+        if (clock)
+            PTM_TRY(ptm_arena_printf(
+                &job->scratch, &job->groups.items[*id].clock, "device %lld of %s",
+                (long long)capture->devices.items[clock->device].number, capture->source));
     }
-    group *own = &job->groups.items[*out_group];
+    group *own = &job->groups.items[*id];
     own->durations.values.capacity += count;
     int64_t bytes;
     if (key.bytes == PTM_NONE || own->key.bytes == PTM_NONE)
@@ -78,7 +90,7 @@ static ptm_status plan_groups(tallying *job) {
         ptm_tally_key key = counts[type] ? job->key_of(job->view, shared) : (ptm_tally_key){0};
         job->group_of_type[type] = PTM_NO_ID;
         if (key.texts[0]) {
-            PTM_TRY(add_type(job, key, counts[type], &job->group_of_type[type]));
+            PTM_TRY(add_type(job, key, type, counts[type]));
             total += counts[type];
         }
     }
@@ -126,8 +138,8 @@ static ptm_status add_totals(const tallying *job, unsigned part, ptm_partial *pa
         ptm_tally_key key = job->key_of(job->view, job->of_work ? (const void *)&work : &call);
         key.bytes = total->bytes;
         if (key.texts[0])
-            PTM_TRY(add_group(partial,
-                              &(group){key, ptm_durations_of_total(total), PTM_NONE, PTM_NONE}));
+            PTM_TRY(add_group(
+                partial, &(group){key, ptm_durations_of_total(total), PTM_NONE, PTM_NONE, NULL}));
     }
     return PTM_OK;
 }
@@ -139,8 +151,8 @@ ptm_status ptm_tally(ptm_view *view, unsigned part, ptm_tally_keyer *key_of, ptm
     job.events = job.of_work              ? &capture->work
                  : part == PTM_PART_CALLS ? &capture->calls
                                           : &capture->os_calls;
-    job.ids = ptm_dict_of(&job.scratch, PTM_TALLY_MOST_TEXTS);
-    PTM_TRY(job.of_work ? ptm_select_work(view, &job.mask)
+    job.ids = ptm_dict_of(&job.scratch, PTM_TALLY_MOST_TEXTS + 1);
+    PTM_TRY(job.of_work ? ptm_select_work_with_ticks(view, &job.mask)
                         : ptm_select_host(view, job.events, &job.mask));
     if (job.of_work && view->settings->per_step) {
         PTM_TRY(ptm_select_steps(view, &job.counted));
@@ -165,7 +177,11 @@ enum {
     TOTAL,
     SHARE,
     STATISTICS,
-    BYTES = STATISTICS + PTM_STATISTIC_COUNT,
+    CLOCK = STATISTICS + PTM_STATISTIC_COUNT,
+    TOTAL_TICKS,
+    MEAN_TICKS,
+    MEDIAN_TICKS,
+    BYTES,
     RATE,
     MOST_FIGURES,
     COUNT_PER_STEP = BYTES,
@@ -174,9 +190,14 @@ enum {
 
 static void fill_last_figures(const ptm_partial *partial, const ptm_cell *found, bool per_step,
                               ptm_cell *figures) {
+    figures[CLOCK] = found[CLOCK_NAME];
+    figures[TOTAL_TICKS] =
+        ptm_int(figures[CLOCK].text ? found[DURATIONS].durations->moments.sum : PTM_NONE);
+    figures[MEAN_TICKS] = figures[MEDIAN_TICKS] = ptm_real(NAN);
     if (per_step) {
-        figures[COUNT_PER_STEP] = ptm_ratio(found[STEP_COUNT].integer, partial->step_count);
-        figures[TIME_PER_STEP] = ptm_ratio(found[STEP_TIME].integer, partial->step_count);
+        int64_t steps = figures[CLOCK].text ? 0 : partial->step_count;
+        figures[COUNT_PER_STEP] = ptm_ratio(found[STEP_COUNT].integer, steps);
+        figures[TIME_PER_STEP] = ptm_ratio(found[STEP_TIME].integer, steps);
     } else {
         figures[BYTES] = found[BYTE_SUM];
         figures[RATE] =
@@ -188,8 +209,16 @@ static ptm_status fill_statistics(void *shared, size_t row, unsigned worker) {
     (void)worker;
     const finishing *job = shared;
     size_t texts = text_count(job->partial);
-    ptm_durations_cells(ptm_row(&job->partial->rows, row)[texts].durations,
-                        ptm_row(job->table, row) + texts + STATISTICS);
+    const ptm_cell *found = ptm_row(&job->partial->rows, row) + texts;
+    ptm_cell *figures = ptm_row(job->table, row) + texts;
+    ptm_durations_cells(found[DURATIONS].durations, figures + STATISTICS);
+    if (!found[CLOCK_NAME].text)
+        return PTM_OK;
+    figures[MEAN_TICKS] = figures[STATISTICS];
+    figures[MEDIAN_TICKS] = figures[STATISTICS + 1];
+    for (size_t i = STATISTICS; i < CLOCK; i++)
+        figures[i] = job->table->schema.columns[texts + i].unit == PTM_NS ? ptm_int(PTM_NONE)
+                                                                          : ptm_real(NAN);
     return PTM_OK;
 }
 
@@ -199,15 +228,18 @@ ptm_status ptm_tally_finish(ptm_partial *partial, ptm_rows *table) {
     bool per_step = ptm_schema_find(table->schema, "per_step_ns") >= 0;
     int64_t whole = 0;
     for (size_t row = 0; row < rows->count; row++)
-        PTM_TRY(ptm_add_checked(&whole, ptm_row(rows, row)[texts].durations->moments.sum));
+        if (!ptm_row(rows, row)[texts + CLOCK_NAME].text)
+            PTM_TRY(ptm_add_checked(&whole,
+                                    ptm_row(rows, row)[texts + DURATIONS].durations->moments.sum));
     for (size_t row = 0; row < rows->count; row++) {
-        const ptm_durations *durations = ptm_row(rows, row)[texts].durations;
+        const ptm_durations *durations = ptm_row(rows, row)[texts + DURATIONS].durations;
+        bool in_ticks = ptm_row(rows, row)[texts + CLOCK_NAME].text;
         ptm_cell cells[PTM_TALLY_MOST_TEXTS + MOST_FIGURES] = {0};
         ptm_cell *figures = cells + texts;
         memcpy(cells, ptm_row(rows, row), texts * sizeof *cells);
         figures[COUNT] = ptm_int(durations->moments.count);
-        figures[TOTAL] = ptm_int(durations->moments.sum);
-        figures[SHARE] = ptm_ratio(durations->moments.sum, whole);
+        figures[TOTAL] = ptm_int(in_ticks ? PTM_NONE : durations->moments.sum);
+        figures[SHARE] = ptm_ratio(figures[TOTAL].integer, whole);
         fill_last_figures(partial, ptm_row(rows, row) + texts, per_step, figures);
         PTM_TRY(ptm_rows_add(table, cells, table->schema.count));
         ptm_health_add(&partial->health, PTM_NOTE_APPROXIMATE_QUANTILES,
@@ -216,8 +248,10 @@ ptm_status ptm_tally_finish(ptm_partial *partial, ptm_rows *table) {
     PTM_TRY(ptm_parallel(table->arena.context, NULL, rows->count, fill_statistics,
                          &(finishing){partial, table}));
 
-    ptm_order orders[PTM_TALLY_MOST_TEXTS + 1] = {{texts + TOTAL, true}};
+    ptm_order orders[PTM_TALLY_MOST_TEXTS + 3] = {
+        {texts + TOTAL, true}, {texts + CLOCK, false}, {texts + TOTAL_TICKS, true}};
+    size_t count = table->schema.count > texts + CLOCK ? 3 : 1;
     for (size_t i = 0; i < texts; i++)
-        orders[i + 1].column = i;
-    return ptm_rows_sort(table, orders, texts + 1);
+        orders[count++] = (ptm_order){.column = i};
+    return ptm_rows_sort(table, orders, count);
 }

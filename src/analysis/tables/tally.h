@@ -1,8 +1,9 @@
 /* What kernels, copies and apis share: events grouped by a few texts, with their statistics.
  *
- * Such a table's columns are its texts, then count, total_ns, share and the statistics, and perhaps
- * either bytes and bytes_per_second, or count_per_step and per_step_ns. Its partial has the same
- * texts, and then PTM_TALLY_PARTIAL_COLUMNS. */
+ * Such a table's columns are its texts, then count, total_ns, share and the statistics. A table of
+ * work goes on with PTM_TICK_COLUMNS, and perhaps either bytes and bytes_per_second, or
+ * count_per_step and per_step_ns. Its partial has the same texts, and then
+ * PTM_TALLY_PARTIAL_COLUMNS. */
 #ifndef PTM_ANALYSIS_TABLES_TALLY_H
 #define PTM_ANALYSIS_TABLES_TALLY_H
 
@@ -11,8 +12,8 @@
 enum { PTM_TALLY_MOST_TEXTS = 4 };
 
 #define PTM_TALLY_PARTIAL_COLUMNS                                                                  \
-    {"durations", PTM_DURATIONS, .merge = PTM_SUM}, {"step_count", PTM_COUNT, .merge = PTM_SUM},   \
-        {"step_ns", PTM_NS, .merge = PTM_SUM}, {                                                   \
+    {"clock", PTM_NAME, .merge = PTM_KEY}, {"durations", PTM_DURATIONS, .merge = PTM_SUM},         \
+        {"step_count", PTM_COUNT, .merge = PTM_SUM}, {"step_ns", PTM_NS, .merge = PTM_SUM}, {      \
         "bytes", PTM_BYTES, .merge = PTM_SUM                                                       \
     }
 
@@ -21,6 +22,14 @@ enum { PTM_TALLY_MOST_TEXTS = 4 };
         {"total_ns", PTM_NS, .help = "the sum of their durations; those that overlap all count"},  \
         {"share", PTM_SHARE, .help = "total_ns over that of the whole table"},                     \
         PTM_STATISTIC_COLUMNS
+
+/* Work on a clock of unknown rate has rows of its own, which have these and no nanoseconds. */
+#define PTM_TICK_COLUMNS                                                                           \
+    {"clock", PTM_NAME, .spare = PTM_RARE, .help = "whose ticks, where their rate is unknown"},    \
+        {"total_ticks", PTM_COUNT, .spare = PTM_RARE, .help = "in place of total_ns there"},       \
+        {"mean_ticks", PTM_REAL, .spare = PTM_RARE, .help = "in place of mean_ns"}, {              \
+        "median_ticks", PTM_REAL, .spare = PTM_RARE, .help = "in place of median_ns"               \
+    }
 
 /* Where one type of event goes. Its texts outlast the tally, and equal texts are the same pointer.
  */

@@ -12,7 +12,7 @@ static const ptm_column columns[] = {
     PTM_QUEUE_COLUMN,
     {"kind", PTM_LABEL, .spare = 2, .help = "kernel, copy, fill, graph or pass"},
     {"name", PTM_SYMBOL, .help = "as in kernels and copies"},
-    PTM_TIME_COLUMNS,
+    PTM_QUEUE_TIME_COLUMNS,
     {"phase", PTM_NAME, .spare = 1, .help = "the innermost phase that owns it"},
     {"step", PTM_ID, .spare = 3, .help = "the step that owns it"},
     {"launch_ns", PTM_TIMESTAMP, .spare = 7, .help = "when its launch call began"},
@@ -50,6 +50,7 @@ static ptm_status add_work(const listing *job, size_t row, ptm_rows *batch) {
     const ptm_queue *queue = ptm_queue_at(capture, row);
     uint32_t phase = job->attribution->paths.nodes.items[job->attribution->path_of_work[row]].phase;
     uint32_t call = job->launches->call_of_work[row];
+    bool in_ticks = ptm_tick_clock(capture, type->queue);
     bool launched = call != PTM_NO_ID;
     const char *grid;
     const char *block;
@@ -59,7 +60,7 @@ static ptm_status add_work(const listing *job, size_t row, ptm_rows *batch) {
         batch, ptm_text(capture->source), ptm_process_cell(capture, queue->process),
         ptm_device_cell(capture, queue->device), ptm_int(queue->stream),
         ptm_text(ptm_work_kind_name(type->kind)), ptm_name_cell(capture, type->name),
-        PTM_TIME_CELLS(&capture->work, row),
+        PTM_QUEUE_TIME_CELLS(&capture->work, row, in_ticks),
         ptm_text(phase == PTM_NO_ID ? NULL : ptm_phase_name(job->attribution->phases, phase)),
         ptm_int(ptm_step_number(job->steps, job->steps->step_of_work[row])),
         ptm_int(launched ? capture->calls.start[call] : PTM_NONE),
@@ -71,7 +72,7 @@ static ptm_status add_work(const listing *job, size_t row, ptm_rows *batch) {
 static ptm_status list(ptm_view *view, size_t *next, ptm_rows *batch) {
     listing job = {.capture = view->capture};
     ptm_mask mask;
-    PTM_TRY(ptm_select_work(view, &mask));
+    PTM_TRY(ptm_select_work_with_ticks(view, &mask));
     PTM_TRY(ptm_launches_of(view, &job.launches));
     PTM_TRY(ptm_attribution_of(view, &job.attribution));
     PTM_TRY(ptm_noted_steps_of(view, &job.steps));

@@ -56,6 +56,7 @@ static ptm_status take_clock(ptm_native_source *source, const ptm_clock *row, ui
     PTM_TRY(ptm_add_device_clock(source->capture, row->device,
                                  isfinite(period) && period > 0 ? period : 0, out_id));
     ptm_clock *clock = &source->capture->clocks.items[*out_id];
+    clock->has_other_host = row->has_other_host;
     if (!source->raw_ticks) {
         clock->sample_count = PTM_MAX(row->sample_count, 0);
         clock->work_count = PTM_MAX(row->work_count, 0);

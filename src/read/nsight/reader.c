@@ -18,6 +18,10 @@ static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
         PTM_TRY(ptm_nsight_read_suffixes(source));
     if (parts & PTM_PART_OS_CALLS)
         PTM_TRY(ptm_nsight_read_os_calls(source));
+    if (parts & PTM_PART_MEMORY)
+        PTM_TRY(ptm_nsight_read_memory(source));
+    if (parts & PTM_PART_METRICS)
+        PTM_TRY(ptm_nsight_read_metrics(source));
     return parts & PTM_PART_WAITS ? ptm_nsight_read_waits(source) : PTM_OK;
 }
 

@@ -48,8 +48,8 @@ ptm_status ptm_nsight_thread(ptm_nsight_source *source, int64_t global_tid, uint
 
 /* Events carry CUDA's number for a device, which CUDA_VISIBLE_DEVICES changes for each process.
  * That number is shown, unless the processes disagree; then it is the machine's own. */
-static ptm_status find_device(ptm_nsight_source *source, const int64_t *traits,
-                              uint32_t *out_device) {
+ptm_status ptm_nsight_device(ptm_nsight_source *source, const int64_t *traits,
+                             uint32_t *out_device) {
     int64_t cuda_number = traits[PTM_NSIGHT_DEVICE];
     int64_t gpu = ptm_nsight_map_get(
         &source->gpus, (int64_t[]){ptm_nsight_pid(traits[PTM_NSIGHT_PID]), cuda_number});
@@ -66,7 +66,7 @@ static ptm_status find_device(ptm_nsight_source *source, const int64_t *traits,
 ptm_status ptm_nsight_queue(ptm_nsight_source *source, const int64_t *traits, uint32_t *out_queue) {
     ptm_queue queue = {.context = traits[PTM_NSIGHT_CONTEXT], .stream = traits[PTM_NSIGHT_STREAM]};
     PTM_TRY(ptm_nsight_process(source, traits[PTM_NSIGHT_PID], &queue.process));
-    PTM_TRY(find_device(source, traits, &queue.device));
+    PTM_TRY(ptm_nsight_device(source, traits, &queue.device));
     return ptm_capture_queue(source->capture, queue, out_queue);
 }
 

@@ -46,6 +46,8 @@ enum {
         "streamId", 0                                                                              \
     }
 
+ptm_status ptm_nsight_device(ptm_nsight_source *source, const int64_t *traits,
+                             uint32_t *out_device);
 ptm_status ptm_nsight_queue(ptm_nsight_source *source, const int64_t *traits, uint32_t *out_queue);
 
 /* Adds a type to the capture for one set of traits, or gives PTM_NO_ID to leave those rows out. */
@@ -62,6 +64,10 @@ ptm_status ptm_nsight_read_calls(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_os_calls(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_waits(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_ranges(ptm_nsight_source *source, bool suffixes);
+
+/* samples.c */
+ptm_status ptm_nsight_read_memory(ptm_nsight_source *source);
+ptm_status ptm_nsight_read_metrics(ptm_nsight_source *source);
 
 /* For ranges that were read without them. */
 ptm_status ptm_nsight_read_suffixes(ptm_nsight_source *source);
