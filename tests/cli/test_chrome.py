@@ -1,0 +1,202 @@
+"""What PyTorch, JAX and plain Chrome traces mean."""
+
+import json
+
+import pytest
+from chrome_builder import PID, call, label, span, trace, training_events, work
+from command import notes, pick, run, show
+
+
+@pytest.fixture
+def write(tmp_path):
+    def save(content, name="trace.json"):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
+
+    return save
+
+
+def test_annotations_are_phases_and_operators_are_not(write):
+    path = write(trace(training_events()))
+    assert pick(show("phases", path), "phase", "instances", "gpu_total_ns") == [
+        ("ProfilerStep##", 3, 103500),
+        ("forward", 3, 103500),
+        ("(unattributed)", None, 0),
+    ]
+    assert pick(show("steps", path), "name", "gpu_ops") == [(f"ProfilerStep#{n}", 2) for n in range(3)]
+    assert len(show("ranges", path)) == 6
+    assert len(show("phases", "--tree", path)) == 3
+    assert notes(path) == {}
+
+
+def test_operators_are_phases_when_asked_for_and_unfold_by_shape(write):
+    path = write(trace(training_events()))
+    totals = dict(pick(show("phases", "--operators", path), "phase", "gpu_self_ns"))
+    assert (totals["aten::mm"], totals["aten::relu"], totals["forward"]) == (91500, 12000, 0)
+    rows = show("phases", "--operators", "--no-fold", "--match", "aten::mm*", path)
+    assert pick(rows, "phase", "instances") == [
+        ("aten::mm, sizes = [[2, 3], [3, 4]]", 2),
+        ("aten::mm, sizes = [[2, 3], [3, 5]]", 1),
+    ]
+    assert pick(show("kernels", "--operators", "--phase", "aten::relu", path), "name") == ["relu"]
+
+
+def test_a_trace_with_only_operators_names_the_option(write):
+    path = write(trace([e for e in training_events() if e["cat"] != "user_annotation"]))
+    assert "--operators" in run("show", "phases", path).stderr
+    assert "--operators" not in run("show", "phases", "--operators", path).stderr
+
+
+def test_the_categories_of_2021(write):
+    at = 1_600_000_000_000_000
+    events = [
+        span("Operator", "my range", at, 50, tid="400"),
+        span("Operator", "aten::conv2d", at + 1, 20, tid="400"),
+        span("Operator", "ReluBackward1", at + 30, 5, tid="400"),
+        span("Runtime", "cudaLaunchKernel", at + 2, 4, tid="400", correlation=1),
+        span("Kernel", "conv", at + 20, 30, pid=3, tid="stream 9", correlation=1),
+        span("Kernel", "conv", 0, 0, pid=3, tid="stream 9"),
+        span("Memset", "Memset (Device)", 0, 7, pid=3, tid="stream 9"),
+    ]
+    path = write(trace(events))
+    assert pick(show("phases", path), "phase", "gpu_total_ns")[:-1] == [("my range", 30000)]
+    assert pick(show("queues", path), "process", "device", "queue", "count") == [(PID, 3, 9, 1)]
+    assert notes(path)["invalid_times", "warning"] == 2
+
+
+def test_nineteen_digit_times_keep_every_nanosecond(write):
+    text = trace([work("a", "@1", "@2"), work("b", "@3", "@4")])
+    for n, number in enumerate([b"1712195495505582.988", b"0.001", b"1712195495505583.001", b"1e-2"]):
+        text = text.replace(b'"@%d"' % (n + 1), number)
+    assert pick(show("work", write(text)), "start_ns", "duration_ns") == [(0, 1), (13, 10)]
+
+
+def test_times_do_not_depend_on_the_base_or_on_which_parts_are_read(write):
+    for facts in ({}, {"baseTimeNanoseconds": 1_711_964_646_000_000_000}):
+        path = write(trace(training_events(), **facts))
+        assert show("work", path)[0]["start_ns"] == 20000
+        assert show("calls", path)[0]["start_ns"] == 12000
+
+
+def test_a_graph_launch_owns_all_of_its_kernels(write):
+    events = [span("user_annotation", "decode", 10, 10), call(12, 5, "hipGraphLaunch")]
+    events += [work("k", 30 + n, 1, 5, device=2, stream=0) for n in range(4)]
+    path = write(trace(events, deviceProperties=[{"id": 0, "name": "A"}, {"name": "B", "id": 2}]))
+    assert pick(show("phases", path), "phase", "kernel_count")[0] == ("decode", 4)
+    assert pick(show("devices", path), "device", "name") == [(2, "B")]
+
+
+def test_copies_have_sizes_and_kinds_of_memory(write):
+    events = [
+        work("Memcpy HtoD (Pageable -> Device)", 10, 4, cat="gpu_memcpy", bytes=4000),
+        work("Memset (Device)", 20, 1, cat="gpu_memset"),
+    ]
+    assert pick(show("copies", write(trace(events))), "kind", "from_memory", "to_memory", "bytes") == [
+        ("copy", "Pageable", "Device", 4000),
+        ("fill", None, "Device", None),
+    ]
+
+
+def test_a_collective_has_its_size_in_bytes(write):
+    fields = {"Collective name": "_allgather_base", "dtype": "BFloat16", "Group size": 4}
+    fields |= {"In msg nelems": 250, "Out msg nelems": 1000, "Process Group Name": "0"}
+    path = write(trace([work("ncclDevKernel_Generic", 10, 5, **fields)]))
+    assert pick(show("collectives", path), "count", "bytes") == [(1, 2000)]
+
+
+def test_waits_are_not_work_and_name_what_they_await(write):
+    awaited = {"wait_on_stream": 20, "wait_on_cuda_event_record_corr_id": 8}
+    events = [
+        work("k", 10, 5),
+        work("Stream Wait Event", 20, 2, 9, cat="cuda_sync", **awaited),
+        work("Context Sync", 30, 50, 10, cat="cuda_sync", stream=4294967295),
+    ]
+    path = write(trace(events))
+    assert pick(show("devices", path), "span_ns") == [5000]
+    assert pick(show("waits", path), "queue", "awaited_queue") == [(7, 20), (None, None)]
+
+
+def test_the_profilers_overhead_is_listed_apart(write):
+    path = write(trace([call(10, 1), span("overhead", "Buffer Flush", 20, 5, pid=-1, tid=0)]))
+    assert pick(show("calls", "--os", path), "name", "kind") == [("Buffer Flush", "overhead")]
+    assert pick(show("calls", path), "name") == ["cudaLaunchKernel"]
+
+
+def test_a_profiler_that_stopped_early_makes_the_trace_incomplete(write):
+    for flag in (0, 1):
+        path = write(trace(training_events(), INFO=[f"Record counts: CUPTI stopped early? = {flag}"]))
+        assert notes(path).get(("truncated", "incomplete"), 0) == flag
+
+
+def test_jax_work_is_on_stream_threads_whose_names_may_come_last(write):
+    def event(name, ts, pid, tid, **args):
+        return {"ph": "X", "name": name, "ts": ts, "dur": 10.0000001, "pid": pid, "tid": tid, "args": args}
+
+    copy = "kind_src:pinned kind_dst:device size:64 dest:0 async:1"
+    events = [
+        event("$train.py:3 step", 0, 701, 5),
+        event("train", 1, 701, 5, step_num="0"),
+        event("cuLaunchKernel", 2, 701, 5, correlation_id="2"),
+        event("fusion", 20, 2, 14, correlation_id="2", kernel_details="regs:9 grid:4,2,1 block:32,1,1"),
+        event("MemcpyH2D", 40, 2, 14, memcpy_details=copy),
+        event("fusion", 20, 2, 99),
+        label("process", "/device:GPU:1", 2),
+        label("process", "/host:CPU", 701),
+        label("thread", "Stream #14(Compute)", 2, 14),
+        label("thread", "XLA Ops", 2, 99),
+        {},
+    ]
+    path = write(json.dumps({"traceEvents": events}).encode())
+    assert pick(show("queues", path), "device", "queue", "count", "total_ns") == [(1, 14, 2, 20000)]
+    assert pick(show("phases", path), "phase", "kernel_count") == [("train", 1), ("(unattributed)", 0)]
+    assert pick(show("steps", path), "name") == ["train"]
+    assert pick(show("copies", path), "from_memory", "to_memory", "bytes") == [("Pinned", "Device", 64)]
+
+
+def test_begins_and_ends_pair_by_thread_in_order_of_time(write):
+    def mark(ph, ts, tid="main", **more):
+        return {"ph": ph, "ts": ts, "pid": "app", "tid": tid, **more}
+
+    events = [
+        mark("E", 9),
+        mark("B", 0, name="outer"),
+        mark("B", 2, name="inner"),
+        mark("B", 3, "loader", name="open"),
+        mark("E", 5),
+        mark("b", 4, name="request", cat="net", id="0x1"),
+        mark("e", 12, "loader", name="request", cat="net", id="0x1"),
+        mark("E", 11),
+    ]
+    path = write(json.dumps(events).encode())
+    assert pick(show("ranges", path), "name", "thread_name", "start_ns", "duration_ns") == [
+        ("outer", "main", 0, 9000),
+        ("inner", "main", 2000, 3000),
+        ("open", "loader", 3000, 9000),
+        ("request", "main", 4000, 8000),
+    ]
+    assert {note: count for (note, _), count in notes(path).items() if note != "no_steps"} == {
+        "no_gpu_data": 1,
+        "unfinished_range": 1,
+        "invalid_times": 1,
+    }
+
+
+def test_a_folder_names_its_sources_by_rank(write, tmp_path):
+    write(trace([work("k", 10, 1)], distributedInfo={"rank": 10}), "a.pt.trace.json")
+    write(trace([work("k", 10, 2)], distributedInfo={"rank": 2}), "b.json")
+    last = {"traceEvents": [work("k", 10, 3)], "distributedInfo": {"rank": 0}}
+    write(json.dumps(last).encode(), "c.json")
+    write(b'{"learning_rate": 0.1}', "config.json")
+    write(b"{ // a comment\n}", "settings.json")
+    assert pick(show("devices", tmp_path), "source", "busy_ns") == [
+        ("rank 0", 3000),
+        ("rank 2", 2000),
+        ("rank 10", 1000),
+    ]
+    assert notes(tmp_path)["ignored_file", "info"] == 2
+
+
+def test_sources_of_one_rank_keep_their_file_names(write, tmp_path):
+    for name in ("a.json", "b.json"):
+        write(trace([work("k", 10, 1)], distributedInfo={"rank": 0}), name)
+    assert pick(show("devices", tmp_path), "source") == ["a.json", "b.json"]
