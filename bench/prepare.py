@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bench.cases import MB
 from bench.errors import BenchError
 
 PEER_PACKAGE = "nsight-compute"
@@ -22,6 +23,19 @@ def run_quietly(command: list[str]) -> None:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise BenchError(f"{command[0]} failed\n{result.stdout}{result.stderr}".strip())
+
+
+def existing_capture(name: str) -> Path:
+    path = Path(name).expanduser().absolute()
+    if not path.is_file():
+        raise BenchError(f"{name}: no such file")
+    return path
+
+
+def describe(capture: Path | None) -> str:
+    if capture is None:
+        return "none, so growth is not measured"
+    return f"{capture.name} ({capture.stat().st_size / MB:,.0f} MB)"
 
 
 def generated_capture(build: Path, events: int) -> Path:

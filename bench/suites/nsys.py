@@ -6,30 +6,16 @@ import argparse
 from pathlib import Path
 
 from bench import cases, prepare, report
-from bench.errors import BenchError
 from bench.measure import limit_cores
 from bench.results import Result, Runner, checks
 
 
-def existing_capture(name: str) -> Path:
-    path = Path(name).expanduser().absolute()
-    if not path.is_file():
-        raise BenchError(f"{name}: no such file")
-    return path
-
-
 def choose_captures(options: argparse.Namespace, build: Path) -> tuple[Path, Path | None]:
     if options.capture:
-        large = existing_capture(options.capture)
-        return large, existing_capture(options.small) if options.small else None
+        large = prepare.existing_capture(options.capture)
+        return large, prepare.existing_capture(options.small) if options.small else None
     large = prepare.generated_capture(build, cases.LARGE_EVENTS)
     return large, prepare.generated_capture(build, cases.SMALL_EVENTS)
-
-
-def describe(capture: Path | None) -> str:
-    if capture is None:
-        return "none, so growth is not measured"
-    return f"{capture.name} ({capture.stat().st_size / cases.MB:,.0f} MB)"
 
 
 def run(options: argparse.Namespace, scratch: Path) -> bool:
@@ -52,8 +38,8 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     ]
     checks_by_case = {result.case.name: list(checks(result)) for result in results}
 
-    print(f"Large capture: {describe(large)}")
-    print(f"Small capture: {describe(small)}")
+    print(f"Large capture: {prepare.describe(large)}")
+    print(f"Small capture: {prepare.describe(small)}")
     print(f"Peer: {prepare.version_of(nsys)}")
     print(f"Cores: {cores}. The targets are for {cases.LARGE_EVENTS:,} events on {cases.CORES}.")
     print(f"\n{report.measurements_table(results)}\n\n{report.targets_table(checks_by_case)}")

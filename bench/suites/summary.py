@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bench import cases, report
+from bench import cases, prepare, report
 from bench.measure import limit_cores
 from bench.results import Check, Runner
-from bench.suites.nsys import choose_captures, describe
+from bench.suites.nsys import choose_captures
 
 MAX_RATIO = 2.0
 
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
         report.measurement_row("passtime show phases", "large", phases, ""),
         report.measurement_row("passtime summary", "large", summary, f"{ratio:.2f}x"),
     ]
-    print(f"Capture: {describe(capture)}\n")
+    print(f"Capture: {prepare.describe(capture)}\n")
     print(report.table(["Command", "Capture", "Median", "Runs", "Peak", "Ratio"], rows))
     print(f"\n{report.targets_table({'summary': [check]})}")
     return check.met

@@ -125,65 +125,70 @@ SPECIALISED const char *array_end(ptm_json_probes probes, const char *at, const 
     }
 }
 
+/* Sets each part alone: a value that was put together first, and then copied whole, would wait for
+ * its own stores. */
+SPECIALISED const char *keep(ptm_json_value *out, const char *at, const char *after,
+                             ptm_json_kind kind, unsigned flags) {
+    if (after) {
+        out->text.bytes = at;
+        out->text.length = (size_t)(after - at);
+        out->kind = kind;
+        out->flags = flags;
+    }
+    return after;
+}
+
 /* A word, or a number of a rarer form. */
-static const char *rare_value_end(const char *at, const char *end, ptm_json_kind *out_kind) {
+static const char *read_rare_value(const char *at, const char *end, ptm_json_value *out) {
     if (*at != '-' && !ptm_is_alphanumeric(*at))
         return NULL;
     ptm_json_lexer lexer = {at, .end = end};
     ptm_json_token token;
     bool valid = ptm_json_lex(&lexer, &token) == PTM_JSON_READ && lexer.repairs == 0;
-    *out_kind = token.value.kind;
-    return valid ? lexer.at : NULL;
+    return keep(out, at, valid ? lexer.at : NULL, token.value.kind, 0);
 }
 
-SPECIALISED const char *bare_value_end(ptm_json_probes probes, const char *at, const char *end,
-                                       ptm_json_value *out) {
+SPECIALISED const char *read_bare_value(ptm_json_probes probes, const char *at, const char *end,
+                                        ptm_json_value *out) {
     const char *after = number_end(probes, at);
-    out->kind = PTM_JSON_NUMBER;
-    out->flags = 0;
     if (__builtin_expect(after != NULL, 1))
-        return after;
-    if (*at == '[') {
-        out->kind = PTM_JSON_ARRAY;
-        return array_end(probes, at, end);
-    }
+        return keep(out, at, after, PTM_JSON_NUMBER, 0);
+    if (*at == '[')
+        return keep(out, at, array_end(probes, at, end), PTM_JSON_ARRAY, 0);
     after = *at == '-' ? number_end(probes, at + 1) : NULL;
-    return after ? after : rare_value_end(at, end, &out->kind);
+    return after ? keep(out, at, after, PTM_JSON_NUMBER, 0) : read_rare_value(at, end, out);
+}
+
+SPECIALISED const char *read_string(ptm_json_probes probes, const char *at, const char *end,
+                                    ptm_json_value *out) {
+    unsigned flags;
+    const char *after = string_end(probes, at, end, &flags);
+    return keep(out, at, after, PTM_JSON_STRING, flags);
 }
 
 SPECIALISED bool match(ptm_json_probes probes, const ptm_json_shapes *shapes, const char *start,
                        const char *end, ptm_json_record *out) {
     const char *at = start;
     for (const step *here = shapes->steps ? shapes->steps->next : NULL; here;) {
+        const char *after = at + here->length;
         if (here->mask & ~probes.equal(at, here->text)) {
-            here = here->other;
-            continue;
-        }
-        const char *text = at + here->length;
-        const char *after = text;
-        ptm_json_value value;
-        if (here->sequel == BARE_VALUE) {
-            after = bare_value_end(probes, text, end, &value);
+            after = NULL;
+        } else if (here->sequel == BARE_VALUE) {
+            after = read_bare_value(probes, after, end, &out->values[here->field]);
         } else if (here->sequel == STRING) {
-            value.kind = PTM_JSON_STRING;
-            after = string_end(probes, text, end, &value.flags);
+            after = read_string(probes, after, end, &out->values[here->field]);
         } else if (here->sequel == RECORD_END) {
-            out->text = (ptm_str){start, (size_t)(after - start)};
+            out->text.bytes = start;
+            out->text.length = (size_t)(after - start);
             out->present = here->present;
             return true;
-        } else {
+        }
+        if (after) {
             at = after;
             here = here->next;
-            continue;
-        }
-        if (!after) {
+        } else {
             here = here->other;
-            continue;
         }
-        value.text = (ptm_str){text, (size_t)(after - text)};
-        out->values[here->field] = value;
-        at = after;
-        here = here->next;
     }
     return false;
 }

@@ -23,7 +23,9 @@ def test_annotations_are_phases_and_operators_are_not(write):
         ("forward", 3, 103500),
         ("(unattributed)", None, 0),
     ]
-    assert pick(show("steps", path), "name", "gpu_ops") == [(f"ProfilerStep#{n}", 2) for n in range(3)]
+    assert pick(show("steps", path), "name", "gpu_ops") == [
+        (f"ProfilerStep#{n}", 2) for n in range(3)
+    ]
     assert len(show("ranges", path)) == 6
     assert len(show("phases", "--tree", path)) == 3
     assert notes(path) == {}
@@ -66,7 +68,9 @@ def test_the_categories_of_2021(write):
 
 def test_nineteen_digit_times_keep_every_nanosecond(write):
     text = trace([work("a", "@1", "@2"), work("b", "@3", "@4")])
-    for n, number in enumerate([b"1712195495505582.988", b"0.001", b"1712195495505583.001", b"1e-2"]):
+    for n, number in enumerate(
+        [b"1712195495505582.988", b"0.001", b"1712195495505583.001", b"1e-2"]
+    ):
         text = text.replace(b'"@%d"' % (n + 1), number)
     assert pick(show("work", write(text)), "start_ns", "duration_ns") == [(0, 1), (13, 10)]
 
@@ -91,10 +95,17 @@ def test_copies_have_sizes_and_kinds_of_memory(write):
         work("Memcpy HtoD (Pageable -> Device)", 10, 4, cat="gpu_memcpy", bytes=4000),
         work("Memset (Device)", 20, 1, cat="gpu_memset"),
     ]
-    assert pick(show("copies", write(trace(events))), "kind", "from_memory", "to_memory", "bytes") == [
+    assert pick(
+        show("copies", write(trace(events))), "kind", "from_memory", "to_memory", "bytes"
+    ) == [
         ("copy", "Pageable", "Device", 4000),
         ("fill", None, "Device", None),
     ]
+
+
+def test_a_copy_between_devices_is_on_the_queue_that_runs_it(write):
+    copy = span("gpu_memcpy", "Memcpy PtoP (Device -> Device)", 20, 1, pid=0, inContext=1, stream=7)
+    assert pick(show("queues", write(trace([work("k", 10, 1), copy]))), "count") == [2]
 
 
 def test_a_collective_has_its_size_in_bytes(write):
@@ -124,20 +135,32 @@ def test_the_profilers_overhead_is_listed_apart(write):
 
 def test_a_profiler_that_stopped_early_makes_the_trace_incomplete(write):
     for flag in (0, 1):
-        path = write(trace(training_events(), INFO=[f"Record counts: CUPTI stopped early? = {flag}"]))
+        path = write(
+            trace(training_events(), INFO=[f"Record counts: CUPTI stopped early? = {flag}"])
+        )
         assert notes(path).get(("truncated", "incomplete"), 0) == flag
 
 
 def test_jax_work_is_on_stream_threads_whose_names_may_come_last(write):
     def event(name, ts, pid, tid, **args):
-        return {"ph": "X", "name": name, "ts": ts, "dur": 10.0000001, "pid": pid, "tid": tid, "args": args}
+        return {
+            "ph": "X",
+            "name": name,
+            "ts": ts,
+            "dur": 10.0000001,
+            "pid": pid,
+            "tid": tid,
+            "args": args,
+        }
 
     copy = "kind_src:pinned kind_dst:device size:64 dest:0 async:1"
     events = [
         event("$train.py:3 step", 0, 701, 5),
         event("train", 1, 701, 5, step_num="0"),
         event("cuLaunchKernel", 2, 701, 5, correlation_id="2"),
-        event("fusion", 20, 2, 14, correlation_id="2", kernel_details="regs:9 grid:4,2,1 block:32,1,1"),
+        event(
+            "fusion", 20, 2, 14, correlation_id="2", kernel_details="regs:9 grid:4,2,1 block:32,1,1"
+        ),
         event("MemcpyH2D", 40, 2, 14, memcpy_details=copy),
         event("fusion", 20, 2, 99),
         label("process", "/device:GPU:1", 2),
@@ -148,9 +171,14 @@ def test_jax_work_is_on_stream_threads_whose_names_may_come_last(write):
     ]
     path = write(json.dumps({"traceEvents": events}).encode())
     assert pick(show("queues", path), "device", "queue", "count", "total_ns") == [(1, 14, 2, 20000)]
-    assert pick(show("phases", path), "phase", "kernel_count") == [("train", 1), ("(unattributed)", 0)]
+    assert pick(show("phases", path), "phase", "kernel_count") == [
+        ("train", 1),
+        ("(unattributed)", 0),
+    ]
     assert pick(show("steps", path), "name") == ["train"]
-    assert pick(show("copies", path), "from_memory", "to_memory", "bytes") == [("Pinned", "Device", 64)]
+    assert pick(show("copies", path), "from_memory", "to_memory", "bytes") == [
+        ("Pinned", "Device", 64)
+    ]
 
 
 def test_begins_and_ends_pair_by_thread_in_order_of_time(write):

@@ -31,7 +31,9 @@ FORMS = {
     "compact": lambda: json.dumps({"traceEvents": EVENTS}, separators=(",", ":")).encode(),
     "keys reversed": lambda: json.dumps(backwards({"a": 1, "traceEvents": EVENTS})).encode(),
     "events reversed": lambda: trace(EVENTS[::-1]),
-    "long preamble": lambda: json.dumps({"notes": ["x" * 99] * 999, "traceEvents": EVENTS}).encode(),
+    "long preamble": lambda: json.dumps(
+        {"notes": ["x" * 99] * 999, "traceEvents": EVENTS}
+    ).encode(),
     "bare array": lambda: json.dumps(EVENTS).encode(),
     "open array": lambda: json.dumps(EVENTS).encode()[:-1] + b",\n",
     "windows": lambda: b"\xef\xbb\xbf\r\n" + TEXT.replace(b"\n", b"\r\n"),
@@ -123,7 +125,9 @@ def test_limits_are_stated(path):
     assert "longer than the limit of 64 MiB" in fails(path)
 
 
-@pytest.mark.parametrize("text", [b"{}", b"[]", b"[1, 2]", b'[{"a": 1}]', b'{"a": {"traceEvents": []}}'])
+@pytest.mark.parametrize(
+    "text", [b"{}", b"[]", b"[1, 2]", b'[{"a": 1}]', b'{"a": {"traceEvents": []}}']
+)
 def test_other_json_is_told_that_it_is_no_trace(path, text):
     path.write_bytes(text)
     assert "this is JSON, but not a trace" in fails(path)

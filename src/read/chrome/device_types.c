@@ -24,9 +24,12 @@ static int64_t size_in(const ptm_chrome_traits *traits, ptm_chrome_field field) 
 static ptm_status queue_on(ptm_chrome_pass *pass, const ptm_chrome_traits *traits, int64_t stream,
                            uint32_t *out_queue) {
     int64_t device = ptm_chrome_int(traits, PTM_CHROME_DEVICE);
-    return ptm_chrome_queue(pass,
-                            device != PTM_NONE ? device : ptm_chrome_int(traits, PTM_CHROME_PID),
-                            ptm_chrome_int(traits, PTM_CHROME_CONTEXT), stream, out_queue);
+    bool is_peer_copy = ptm_chrome_has(traits, PTM_CHROME_PEER_CONTEXT);
+    int64_t context =
+        ptm_chrome_int(traits, is_peer_copy ? PTM_CHROME_PEER_CONTEXT : PTM_CHROME_CONTEXT);
+    if (device == PTM_NONE)
+        device = ptm_chrome_int(traits, PTM_CHROME_PID);
+    return ptm_chrome_queue(pass, device, context, stream, out_queue);
 }
 
 static int64_t stream_of(const ptm_chrome_traits *traits) {

@@ -9,6 +9,10 @@ enum {
                        PTM_PART_WAITS | PTM_PART_METRICS | PTM_PART_MEMORY
 };
 
+#define NO_TRACE                                                                                   \
+    "this is JSON, but not a trace: it has no \"traceEvents\" array, and is no array of trace "    \
+    "events"
+
 static ptm_status check_is_trace(const ptm_json *json, const ptm_chrome_header *header) {
     if (header->is_trace)
         return PTM_OK;
@@ -16,8 +20,7 @@ static ptm_status check_is_trace(const ptm_json *json, const ptm_chrome_header *
         return PTM_FAIL(PTM_ERROR_DAMAGED,
                         "the JSON is cut short at byte %llu, before any trace event",
                         (unsigned long long)json->fetched);
-    return PTM_FAIL(PTM_ERROR_FORMAT, "this is JSON, but not a trace: it has no \"traceEvents\" "
-                                      "array, and is no array of trace events");
+    return PTM_FAIL(PTM_ERROR_FORMAT, NO_TRACE);
 }
 
 /* Reads a regular file's outline through an input of its own. Only the header's numbers last. */
@@ -35,23 +38,29 @@ static ptm_status look_at(ptm_context *context, const char *path, ptm_chrome_eve
     return status;
 }
 
-static ptm_status look_ahead(const ptm_input *input) {
-    ptm_chrome_header header;
-    return look_at(input->arena.context, input->path, NULL, &header);
-}
-
 static bool mentions(ptm_str head, const char *key) {
     return memmem(head.bytes, head.length, key, strlen(key)) != NULL;
+}
+
+/* A pipe shows only its head, where the first event of a bare array would be. */
+static ptm_status look_ahead(const ptm_input *input) {
+    ptm_chrome_header header;
+    if (input->is_file)
+        return look_at(input->arena.context, input->path, NULL, &header);
+    const char *brace = memchr(input->head.bytes, '{', input->head.length);
+    bool is_object = brace && !memchr(input->head.bytes, '[', (size_t)(brace - input->head.bytes));
+    return is_object || mentions(input->head, "\"ph\"") ? PTM_OK
+                                                        : PTM_FAIL(PTM_ERROR_FORMAT, NO_TRACE);
 }
 
 /* A folder of traces holds other JSON too, which is left out; a damaged trace must not be. */
 static bool recognises(const ptm_input *input) {
     if (!ptm_json_recognises(input->head))
         return false;
-    ptm_status status = input->is_file ? look_ahead(input) : PTM_OK;
+    ptm_status status = look_ahead(input);
     return status == PTM_OK ||
            (status != PTM_ERROR_FORMAT && (mentions(input->head, "\"traceEvents\"") ||
-                                           mentions(input->head, "\"deviceProperties\"")));
+                                           mentions(input->head, "\"schemaVersion\"")));
 }
 
 ptm_status ptm_chrome_refuse(const ptm_input *input) {

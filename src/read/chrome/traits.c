@@ -3,7 +3,7 @@
 #define BIT PTM_CHROME_BIT
 #define TRACK (BIT(NAME) | BIT(PID) | BIT(TID))
 #define QUEUE (TRACK | BIT(DEVICE) | BIT(CONTEXT) | BIT(STREAM))
-#define TRANSFER (QUEUE | BIT(BYTES) | BIT(GRAPH_NODE))
+#define TRANSFER (QUEUE | BIT(PEER_CONTEXT) | BIT(BYTES) | BIT(GRAPH_NODE))
 #define COLLECTIVE                                                                                 \
     (BIT(COLLECTIVE) | BIT(ELEMENTS_IN) | BIT(ELEMENTS_OUT) | BIT(ELEMENT_TYPE) | BIT(GROUP) |     \
      BIT(GROUP_SIZE))

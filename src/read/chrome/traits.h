@@ -18,6 +18,7 @@
     X(CORRELATION, "args.correlation")                                                             \
     X(DEVICE, "args.device")                                                                       \
     X(CONTEXT, "args.context")                                                                     \
+    X(PEER_CONTEXT, "args.inContext")                                                              \
     X(STREAM, "args.stream")                                                                       \
     X(GRID, "args.grid")                                                                           \
     X(BLOCK, "args.block")                                                                         \
