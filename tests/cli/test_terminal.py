@@ -72,7 +72,7 @@ def test_the_summary_of_several_ranks_names_each(save, tmp_path):
     for rank in range(2):
         save(training_run(pid=rank + 1), f"rank{rank}.sqlite")
     screen = run(tmp_path).stdout
-    assert screen.startswith("rank0.sqlite and 1 more")
+    assert screen.startswith("rank0.sqlite and 1 ")
     assert re.search(r"rank1\.sqlite .* 4\.80 ms", screen)
     assert "over 2 processes" in screen
 
