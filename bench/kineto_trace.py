@@ -17,7 +17,8 @@ OPERATORS = ("convolution", "batch_norm", "relu_", "add_", "empty", "view", "as_
 CALLS = ("cudaStreamIsCapturing", "cudaEventRecord", "cudaStreamGetPriority")
 KERNELS = [
     f"void at::native::vectorized_elementwise_kernel<4, at::native::Functor{n}<float>, "
-    f"at::detail::Array<char*, 3> >(int, at::native::Functor{n}<float>, at::detail::Array<char*, 3>)"
+    f"at::detail::Array<char*, 3> >(int, at::native::Functor{n}<float>, "
+    "at::detail::Array<char*, 3>)"
     for n in range(70)
 ]
 HEAD = (

@@ -51,6 +51,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(UNJOINED_REPORTS, "unjoined_reports", PTM_WARNING,                                           \
       "a saved GPU trace does not say which of # processes launched its work, so that has no "     \
       "phases (read the .sqlite export instead)")                                                  \
+    X(UNKNOWN_CATEGORY, "unknown_category", PTM_WARNING,                                           \
+      "# {event|events} on GPU streams {is|are} of an unknown category, and in no figure")         \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
       "# {name is|names are} missing from the capture, and {is|are} shown by "                     \
       "number")                                                                                    \

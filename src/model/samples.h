@@ -37,7 +37,8 @@ typedef struct ptm_pool {
     uint32_t device; /* PTM_NO_ID for the host's memory */
 } ptm_pool;
 
-/* A free closes the live allocation with the same `id` in its pool. */
+/* A free closes the live allocation with the same `id` in its pool. Where ids are PTM_NONE, it
+ * closes one of its size. */
 typedef struct ptm_memory_event {
     int64_t time;
     int64_t id;     /* an address or a handle, which may be used again after its free */

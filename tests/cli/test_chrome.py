@@ -141,6 +141,42 @@ def test_a_profiler_that_stopped_early_makes_the_trace_incomplete(write):
         assert notes(path).get(("truncated", "incomplete"), 0) == flag
 
 
+def test_an_unknown_kind_of_gpu_event_is_counted_and_is_no_phase(write):
+    path = write(trace([*training_events(), work("new", 1000, 5, 99, cat="gpu_novelty")]))
+    assert notes(path) == {("unknown_category", "warning"): 1}
+    assert "new" not in pick(show("ranges", path), "name")
+
+
+def test_memory_events_match_by_address_or_else_by_size(write):
+    def event(ts, size, kind, **more):
+        args = {"Device Type": kind, "Device Id": kind - 1, "Bytes": size, **more}
+        return {"ph": "i", "name": "[memory]", "pid": PID, "tid": PID, "ts": ts, "args": args}
+
+    events = [event(n + 1, size, 0) for n, size in enumerate([-8, 8, 8, 32, -8, -32])]
+    events += [
+        event(10, 512, 1, Addr=4096, **{"Total Allocated": 1512}),
+        event(11, -512, 1, Addr=4096, **{"Total Allocated": 1000}),
+    ]
+    rows = show("memory", write(trace(events)))
+    assert pick(rows, "device", "allocations", "peak_bytes", "live_bytes", "unmatched_frees") == [
+        (0, 1, 1512, 0, 0),
+        (None, 3, 48, 8, 1),
+    ]
+
+
+def test_each_number_of_a_counter_is_a_metric(write):
+    def counter(name, ts, **args):
+        return {"args": args, "ph": "C", "name": name, "pid": 1, "ts": ts, "more": {"x": 1}}
+
+    events = [counter("power", 1, value=2.5e-7), counter("power", 2, value="-310.25")]
+    events.append(counter("queue", 1, reads=3, writes=1e21, note="text", list=[7]))
+    assert sorted(pick(show("metrics", write(trace(events))), "name", "min", "max")) == [
+        ("power", -310.25, 2.5e-7),
+        ("queue.reads", 3, 3),
+        ("queue.writes", 1e21, 1e21),
+    ]
+
+
 def test_jax_work_is_on_stream_threads_whose_names_may_come_last(write):
     def event(name, ts, pid, tid, **args):
         return {

@@ -113,8 +113,8 @@ def test_a_fault_is_given_its_offset(path, threads):
 
 def test_a_damaged_trace_in_a_folder_is_not_left_out(tmp_path):
     (tmp_path / "a.json").write_bytes(TEXT)
-    (tmp_path / "b.json").write_bytes(b'{"deviceProperties": [?')
-    assert "b.json: invalid JSON at byte 22" in fails("show", "kernels", tmp_path)
+    (tmp_path / "b.json").write_bytes(b'{"schemaVersion": 1, ?')
+    assert "b.json: invalid JSON at byte 21" in fails("show", "kernels", tmp_path)
 
 
 def test_limits_are_stated(path):

@@ -33,8 +33,10 @@ typedef struct usage {
 typedef struct replay {
     const ptm_settings *settings;
     ptm_arena scratch;
-    ptm_dict ids;           /* (pool, id) */
-    PTM_VEC(int64_t) sizes; /* of each id's live allocation, or PTM_NONE */
+    ptm_dict ids;             /* (pool, id, PTM_NONE), or (pool, bytes, which of that size) */
+    PTM_VEC(int64_t) sizes;   /* of each id's live allocation, or PTM_NONE */
+    ptm_dict piles;           /* (pool, bytes) of allocations with no id */
+    PTM_VEC(int64_t) heights; /* how many of each pile are live */
     usage *pools;
 } replay;
 
@@ -57,11 +59,26 @@ static ptm_status count_event(usage *pool, const ptm_memory_event *event, bool w
     return ptm_add_checked(&pool->allocated_bytes, event->bytes);
 }
 
+static ptm_status identify(replay *job, const ptm_memory_event *event, uint32_t *out_id) {
+    int64_t key[] = {event->pool, event->id, PTM_NONE};
+    if (event->id == PTM_NONE) {
+        uint32_t pile;
+        key[1] = event->bytes;
+        PTM_TRY(ptm_dict_add(&job->piles, key, PTM_NO_TEXT, &pile));
+        if (pile == job->heights.count)
+            PTM_TRY(PTM_PUSH(&job->scratch, &job->heights, 0));
+        int64_t *height = &job->heights.items[pile];
+        key[2] = *height + !event->is_free;
+        *height = PTM_MAX(key[2] - event->is_free, 0);
+    }
+    return ptm_dict_add(&job->ids, key, PTM_NO_TEXT, out_id);
+}
+
 /* An allocation whose id is live leaves the older one live for good: its free was not recorded. */
 static ptm_status apply(replay *job, const ptm_memory_event *event) {
     usage *pool = &job->pools[event->pool];
     uint32_t id;
-    PTM_TRY(ptm_dict_add(&job->ids, (int64_t[]){event->pool, event->id}, PTM_NO_TEXT, &id));
+    PTM_TRY(identify(job, event, &id));
     if (id == job->sizes.count)
         PTM_TRY(PTM_PUSH(&job->scratch, &job->sizes, PTM_NONE));
     int64_t size = job->sizes.items[id];
@@ -119,7 +136,8 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
     if (view->capture->memory_events.count == 0)
         ptm_view_note_source(view, PTM_NOTE_NOT_RECORDED);
     replay job = {view->settings, .scratch = ptm_arena_of(view->arena.context)};
-    job.ids = ptm_dict_of(&job.scratch, 2);
+    job.ids = ptm_dict_of(&job.scratch, 3);
+    job.piles = ptm_dict_of(&job.scratch, 2);
     ptm_status status = replay_all(view, &job, partial);
     ptm_arena_release(&job.scratch);
     PTM_TRY(status);

@@ -33,6 +33,7 @@ static const struct {
     [PTM_CHROME_OPERATOR] = {PTM_PART_RANGES, PTM_CHROME_RANGES},
     [PTM_CHROME_OLD_OPERATOR] = {PTM_PART_RANGES, PTM_CHROME_RANGES},
     [PTM_CHROME_PLAIN] = {PTM_PART_WORK | PTM_PART_CALLS | PTM_PART_RANGES, PTM_CHROME_NOWHERE},
+    [PTM_CHROME_UNKNOWN] = {PTM_PART_WORK, PTM_CHROME_NOWHERE},
     [PTM_CHROME_MEMORY] = {PTM_PART_MEMORY, PTM_CHROME_NOWHERE},
     [PTM_CHROME_COUNTER] = {PTM_PART_METRICS, PTM_CHROME_NOWHERE},
 };
@@ -72,7 +73,8 @@ static ptm_chrome_class class_of_span(const ptm_json_record *record) {
     if (IS(cat, "gpu_user_annotation") || IS(cat, "Trace") || IS(cat, "cuda_profiler_range") ||
         IS(cat, "cuda_event") || IS(cat, "collective_comm"))
         return PTM_CHROME_IGNORED;
-    return PTM_CHROME_PLAIN;
+    uint64_t of_work = PTM_CHROME_BIT(STREAM) | PTM_CHROME_BIT(CORRELATION);
+    return (record->present & of_work) == of_work ? PTM_CHROME_UNKNOWN : PTM_CHROME_PLAIN;
 }
 
 static ptm_status add_row(batch *own, ptm_chrome_class class, const ptm_json_record *record,

@@ -118,9 +118,21 @@ static ptm_status add_memory_event(const resolving *job, const ptm_chrome_row *r
     return PTM_PUSH(&capture->arena, &capture->memory_events, event);
 }
 
+static ptm_status note_unknown(ptm_chrome_pass *pass, const ptm_chrome_row *row) {
+    ptm_chrome_traits traits;
+    uint32_t category;
+    ptm_chrome_unpack(ptm_dict_text(&pass->traits, row->traits), &traits);
+    PTM_TRY(ptm_chrome_string(pass, &traits, PTM_CHROME_CAT, &category));
+    ptm_health_add(&pass->capture->health, PTM_NOTE_UNKNOWN_CATEGORY, 1,
+                   ptm_capture_text(pass->capture, category));
+    return PTM_OK;
+}
+
 static ptm_status place(resolving *job, ptm_chrome_row *row) {
     ptm_capture *capture = job->pass->capture;
     ptm_chrome_meaning meaning = job->meanings.items[row->traits];
+    if (row->class == PTM_CHROME_UNKNOWN && job->pass->parts & PTM_PART_WORK)
+        return note_unknown(job->pass, row);
     if (row->class == PTM_CHROME_MEMORY)
         return add_memory_event(job, row, meaning.id);
     if (row->class == PTM_CHROME_COUNTER)

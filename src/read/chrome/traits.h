@@ -67,7 +67,8 @@ typedef enum ptm_chrome_class {
     PTM_CHROME_MEMORY,
     PTM_CHROME_COUNTER,
     PTM_CHROME_METADATA,
-    PTM_CHROME_CALLER, /* the process that makes a call, known even when calls are not wanted */
+    PTM_CHROME_CALLER,  /* the process that makes a call, known even when calls are not wanted */
+    PTM_CHROME_UNKNOWN, /* on a GPU's stream, so perhaps work of a kind that is new */
     PTM_CHROME_IGNORED,
     PTM_CHROME_CLASS_COUNT
 } ptm_chrome_class;
