@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "read/nsight_text/convert.h"
 #include "read/tables.h"
+#include "syntax/json.h"
 
 #include <sys/stat.h>
 
@@ -241,7 +242,7 @@ static bool recognises(const ptm_input *input) {
     if (!ptm_text_recognises(input->head) || ptm_str_starts_with(input->head, "{"))
         return false;
     return (ptm_report_peek(input, &kind, &printed) == PTM_OK && kind != PTM_REPORT_NONE) ||
-           (!input->is_file && !ptm_str_starts_with(input->head, "["));
+           (!input->is_file && !ptm_json_recognises(input->head));
 }
 
 static bool claims(const char *name) {
