@@ -62,7 +62,7 @@ static double larger(double a, double b) {
 }
 
 static double error_of(const ptm_clock_sample *sample) {
-    return larger((double)sample->error_ns, 0) + ROUNDING_NS;
+    return larger((double)sample->error_ns, 0) + (double)ROUNDING_NS;
 }
 
 static double distance_from(const ptm_clock_piece *piece, const ptm_clock_sample *sample) {
