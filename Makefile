@@ -9,7 +9,7 @@ override ONLY := $(value ONLY)
 export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
-.PHONY: all demo test bench format clean help
+.PHONY: all demo test bench gpu-check format clean help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -29,6 +29,9 @@ bench: all
 	@scripts/install-packages bench
 	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
 
+gpu-check:
+	@scripts/gpu-check
+
 format:
 	@scripts/format
 
@@ -45,6 +48,7 @@ help:
 	@echo '    CAPTURE=FILE         on this capture instead'
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
 	@echo '    NSYS=PATH            against this nsys'
+	@echo 'make gpu-check           check the timer on an NVIDIA GPU, with CMake and nvcc alone'
 	@echo 'make format              format the C and Python sources'
 	@echo 'make clean               remove build/'
 	@echo
