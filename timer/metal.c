@@ -216,7 +216,7 @@ static bool is_foreign(metal_state *state, void *commands, uint64_t ticks) {
         (double)(last->cpu_ns - first->cpu_ns) / (double)(last->gpu_ticks - first->gpu_ticks);
     double since_ns = (double)(int64_t)(ticks - last->gpu_ticks) * rate;
     double ns = (double)last->cpu_ns + since_ns;
-    double slack_ns = SLACK_NS + (since_ns < 0 ? -since_ns : since_ns) / 1000;
+    double slack_ns = (double)SLACK_NS + (since_ns < 0 ? -since_ns : since_ns) / 1000;
     bool inside = ns >= start_ns - slack_ns && ns <= end_ns + slack_ns;
     state->times_agree = state->times_agree || inside;
     return state->times_agree && !inside;

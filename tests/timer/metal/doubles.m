@@ -38,6 +38,12 @@ static void wait_until(uint64_t ns) {
         nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
 }
 
+/* GNU's runtime never frees some of its own tables. The doubles count their objects instead. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:objc_malloc";
+}
+
 /* ---- Foundation ---- */
 
 __attribute__((objc_root_class))
