@@ -21,7 +21,9 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     phases = runner.run(build / "passtime", ("show", "phases", "--quiet"), capture)
     summary = runner.run(build / "passtime", ("summary", "--quiet"), capture)
     ratio = summary.seconds / phases.seconds
-    check = Check("time over show phases", f"{ratio:.2f}x", f"<= {MAX_RATIO:g}x", ratio <= MAX_RATIO)
+    check = Check(
+        "time over show phases", f"{ratio:.2f}x", f"<= {MAX_RATIO:g}x", ratio <= MAX_RATIO
+    )
 
     rows = [
         report.measurement_row("passtime show phases", "large", phases, ""),

@@ -175,7 +175,7 @@ ptm_status ptm_visit_critical_path(ptm_path_finder *finder, uint32_t last_work, 
     for (size_t i = finder->found.count; i > 0; i--) {
         const stretch *own = &finder->found.items[i - 1];
         ptm_delay delay = {own->cause,        own->start,
-                           own->end,          .host.phase = PTM_NO_ID,
+                           own->end,          .host = PTM_NO_ACTIVITY,
                            .work = own->work, .gap_start = own->start};
         if (own->kind == WORK)
             PTM_TRY(visitor->work(visitor->user, own->work, own->end - own->start));

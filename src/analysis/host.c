@@ -5,7 +5,7 @@
 #include "base/sort.h"
 
 /* Of the first three, an earlier one hides a later. */
-enum { OVERHEAD, CALLS, OS_CALLS, RANGES, LAYER_COUNT };
+enum { OVERHEAD, CALLS, OS_CALLS, RANGES, OPERATORS, LAYER_COUNT };
 
 /* A place in one thread's events of one layer. */
 typedef struct cursor {
@@ -80,7 +80,10 @@ static ptm_status find_call(ptm_host *host, size_t which, uint32_t thread, int64
 
 static ptm_status own_activity(ptm_host *host, uint32_t thread, int64_t time, ptm_activity *out) {
     uint32_t range;
-    *out = (ptm_activity){INT64_MAX, .phase = PTM_NO_ID};
+    *out = PTM_NO_ACTIVITY;
+    PTM_TRY(innermost(host, OPERATORS, thread, time, &out->until, &range));
+    if (range != PTM_NO_ID)
+        out->operator_name = ptm_range_type_at(host->view->capture, range)->name;
     PTM_TRY(innermost(host, RANGES, thread, time, &out->until, &range));
     if (range != PTM_NO_ID)
         out->phase = ptm_phase_of(host->phases, &host->view->capture->ranges, range);
@@ -91,7 +94,8 @@ static ptm_status own_activity(ptm_host *host, uint32_t thread, int64_t time, pt
 }
 
 static bool is_at_rest(const ptm_activity *activity) {
-    return activity->phase == PTM_NO_ID && (!activity->call || activity->call->kind == PTM_CALL_OS);
+    return activity->phase == PTM_NO_ID && activity->operator_name == PTM_NO_ID &&
+           (!activity->call || activity->call->kind == PTM_CALL_OS);
 }
 
 ptm_status ptm_host_activity(ptm_host *host, uint32_t thread, int64_t time,
@@ -150,6 +154,19 @@ static ptm_status index_calls(ptm_host *host, uint32_t *thread_of_type) {
     return index_layer(host, OVERHEAD, &capture->os_calls, thread_of_type);
 }
 
+static ptm_status index_ranges(ptm_host *host, size_t which, uint32_t *thread_of_type) {
+    static const ptm_events none = {0};
+    const ptm_capture *capture = host->view->capture;
+    bool any = false;
+    for (size_t i = 0; i < capture->range_types.count; i++) {
+        const ptm_range_type *type = &capture->range_types.items[i];
+        bool belongs = !type->migrates && ptm_is_phase(host->view, type) == (which == RANGES);
+        thread_of_type[i] = belongs ? type->thread : PTM_NO_ID;
+        any = any || belongs;
+    }
+    return index_layer(host, which, any ? &capture->ranges : &none, thread_of_type);
+}
+
 static ptm_status index_host(ptm_host *host) {
     ptm_view *view = host->view;
     const ptm_capture *capture = view->capture;
@@ -160,11 +177,8 @@ static ptm_status index_host(ptm_host *host) {
     PTM_TRY(PTM_ALLOC(&view->arena, thread_of_type,
                       PTM_MAX(capture->call_types.count, capture->range_types.count)));
     PTM_TRY(index_calls(host, thread_of_type));
-    for (size_t i = 0; i < capture->range_types.count; i++) {
-        const ptm_range_type *type = &capture->range_types.items[i];
-        thread_of_type[i] = type->migrates ? PTM_NO_ID : type->thread;
-    }
-    return index_layer(host, RANGES, &capture->ranges, thread_of_type);
+    PTM_TRY(index_ranges(host, RANGES, thread_of_type));
+    return index_ranges(host, OPERATORS, thread_of_type);
 }
 
 ptm_status ptm_host_of(ptm_view *view, ptm_host **out_host) {

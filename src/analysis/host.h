@@ -19,9 +19,12 @@ typedef struct ptm_host ptm_host;
 typedef struct ptm_activity {
     int64_t until;             /* later than the time asked about */
     uint32_t phase;            /* the innermost, or PTM_NO_ID */
+    uint32_t operator_name;    /* of the innermost that is no phase, or PTM_NO_ID */
     const ptm_call_type *call; /* NULL in the program's own code */
     int64_t call_start;
 } ptm_activity;
+
+#define PTM_NO_ACTIVITY ((ptm_activity){INT64_MAX, PTM_NO_ID, PTM_NO_ID, NULL, 0})
 
 /* Needs PTM_PARTS_FOR_CAUSES. */
 ptm_status ptm_host_of(ptm_view *view, ptm_host **out_host);

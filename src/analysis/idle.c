@@ -50,7 +50,7 @@ static ptm_status visit_part(const explaining *job, ptm_delay part, ptm_cause ca
 
 static ptm_status explain_gap(const explaining *job, uint32_t work, int64_t start, int64_t end) {
     const ptm_capture *capture = job->capture;
-    ptm_delay gap = {.host.phase = PTM_NO_ID, .work = work, .gap_start = start};
+    ptm_delay gap = {.host = PTM_NO_ACTIVITY, .work = work, .gap_start = start};
     ptm_readiness ready = ptm_readiness_of(job->dependencies, work);
     if (ready.call == PTM_NO_ID)
         return visit_part(job, clipped(job, gap, start, end), PTM_UNEXPLAINED);

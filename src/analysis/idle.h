@@ -24,7 +24,7 @@ typedef enum ptm_cause {
 typedef struct ptm_delay {
     ptm_cause cause;
     int64_t start, end;
-    ptm_activity host; /* of the first two causes; otherwise no phase and no call */
+    ptm_activity host; /* of the first two causes; otherwise PTM_NO_ACTIVITY */
     uint32_t work;     /* that was waited for */
     int64_t gap_start; /* of the whole gap, which lasts until that work's start */
 } ptm_delay;

@@ -30,6 +30,8 @@ typedef struct scanning {
     ptm_view *view;
     const ptm_capture *capture;
     ptm_partial *partial;
+    const ptm_phases *phases;
+    const ptm_steps *steps;
     ptm_window window;
     lost_lead lead;
 
@@ -87,10 +89,21 @@ static ptm_status add_blocking(scanning *job, const ptm_delay *delay) {
     return own.time ? add_named(job, PTM_LOSS_SYNC, lead->call_name, lead->phase, own) : PTM_OK;
 }
 
+/* That the host is in a step is no news, so its operator is named instead. */
+static bool says_more_than_step(const scanning *job, const ptm_delay *delay) {
+    const char *marker = job->steps->loops[ptm_queue_at(job->capture, delay->work)->process].marker;
+    return delay->host.phase != PTM_NO_ID &&
+           (!marker || strcmp(ptm_phase_name(job->phases, delay->host.phase), marker) != 0);
+}
+
 static ptm_status add_host_delay(scanning *job, const ptm_delay *delay) {
     const ptm_activity *host = &delay->host;
     int64_t time = delay->end - delay->start;
-    job->by_phase[PTM_MIN(host->phase, job->phase_count)].time += time;
+    if (host->operator_name != PTM_NO_ID && !says_more_than_step(job, delay))
+        PTM_TRY(
+            add_named(job, PTM_LOSS_HOST_PHASE, host->operator_name, PTM_NO_ID, (amount){time, 0}));
+    else
+        job->by_phase[PTM_MIN(host->phase, job->phase_count)].time += time;
     job->by_call[host->call ? (size_t)(host->call - job->capture->call_types.items)
                             : job->capture->call_types.count]
         .time += time;
@@ -126,7 +139,8 @@ static ptm_status add_delay(void *user, const ptm_delay *delay) {
     }
 }
 
-static ptm_status add_sums(const scanning *job, const ptm_phases *phases) {
+static ptm_status add_sums(const scanning *job) {
+    const ptm_phases *phases = job->phases;
     const ptm_capture *capture = job->capture;
     for (uint32_t i = 0; i <= job->phase_count; i++)
         PTM_TRY(add_row(job, PTM_LOSS_HOST_PHASE,
@@ -151,9 +165,9 @@ static ptm_status add_sums(const scanning *job, const ptm_phases *phases) {
 
 static ptm_status add_idle_time(scanning *job) {
     ptm_view *view = job->view;
-    const ptm_phases *phases;
-    PTM_TRY(ptm_phases_of(view, &phases));
-    job->phase_count = phases->names.count;
+    PTM_TRY(ptm_phases_of(view, &job->phases));
+    PTM_TRY(ptm_steps_of(view, &job->steps));
+    job->phase_count = job->phases->names.count;
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_phase, job->phase_count + 1));
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_call, job->capture->call_types.count + 1));
     for (uint32_t device = 0; device < job->capture->devices.count; device++) {
@@ -161,7 +175,7 @@ static ptm_status add_idle_time(scanning *job) {
         PTM_TRY(ptm_judged_window(view, device, &job->window));
         PTM_TRY(ptm_visit_idle(view, device, job->window, add_delay, job));
     }
-    return add_sums(job, phases);
+    return add_sums(job);
 }
 
 /* Kineto has the kind of memory in the name alone. */

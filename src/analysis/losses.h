@@ -10,7 +10,7 @@
 /* After each: its subject, and what `count` and `extra` hold. */
 typedef enum ptm_topic {
     PTM_LOSS_JUDGED,      /* none; devices, and those judged over steps. Its time is the windows' */
-    PTM_LOSS_HOST_PHASE,  /* the phase, if any */
+    PTM_LOSS_HOST_PHASE,  /* the phase or operator, if any */
     PTM_LOSS_HOST_CALL,   /* the call, if any: the same time again */
     PTM_LOSS_OVERHEAD,    /* what the profiler did */
     PTM_LOSS_STREAM_WAIT, /* the work that waited */

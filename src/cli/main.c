@@ -37,6 +37,22 @@ static bool explains_typo(const char *word) {
     return true;
 }
 
+/* Options before a command would make its name a file for `summary`. */
+static bool explains_order(int count, char **arguments) {
+    for (int at = 1; arguments[0][0] == '-' && at < count; at++) {
+        for (size_t i = 0; i < PTM_COUNT_OF(commands); i++) {
+            bool is_value = arguments[at - 1][0] == '-';
+            if (is_value || strcmp(arguments[at], commands[i].name) != 0 ||
+                access(arguments[at], F_OK) == 0)
+                continue;
+            ptm_set_error("the command comes before its options: passtime %s ...", arguments[at]);
+            ptm_console_error();
+            return true;
+        }
+    }
+    return false;
+}
+
 static int dispatch(int count, char **arguments) {
     char help[] = "--help";
     if (count == 0 || strcmp(arguments[0], "help") == 0) {
@@ -50,7 +66,9 @@ static int dispatch(int count, char **arguments) {
     for (size_t i = 0; i < PTM_COUNT_OF(commands); i++)
         if (strcmp(arguments[0], commands[i].name) == 0)
             return commands[i].run(count - 1, arguments + 1);
-    return explains_typo(arguments[0]) ? PTM_EXIT_USAGE : ptm_command_summary(count, arguments);
+    return explains_typo(arguments[0]) || explains_order(count, arguments)
+               ? PTM_EXIT_USAGE
+               : ptm_command_summary(count, arguments);
 }
 
 int main(int count, char **arguments) {

@@ -53,6 +53,10 @@ static ptm_status check_flags(const ptm_options *options, const ptm_analysis *an
         return PTM_FAIL(PTM_ERROR_USAGE, "--tree is for phases, not %s", analysis->name);
     if (options->table.flags & PTM_TABLE_PER_STEP && !analysis->variant)
         return PTM_FAIL(PTM_ERROR_USAGE, "--per-step is for kernels, not %s", analysis->name);
+    if (options->table.device && !(analysis->needs & (PTM_PART_WORK | PTM_PART_WAITS)) &&
+        (analysis->needs & PTM_PART_RANGES || analysis->also_needs == ptm_call_part))
+        return PTM_FAIL(PTM_ERROR_USAGE, "--device does not apply to %s, which are the host's",
+                        analysis->name);
     if (options->table.flags & PTM_TABLE_OS_CALLS && analysis->also_needs != ptm_call_part)
         return PTM_FAIL(PTM_ERROR_USAGE, "--os is for apis and calls, not %s", analysis->name);
     return PTM_OK;

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from chrome_builder import trace, training_events, work
 from command import document, pick, run, show
 from nsight_builder import Export
 
@@ -201,3 +202,19 @@ def test_collectives_split_into_hidden_and_exposed(training):
         ("all_reduce", 5, 500 * US, 500 * US, None, None)
     ]
     assert "no_message_sizes" in pick(result["health"]["notes"], "id")
+
+
+@pytest.mark.parametrize(("name", "factor"), [("allreduce", 1.5), ("_allgather_base", 0.75)])
+def test_bus_bandwidth_allows_for_the_group(name, factor, tmp_path):
+    fields = {"Collective name": name, "dtype": "Float", "Group size": 4}
+    fields |= {"In msg nelems": 1000, "Out msg nelems": 1000}
+    path = tmp_path / "trace.json"
+    path.write_bytes(trace([work("ncclDevKernel_Generic", 10, 2, **fields)]))
+    assert pick(show("collectives", path), "bus_bytes_per_second") == [4000 / 2e-6 * factor]
+
+
+def test_idle_time_names_the_operator(tmp_path):
+    path = tmp_path / "trace.json"
+    path.write_bytes(trace(training_events()))
+    rows = [r for r in show("gaps", path) if r["operator"] and r["activity"] == "code"]
+    assert pick(rows, "phase", "operator", "idle_ns") == [("forward", "aten::mm", 2 * 2 * US)]

@@ -141,7 +141,9 @@ def test_the_path_passes_to_the_thread_that_was_launching(export, save):
     export.launch("forward", 0, 6, 7)
     for number in range(10):
         export.range("backward op", 10 + number * 100, 110 + number * 100, tid=PID + 1)
-        export.launch("grad", 100 + number * 100, 106 + number * 100, 107 + number * 100, tid=PID + 1)
+        export.launch(
+            "grad", 100 + number * 100, 106 + number * 100, 107 + number * 100, tid=PID + 1
+        )
     export.launch("update", 1100, 1106, 1107)
     rows = show("critical-path", save(export), "--step", "none")
     assert sum(r["duration_ns"] for r in rows if r["phase"] == "backward op") == 995
@@ -220,5 +222,7 @@ def test_random_runs_add_up_exactly(seed, save):
     steps = {r["step"]: r["duration_ns"] for r in show("steps", path) if r["duration_ns"]}
     assert parts == steps
 
-    causes_of_loss = [r for r in show("findings", path) if not r["part_of"] and r["id"] != "hitches"]
+    causes_of_loss = [
+        r for r in show("findings", path) if not r["part_of"] and r["id"] != "hitches"
+    ]
     assert sum(r["share"] or 0 for r in causes_of_loss) <= 1 + 1e-9

@@ -215,3 +215,9 @@ def test_help_explains_every_column_of_every_table(training):
         text = run("show", table, "--help").stdout
         for column in run("show", table, training, "-f", "csv").stdout.split("\n")[0].split(","):
             assert re.search(rf"^  {column} +\S", text, re.MULTILINE), (table, column)
+
+
+def test_options_that_cannot_apply_are_refused(training):
+    assert "comes before" in fails("--format", "json", "show", "kernels", training, code=2)
+    for table in ("apis", "calls", "ranges"):
+        assert "--device" in fails("show", table, training, "--device", 0, code=2)

@@ -14,7 +14,7 @@ static const ptm_column columns[] = {
     {"part", PTM_LABEL,
      .help = "compute, communication, copy, host, untimed, or a cause from the gaps table"},
     {"phase", PTM_NAME, .help = "the innermost phase of the work or of the host"},
-    {"name", PTM_SYMBOL, .help = "the work, or the host's call"},
+    {"name", PTM_SYMBOL, .help = "the work, or the host's call or else its operator"},
     {"count", PTM_COUNT, .spare = 2, .help = "the stretches of the path that it has"},
     {"duration_ns", PTM_NS, .help = "their sum; a step's add up to its duration_ns"},
     {"share", PTM_SHARE, .help = "duration_ns over the step's"},
@@ -68,7 +68,8 @@ static ptm_status add_delay(void *user, const ptm_delay *delay) {
     if (job->view->capture->times_only_chosen_work)
         return add_part(job, untimed, PTM_NO_ID, PTM_NO_ID, duration);
     return add_part(job, delay->cause == PTM_HOST_BOUND ? host : ptm_cause_name(delay->cause),
-                    delay->host.phase, delay->host.call ? delay->host.call->name : PTM_NO_ID,
+                    delay->host.phase,
+                    delay->host.call ? delay->host.call->name : delay->host.operator_name,
                     duration);
 }
 

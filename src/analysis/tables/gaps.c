@@ -3,7 +3,7 @@
 #include "analysis/selection.h"
 #include "analysis/tables/columns.h"
 
-enum { IDLE = 7 };
+enum { IDLE = 8 };
 
 static const ptm_column columns[] = {
     PTM_SOURCE_COLUMN,
@@ -14,7 +14,9 @@ static const ptm_column columns[] = {
     {"activity", PTM_LABEL, .spare = 4,
      .help = "what the host was in: its own code, or a call's kind, such as sync, memory or os"},
     {"call", PTM_NAME, .spare = 1, .help = "that call"},
-    {"phase", PTM_NAME, .help = "the host's innermost phase, or operator under --operators"},
+    {"phase", PTM_NAME, .help = "the host's innermost phase"},
+    {"operator", PTM_NAME, .spare = 1,
+     .help = "its innermost PyTorch operator, unless those are phases"},
     {"count", PTM_COUNT, .spare = 2, .help = "the gaps that have such a part"},
     {"idle_ns", PTM_NS, .help = "the sum of those parts; a device's add up to its idle_ns"},
     {"share", PTM_SHARE, .help = "idle_ns over all of the device's idle time"},
@@ -39,7 +41,8 @@ typedef struct reasons {
 static ptm_status add_delay(void *user, const ptm_delay *delay) {
     reasons *found = user;
     const ptm_call_type *call = delay->host.call;
-    int64_t key[] = {delay->cause, delay->host.phase, call ? (int64_t)call->name : PTM_NONE};
+    int64_t key[] = {delay->cause, delay->host.phase, delay->host.operator_name,
+                     call ? (int64_t)call->name : PTM_NONE};
     uint32_t id;
     PTM_TRY(ptm_dict_add(&found->ids, key, PTM_NO_TEXT, &id));
     if (id == found->all.count)
@@ -76,8 +79,8 @@ static ptm_status add_device(ptm_view *view, uint32_t device, reasons *found,
             ptm_text(on_host ? ptm_activity_name(host->call) : NULL),
             ptm_name_cell(capture, host->call ? host->call->name : PTM_NO_ID),
             ptm_text(host->phase != PTM_NO_ID ? ptm_phase_name(phases, host->phase) : NULL),
-            ptm_int(own->count), ptm_int(own->idle), ptm_ratio(own->idle, found->idle),
-            ptm_int(own->longest), ptm_int(own->longest_start)));
+            ptm_name_cell(capture, host->operator_name), ptm_int(own->count), ptm_int(own->idle),
+            ptm_ratio(own->idle, found->idle), ptm_int(own->longest), ptm_int(own->longest_start)));
     }
     return PTM_OK;
 }
@@ -87,7 +90,7 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
         return PTM_OK;
     for (uint32_t device = 0; device < view->capture->devices.count; device++) {
         reasons found = {.arena = ptm_arena_of(view->arena.context)};
-        found.ids = ptm_dict_of(&found.arena, 3);
+        found.ids = ptm_dict_of(&found.arena, 4);
         ptm_status status = add_device(view, device, &found, partial);
         ptm_arena_release(&found.arena);
         PTM_TRY(status);
