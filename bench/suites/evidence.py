@@ -40,7 +40,9 @@ def time_verify(passtime: str, scratch: Path, count: int) -> Outcome:
     ours = measure([passtime, "verify", "--format=json", str(folder)], scratch / "ours.out")
     peer = measure(["openssl", "dgst", "-sha256", "-r", *map(str, files)], scratch / "peer.out")
 
-    hashes = [row["sha256"] for row in json.loads(ours.output.read_text())["tables"]["files"]["rows"]]
+    hashes = [
+        row["sha256"] for row in json.loads(ours.output.read_text())["tables"]["files"]["rows"]
+    ]
     same = hashes == [line.split()[0] for line in peer.output.read_text().splitlines()]
     ratio, most = ours.seconds / peer.seconds, MAX_RATIO_BY_FILES[count]
     what = f"1 GB in {count}"
@@ -93,7 +95,9 @@ def attributed_ranges(measured: Measurement) -> int:
         return sum('"gpu_busy_ns"' in line for line in document)
 
 
-def time_evidence(passtime: str, scratch: Path, join: str, write: Callable[[Path, int], None]) -> Outcome:
+def time_evidence(
+    passtime: str, scratch: Path, join: str, write: Callable[[Path, int], None]
+) -> Outcome:
     rows, checks, seconds = [], [], []
     for ranges in RANGE_COUNTS:
         folder = fresh_folder(scratch)
@@ -102,7 +106,9 @@ def time_evidence(passtime: str, scratch: Path, join: str, write: Callable[[Path
         found = attributed_ranges(ours)
         seconds.append(ours.seconds)
         growth = f"{seconds[-1] / seconds[0]:.1f}x"
-        rows.append(report.measurement_row("passtime evidence", f"{ranges:,} by {join}", ours, growth))
+        rows.append(
+            report.measurement_row("passtime evidence", f"{ranges:,} by {join}", ours, growth)
+        )
         checks.append(Check("ranges attributed", f"{found:,}", f"{ranges:,}", found == ranges))
     return rows, [*checks, growth_check("time growth", seconds[-1] / seconds[0])]
 

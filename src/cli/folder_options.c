@@ -60,8 +60,9 @@ ptm_status ptm_open_output_beside(ptm_invocation *call, const ptm_folder *folder
     bool is_input = exists && is_file(trace, &facts);
     for (size_t i = 0; exists && !is_input && i < folder->count; i++) {
         const ptm_entry *entry = &folder->entries[i];
-        is_input = (entry->wanted || strcmp(entry->path, PTM_MANIFEST_NAME) == 0) &&
-                   is_file(entry->real, &facts);
+        is_input =
+            (entry->wanted || entry->is_capture || strcmp(entry->path, PTM_MANIFEST_NAME) == 0) &&
+            is_file(entry->real, &facts);
     }
     if (is_input)
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", output);

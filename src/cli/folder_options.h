@@ -29,7 +29,7 @@ ptm_status ptm_contract_option(ptm_invocation *call, ptm_contract *out_contract,
 
 ptm_status ptm_folder_argument(const ptm_invocation *call, const char **out_folder);
 
-/* Opens the output, unless it is the trace, the manifest or one of the folder's wanted files. */
+/* Opens the output, unless it is the trace, the manifest or a file that is hashed or a capture. */
 ptm_status ptm_open_output_beside(ptm_invocation *call, const ptm_folder *folder,
                                   const char *trace);
 

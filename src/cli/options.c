@@ -47,18 +47,20 @@ static const struct {
     const char *name, *ending;
 } formats[] = {{"table", ".txt"}, {"csv", ".csv"}, {"json", ".json"}, {"markdown", ".md"}};
 
-/* Numbers a command's own options first, and then the shared ones. NULL for one that it lacks. */
+/* Numbers a command's own options first, and then the shared ones. */
 static const ptm_option *option_at(const ptm_syntax *syntax, size_t index) {
-    if (index < syntax->own_count)
-        return &syntax->own[index];
-    const ptm_option *shared = &options[index - syntax->own_count];
+    return index < syntax->own_count ? &syntax->own[index] : &options[index - syntax->own_count];
+}
+
+static bool takes(const ptm_syntax *syntax, size_t index) {
+    const char *wanted = option_at(syntax, index)->name;
     for (size_t i = 0; i < syntax->own_count; i++)
-        if (strcmp(syntax->own[i].name, shared->name) == 0)
-            return NULL;
+        if (strcmp(syntax->own[i].name, wanted) == 0)
+            return i == index;
     for (const char *const *name = syntax->shared; name && *name; name++)
-        if (strcmp(*name, shared->name) == 0)
-            return shared;
-    return syntax->shared ? NULL : shared;
+        if (strcmp(*name, wanted) == 0)
+            return true;
+    return !syntax->shared;
 }
 
 static ptm_status find_option(ptm_arena *arena, const ptm_syntax *syntax, const char *argument,
@@ -71,7 +73,7 @@ static ptm_status find_option(ptm_arena *arena, const ptm_syntax *syntax, const 
     *out_value = argument[length] ? argument + length + (argument[length] == '=') : NULL;
     for (size_t i = 0; i < syntax->own_count + OPTION_COUNT; i++) {
         const ptm_option *known = option_at(syntax, i);
-        if (!known)
+        if (!takes(syntax, i))
             continue;
         *out_index = i;
         if (is_long ? strcmp(known->name, guess.typed) == 0
@@ -193,7 +195,7 @@ ptm_status ptm_write_options_help(const ptm_page *page, const ptm_syntax *syntax
     enum { HELP_COLUMN = 27 };
     for (size_t i = 0; i < syntax->own_count + OPTION_COUNT; i++) {
         const ptm_option *known = option_at(syntax, i);
-        if (!known)
+        if (!takes(syntax, i))
             continue;
         char letter[] = {'-', known->letter, ',', '\0'};
         const char *label;

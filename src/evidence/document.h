@@ -89,7 +89,7 @@ typedef struct ptm_evidence {
     ptm_availability status;
     const char *reason; /* NULL when it is available */
     const ptm_entry *raw_report;
-    PTM_VEC(const ptm_entry *) sources; /* the reports that were used */
+    PTM_VEC(size_t) sources; /* the folder's entries that are reports, and were used */
 
     ptm_binding binding;
     const char *manifest_json; /* NULL where none could be read */

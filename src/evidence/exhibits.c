@@ -5,6 +5,7 @@
 #include "evidence/manifest.h"
 #include "read/candle/trace.h"
 #include "read/nsight/reader.h"
+#include "read/nsight_text/reader.h"
 
 static bool is_of_use(ptm_report_kind kind) {
     return kind == PTM_REPORT_KERNEL_SUM || kind == PTM_REPORT_API_SUM ||
@@ -27,18 +28,18 @@ static ptm_status add_exhibit(ptm_inquiry *inquiry, ptm_entry *file, const ptm_r
 }
 
 static ptm_status read_reports(ptm_inquiry *inquiry, ptm_entry *file, ptm_input *input) {
-    ptm_arena *arena;
+    ptm_file_arena *own;
     ptm_reports reports = {0};
     size_t known = inquiry->exhibits.count;
-    PTM_TRY(PTM_ALLOC(&inquiry->scratch, arena, 1));
-    *arena = ptm_arena_of(inquiry->arena->context);
-    PTM_TRY(PTM_PUSH(&inquiry->scratch, &inquiry->file_arenas, arena));
-    ptm_status status = ptm_reports_read(arena, input, &reports);
+    PTM_TRY(PTM_ALLOC(&inquiry->scratch, own, 1));
+    *own = (ptm_file_arena){ptm_arena_of(inquiry->arena->context), inquiry->file_arenas};
+    inquiry->file_arenas = own;
+    ptm_status status = ptm_reports_read(&own->arena, input, &reports);
     for (size_t i = 0; status == PTM_OK && i < reports.count; i++)
         if (is_of_use(reports.items[i].kind))
             status = add_exhibit(inquiry, file, &reports.items[i], reports.count == 1);
     if (inquiry->exhibits.count == known)
-        ptm_arena_release(arena);
+        ptm_arena_release(&own->arena);
     return status;
 }
 
@@ -58,7 +59,8 @@ static ptm_status consider_raw(ptm_inquiry *inquiry, ptm_entry *file, ptm_input 
         evidence->raw_report = file;
         file->wanted = true;
     }
-    return is_export ? PTM_PUSH(&inquiry->scratch, &inquiry->exports, file) : PTM_OK;
+    size_t index = (size_t)(file - evidence->folder.entries);
+    return is_export ? PTM_PUSH(&inquiry->scratch, &inquiry->exports, index) : PTM_OK;
 }
 
 static ptm_status examine(ptm_inquiry *inquiry, ptm_entry *file) {
@@ -69,10 +71,11 @@ static ptm_status examine(ptm_inquiry *inquiry, ptm_entry *file) {
                              file->path));
     PTM_TRY(ptm_input_open(inquiry->arena->context, path, &input));
     const ptm_reader *reader = ptm_reader_for(input);
-    ptm_status status = reader && strcmp(reader->name, "nsight-report") != 0
+    ptm_status status = reader && reader != &ptm_nsight_report_reader
                             ? consider_raw(inquiry, file, input, reader)
                             : read_reports(inquiry, file, input);
     ptm_input_close(input);
+    file->is_capture = status != PTM_ERROR_FORMAT;
     return status;
 }
 

@@ -19,6 +19,7 @@ typedef struct ptm_entry {
     ptm_entry_kind kind;
     int64_t size;
     bool is_link;
+    bool is_capture;                    /* set by whoever finds it to be one */
     bool wanted;                        /* set this for ptm_folder_hash */
     char sha256[PTM_SHA256_DIGITS + 1]; /* lower case; empty until hashed */
     int error_number;                   /* why it could not be hashed */

@@ -88,7 +88,8 @@ static ptm_status list_sources(ptm_inquiry *inquiry) {
     for (size_t i = 0; i < inquiry->exhibits.count; i++) {
         const ptm_entry *file = inquiry->exhibits.items[i].file;
         if (file->wanted && file != last)
-            PTM_TRY(PTM_PUSH(inquiry->arena, &evidence->sources, file));
+            PTM_TRY(PTM_PUSH(inquiry->arena, &evidence->sources,
+                             (size_t)(file - evidence->folder.entries)));
         last = file;
     }
     return PTM_OK;
@@ -124,8 +125,8 @@ ptm_status ptm_evidence_gather(ptm_arena *arena, const char *folder,
     ptm_status status = inquire(&inquiry, folder);
     for (ptm_section i = 0; i < PTM_SECTIONS; i++)
         ptm_arena_adopt(arena, &out_evidence->sections[i].rows.arena);
-    for (size_t i = 0; i < inquiry.file_arenas.count; i++)
-        ptm_arena_release(inquiry.file_arenas.items[i]);
+    for (ptm_file_arena *own = inquiry.file_arenas; own; own = own->next)
+        ptm_arena_release(&own->arena);
     ptm_arena_release(&inquiry.scratch);
     return status;
 }

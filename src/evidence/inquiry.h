@@ -30,15 +30,21 @@ typedef struct ptm_projection {
     ptm_phase_share share; /* from PTM_OTHER_EXTENT on */
 } ptm_projection;
 
+/* Holds one file's reports, so that those of no use can be freed at once. */
+typedef struct ptm_file_arena {
+    ptm_arena arena;
+    struct ptm_file_arena *next;
+} ptm_file_arena;
+
 typedef struct ptm_inquiry {
     ptm_arena *arena;  /* the evidence's */
     ptm_arena scratch; /* for all that follows */
     ptm_evidence *evidence;
     const ptm_expectation *expected;
 
-    PTM_VEC(ptm_arena *) file_arenas; /* each holds one file's reports */
-    PTM_VEC(ptm_exhibit) exhibits;    /* in the order of their files */
-    PTM_VEC(ptm_entry *) exports;     /* Nsight's SQLite files */
+    ptm_file_arena *file_arenas;
+    PTM_VEC(ptm_exhibit) exhibits; /* in the order of their files */
+    PTM_VEC(size_t) exports;       /* the folder's entries that are Nsight's SQLite files */
 
     ptm_dict labels;                     /* in the evidence's arena */
     PTM_VEC(ptm_projection) projections; /* each report's in order of start */

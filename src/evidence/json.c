@@ -57,7 +57,7 @@ static void write_artifacts(ptm_output *output, const ptm_evidence *evidence) {
     ptm_write(output, ",\n \"source_csv\": [");
     for (size_t i = 0; i < evidence->sources.count; i++) {
         ptm_write(output, new_line(i));
-        ptm_write_artifact(output, evidence->sources.items[i]);
+        ptm_write_artifact(output, &evidence->folder.entries[evidence->sources.items[i]]);
     }
     ptm_write(output, "]");
 }

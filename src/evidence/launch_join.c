@@ -222,7 +222,8 @@ ptm_status ptm_join_by_launches(ptm_inquiry *inquiry, const char **out_advice) {
                       : "add the SQLite export, or the cuda_api_trace and cuda_gpu_trace reports";
     for (size_t i = 0; status == PTM_OK && i < inquiry->exports.count && any_is_open(inquiry);
          i++) {
-        status = use_export(inquiry, &arena, inquiry->exports.items[i], out_advice);
+        ptm_entry *export = &inquiry->evidence->folder.entries[inquiry->exports.items[i]];
+        status = use_export(inquiry, &arena, export, out_advice);
         ptm_arena_release(&arena);
     }
     for (const ptm_exhibit *at = NULL; status == PTM_OK &&

@@ -79,7 +79,7 @@ static ptm_status add_timeline_row(ptm_rows *rows, const ptm_sheet *sheet, size_
     PTM_TRY(text_at(rows, sheet, row, PTM_REPORT_STREAM, &stream));
     if (id != PTM_NONE)
         PTM_TRY(ptm_arena_printf(&rows->arena, &link, "%lld", (long long)id));
-    const char *label = is_range ? ptm_label_of(name) : NULL;
+    const char *label = is_range && name ? ptm_label_of(name) : NULL;
     return PTM_ADD_ROW(rows, ptm_text(label ? label : name),
                        ptm_text(is_range ? "nvtx_range" : "gpu_operation"), ptm_text(device),
                        ptm_text(context), ptm_text(stream), ptm_text(link), ptm_text(label),

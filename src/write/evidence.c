@@ -131,7 +131,7 @@ static ptm_status write_files(const ptm_page *page, const ptm_evidence *evidence
     if (evidence->raw_report)
         PTM_TRY(add_file(rows, evidence->raw_report));
     for (size_t i = 0; i < evidence->sources.count; i++)
-        PTM_TRY(add_file(rows, evidence->sources.items[i]));
+        PTM_TRY(add_file(rows, &evidence->folder.entries[evidence->sources.items[i]]));
     return write_list(page, "Files", rows, rows->count, SIZE_MAX, shown);
 }
 

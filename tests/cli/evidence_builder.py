@@ -1,4 +1,4 @@
-"""Writes the files of an evidence folder for tests: reports, a manifest and an application trace."""
+"""Writes the files of an evidence folder: reports, a manifest and an application trace."""
 
 import hashlib
 import json

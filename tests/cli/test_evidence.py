@@ -45,7 +45,9 @@ def kept(tmp_path):
 
 
 def test_a_summary_is_normalised_and_hashed(tmp_path):
-    header = "Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name"
+    header = (
+        "Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name"
+    )
     rows = ["10.0,90,1,90.0,90.0,90,90,0.0,relu", '90.0,811,2,405.5,405.5,400,411,7.8,"f<a, b>"']
     path = report(tmp_path, "cuda_gpu_kern_sum", header, *rows)
     found = evidence(tmp_path)
@@ -447,7 +449,8 @@ def test_a_name_that_is_not_utf8_is_repaired(tmp_path):
     assert evidence(tmp_path)["correlation"]["ledger"]["observed"] == ["caf\ufffd"]
 
 
-def test_the_output_does_not_replace_a_report(kept):
-    path = kept / "run_cuda_gpu_kern_sum.csv"
+@pytest.mark.parametrize("kind", ["cuda_gpu_kern_sum", "cuda_gpu_kern_sum_base"])
+def test_the_output_does_not_replace_a_report_whether_used_or_not(kept, kind):
+    path = kernel_summary(kept, kind=kind)
     assert "is an input" in run("evidence", kept, "-f", "json", "-o", path, code=3).stderr
     assert path.read_text().startswith(KERNEL_SUM)

@@ -186,7 +186,9 @@ def test_a_damaged_export_leaves_the_reports_to_answer(tmp_path):
     ],
 )
 def test_an_empty_attribution_says_what_to_add(tmp_path, pids, has_gpu_trace, unit, advice):
-    report(tmp_path, "nvtx_gpu_proj_trace", PROJECTION.replace("(ns)", f"({unit})"), projected(":a"))
+    report(
+        tmp_path, "nvtx_gpu_proj_trace", PROJECTION.replace("(ns)", f"({unit})"), projected(":a")
+    )
     if pids:
         calls = [(20, 5, "cudaLaunchKernel", 0, 1, pid, pid, "", "") for pid in pids]
         report(tmp_path, "cuda_api_trace", API_TRACE, *calls)
