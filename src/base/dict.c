@@ -1,16 +1,32 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/dict.h"
 
+enum { LONG_TEXT = 40 };
+
 static uint64_t load(const char *bytes, size_t size) {
     uint64_t value = 0;
     memcpy(&value, bytes, size);
     return value;
 }
 
+static uint64_t fold(uint64_t state, const char *bytes) {
+    ptm_u128 product = (ptm_u128)(load(bytes, 8) ^ 0xA0761D6478BD642FU) *
+                       (load(bytes + 8, 8) ^ state ^ 0xE7037ED1A0B428DBU);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 uint64_t ptm_hash_text(uint64_t state, ptm_str text) {
     const char *at = text.bytes;
     size_t length = text.length;
     state += length;
+    if (length > LONG_TEXT) { /* two chains, and two words to a product, for kernels' long names */
+        uint64_t other = ~state;
+        for (; length > LONG_TEXT; at += 32, length -= 32) {
+            state = fold(state, at);
+            other = fold(other, at + 16);
+        }
+        state = ptm_mix(ptm_mix(state, 0), other);
+    }
     if (length >= 8) { /* the last word overlaps the one before, which saves a loop over the tail */
         for (size_t i = 0; i + 8 < length; i += 8)
             state = ptm_mix(state, load(at + i, 8));

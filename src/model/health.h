@@ -46,6 +46,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {table was|tables were} read with a decimal comma, as the figures there imply")           \
     X(AMBIGUOUS_NUMBERS, "repaired_text", PTM_WARNING,                                             \
       "in # {table|tables}, nothing shows whether 1,234 or 1.234 is over a thousand")              \
+    X(NAMELESS_ROWS, "nameless_rows", PTM_WARNING,                                                 \
+      "# {row has|rows have} no name, like the total under a spreadsheet's column, and {is|are} "  \
+      "in no figure")                                                                              \
     X(ROUNDED_TIMES, "rounded_times", PTM_WARNING,                                                 \
       "# {table holds|tables hold} rounded times, so short ones are inexact")                      \
     X(UNJOINED_REPORTS, "unjoined_reports", PTM_WARNING,                                           \

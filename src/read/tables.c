@@ -19,6 +19,11 @@ void ptm_note_sheet(ptm_capture *capture, const ptm_sheet *sheet, const char *pa
         ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, sheet->cut, name);
 }
 
+void ptm_drop_nameless(ptm_capture *capture, ptm_sheet *sheet, size_t name_field) {
+    ptm_health_add(&capture->health, PTM_NOTE_NAMELESS_ROWS,
+                   (int64_t)ptm_sheet_drop_empty(sheet, name_field), NULL);
+}
+
 ptm_status ptm_note_rejection(ptm_capture *capture, ptm_status status, const char *path,
                               size_t file_count) {
     if (status == PTM_OK || file_count == 1)

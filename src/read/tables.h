@@ -8,6 +8,9 @@
 /* Notes what a table's reading had to infer or leave out. */
 void ptm_note_sheet(ptm_capture *capture, const ptm_sheet *sheet, const char *path);
 
+/* Leaves out the rows with no name, and notes them. */
+void ptm_drop_nameless(ptm_capture *capture, ptm_sheet *sheet, size_t name_field);
+
 /* Where a recording has several files, one that is damaged or of no known form becomes a note, so
  * that the others go on. Any other status is returned, with the file's name. */
 ptm_status ptm_note_rejection(ptm_capture *capture, ptm_status status, const char *path,

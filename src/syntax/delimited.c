@@ -98,9 +98,7 @@ static bool split_plainly(const ptm_dialect *dialect, ptm_str line, ptm_str *cel
     }
 }
 
-/* Tells a row from a header, from other output, and from the rest of a name that broke a line. */
-static bool seems_a_row(const ptm_dialect *dialect, const char *at, const char *end) {
-    ptm_str line = ptm_first_line(between(at, end), &at);
+bool ptm_seems_a_row(const ptm_dialect *dialect, ptm_str line) {
     bool has_number = false;
     bool at_start = true;
     for (size_t i = 0; i < line.length; i++) {
@@ -109,6 +107,10 @@ static bool seems_a_row(const ptm_dialect *dialect, const char *at, const char *
         at_start = c == dialect->separator || (at_start && (c == '"' || c == ' ' || c == '-'));
     }
     return has_number && count_of(line, dialect->separator) + 1 >= dialect->columns;
+}
+
+static bool starts_row(const ptm_dialect *dialect, const char *at, const char *end) {
+    return ptm_seems_a_row(dialect, ptm_first_line(between(at, end), &at));
 }
 
 /* The search for a split of a record that is not plain. */
@@ -154,7 +156,7 @@ static bool fit_rest(fitting *fit, const char *at, size_t column) {
  * a name look like one. */
 static const char *next_quote(const fitting *fit, const char *at, size_t column) {
     for (; at < fit->end && *at != '"'; at++)
-        if (*at == '\n' && column > 0 && seems_a_row(fit->dialect, at + 1, fit->end))
+        if (*at == '\n' && column > 0 && starts_row(fit->dialect, at + 1, fit->end))
             return NULL;
     return at < fit->end ? at : NULL;
 }
@@ -202,7 +204,7 @@ static bool fit_cell(fitting *fit, const char *at, size_t column) {
         if (stop == fit->end || !ends_line(fit, stop) || !fit->dialect->may_break[column])
             return false;
         ptm_first_line(between(stop, fit->end), &stop);
-        if (column > 0 && seems_a_row(fit->dialect, stop, fit->end))
+        if (column > 0 && starts_row(fit->dialect, stop, fit->end))
             return false;
     }
 }
@@ -229,7 +231,7 @@ static const char *skip_gap(const ptm_dialect *dialect, const char *at, const ch
 static const char *extend_last_cell(const ptm_dialect *dialect, ptm_str *cell, const char *at,
                                     const char *end) {
     const char *gap_end = skip_gap(dialect, at, end);
-    bool row_follows = gap_end > at && seems_a_row(dialect, gap_end, end);
+    bool row_follows = gap_end > at && starts_row(dialect, gap_end, end);
     const char *taken = at;
     for (const char *next; at < gap_end; at = next) {
         ptm_str line = ptm_first_line(between(at, end), &next);
@@ -249,7 +251,7 @@ static ptm_record_kind find_row(const ptm_dialect *dialect, const char **at, con
     const char *gap_end = skip_gap(dialect, *at, end);
     if (gap_end == *at)
         return gap_end == end ? PTM_RECORD_END : PTM_RECORD_ROW;
-    if (!seems_a_row(dialect, gap_end, end)) {
+    if (!starts_row(dialect, gap_end, end)) {
         bool cut = !find(*at, end, '\n') && (ptm_is_digit(**at) || dialect->may_break[0]);
         return cut && !is_blank(dialect, between(*at, end)) ? PTM_RECORD_CUT : PTM_RECORD_END;
     }

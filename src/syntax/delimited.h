@@ -20,6 +20,10 @@ typedef struct ptm_dialect {
 bool ptm_delimited_header(ptm_str line, ptm_dialect *out_dialect,
                           ptm_str out_titles[PTM_MOST_COLUMNS]);
 
+/* Tells a row from a header, from other output, and from the rest of a name that broke a line: it
+ * has enough cells, and a number among them. */
+bool ptm_seems_a_row(const ptm_dialect *dialect, ptm_str line);
+
 typedef enum ptm_record_kind {
     PTM_RECORD_ROW,
     PTM_RECORD_END, /* of the text, or of the table: what follows is something else */

@@ -13,15 +13,6 @@ static uint32_t hex_code(const char *at) {
     return code;
 }
 
-static char *put_code(char *out, uint32_t code) {
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(leads[more] | code >> 6 * more);
-    while (more--)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3F));
-    return out;
-}
-
 /* Reads \uXXXX, or a pair of them. Half a pair is U+FFFD. */
 static uint32_t read_code(const char **at, const char *end) {
     uint32_t code = hex_code(*at + 2);
@@ -43,7 +34,7 @@ size_t ptm_json_unescape(ptm_str text, char *out) {
         if (*at != '\\') {
             *next++ = *at++;
         } else if (at[1] == 'u') {
-            next = put_code(next, read_code(&at, end));
+            next = ptm_utf8_put(next, read_code(&at, end));
         } else {
             const char *letter = strchr(letters, at[1]);
             *next++ = *(letter ? &"\b\f\n\r\t"[letter - letters] : at + 1);

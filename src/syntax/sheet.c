@@ -1,5 +1,6 @@
 #include "syntax/sheet.h"
 
+#include <endian.h>
 #include <math.h>
 
 enum { MOST_SHOWN = 40, MOST_PLAIN_DIGITS = 18 };
@@ -33,12 +34,16 @@ char ptm_sheet_decimal_mark(const ptm_sheet *sheet) {
 
 static ptm_status refuse(const ptm_sheet_field *field, uint64_t line, ptm_str cell,
                          const char *cause) {
-    const char *quote = cell.length ? "'" : "";
-    return PTM_FAIL(PTM_ERROR_DAMAGED, "line %llu, column %zu (%s): %s%.*s%s%s %s",
-                    (unsigned long long)line, field->column + 1, field->title,
-                    cell.length ? quote : "the value",
-                    (int)PTM_MIN(cell.length, (size_t)MOST_SHOWN), cell.length ? cell.bytes : "",
-                    cell.length > MOST_SHOWN ? "..." : "", quote, cause);
+    size_t shown = PTM_MIN(cell.length, (size_t)MOST_SHOWN);
+    while (shown && shown < cell.length && (cell.bytes[shown] & 0xC0) == 0x80)
+        shown--; /* not inside a character */
+    if (cell.bytes)
+        ptm_set_error("'%.*s%s' %s", (int)shown, cell.bytes, shown < cell.length ? "..." : "",
+                      cause);
+    else
+        ptm_set_error("the value %s", cause);
+    return PTM_FAIL(PTM_ERROR_DAMAGED, "line %llu, column %zu (%s): %s", (unsigned long long)line,
+                    field->column + 1, field->title, ptm_last_error());
 }
 
 static ptm_status parse_number(ptm_sheet *sheet, const ptm_sheet_field *field, uint64_t line,
@@ -79,11 +84,28 @@ static ptm_status parse(ptm_sheet *sheet, const ptm_sheet_field *field, ptm_str 
     return is_number(field) ? parse_number(sheet, field, line, out_value) : PTM_OK;
 }
 
+/* Eight digits at once, in the order of a little-endian load. */
+static bool parse_eight(const char *bytes, int64_t *out_value) {
+    const uint64_t each = 0x0101010101010101U;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    word = le64toh(word) ^ '0' * each;
+    if (((word + 0x76 * each) | word) & 0x80 * each)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    *out_value = (int64_t)((word * 10000 + (word >> 32)) & UINT32_MAX);
+    return true;
+}
+
 static bool parse_digits(ptm_str cell, int64_t *out_value) {
     if (cell.length == 0 || cell.length > MOST_PLAIN_DIGITS)
         return false;
     int64_t value = 0;
-    for (size_t i = 0; i < cell.length; i++) {
+    size_t i = 0;
+    for (int64_t eight; i + 8 <= cell.length && parse_eight(cell.bytes + i, &eight); i += 8)
+        value = value * 100000000 + eight;
+    for (; i < cell.length; i++) {
         if (!ptm_is_digit(cell.bytes[i]))
             return false;
         value = value * 10 + (cell.bytes[i] - '0');
@@ -108,19 +130,35 @@ static ptm_status add_type(ptm_sheet *sheet, ptm_str key, const ptm_sheet_value 
     return PTM_OK;
 }
 
-/* The key is each of the type's cells, followed by a NUL. */
-static ptm_status make_key(ptm_sheet *sheet, const ptm_str *cells) {
-    sheet->key.count = 0;
-    for (size_t i = 0; i < sheet->field_count; i++) {
-        if (!is_in_type(&sheet->fields[i]))
-            continue;
-        ptm_str cell = cells[sheet->fields[i].column];
-        PTM_TRY(PTM_RESERVE(sheet->arena, &sheet->key, cell.length + 1));
-        if (cell.length)
-            memcpy(sheet->key.items + sheet->key.count, cell.bytes, cell.length);
-        sheet->key.count += cell.length;
-        sheet->key.items[sheet->key.count++] = cell.bytes ? '\0' : '\n';
+/* Most cells are a few bytes, for which a call to memcpy would cost more than the copy. */
+static char *put_cell(char *out, ptm_str cell) {
+    size_t length = cell.length;
+    if (length > 8) {
+        memcpy(out, cell.bytes, length);
+    } else if (length >= 4) {
+        memcpy(out, cell.bytes, 4);
+        memcpy(out + length - 4, cell.bytes + length - 4, 4);
+    } else if (length) {
+        out[0] = cell.bytes[0];
+        out[length / 2] = cell.bytes[length / 2];
+        out[length - 1] = cell.bytes[length - 1];
     }
+    out[length] = cell.bytes ? '\0' : '\n';
+    return out + length + 1;
+}
+
+/* The key is each of the type's cells, followed by a NUL, or by a line feed where it is absent. */
+static ptm_status make_key(ptm_sheet *sheet, const ptm_str *cells) {
+    const size_t count = sheet->key_count;
+    size_t size = count;
+    for (size_t i = 0; i < count; i++)
+        size += cells[sheet->key_columns[i]].length;
+    sheet->key.count = 0;
+    PTM_TRY(PTM_RESERVE(sheet->arena, &sheet->key, size));
+    sheet->key.count = size;
+    char *out = sheet->key.items;
+    for (size_t i = 0; i < count; i++)
+        out = put_cell(out, cells[sheet->key_columns[i]]);
     return PTM_OK;
 }
 
@@ -146,7 +184,7 @@ static ptm_status find_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t lin
     return add_type(sheet, key, values, out_type);
 }
 
-ptm_status ptm_sheet_reserve(ptm_sheet *sheet, size_t rows) {
+static ptm_status reserve(ptm_sheet *sheet, size_t rows) {
     if (sheet->capacity - sheet->count >= rows)
         return PTM_OK;
     if (sheet->count + rows > UINT32_MAX - 2)
@@ -158,12 +196,23 @@ ptm_status ptm_sheet_reserve(ptm_sheet *sheet, size_t rows) {
     return PTM_RESIZE(sheet->arena, sheet->type, sheet->capacity);
 }
 
+static void list_fields(ptm_sheet *sheet) {
+    for (uint16_t i = 0; i < sheet->field_count; i++) {
+        if (is_in_type(&sheet->fields[i]))
+            sheet->key_columns[sheet->key_count++] = (uint16_t)sheet->fields[i].column;
+        else if (ptm_sheet_has(sheet, i))
+            sheet->series_fields[sheet->series_count++] = i;
+    }
+}
+
 ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line) {
-    PTM_TRY(ptm_sheet_reserve(sheet, 1));
-    for (size_t i = 0; i < sheet->field_count; i++) {
+    if (sheet->key_count + sheet->series_count == 0)
+        list_fields(sheet);
+    if (sheet->count == sheet->capacity)
+        PTM_TRY(reserve(sheet, 1));
+    for (size_t next = 0; next < sheet->series_count; next++) {
+        size_t i = sheet->series_fields[next];
         const ptm_sheet_field *field = &sheet->fields[i];
-        if (field->kind != PTM_SHEET_SERIES)
-            continue;
         ptm_sheet_value value;
         if (field->scale || !parse_digits(cells[field->column], &value.integer))
             PTM_TRY(parse(sheet, field, cells[field->column], line, &value));
@@ -176,7 +225,7 @@ ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line) 
 
 /* Types are moved as rows use them, so their order is that of the text. */
 ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from) {
-    PTM_TRY(ptm_sheet_reserve(sheet, from->count));
+    PTM_TRY(reserve(sheet, from->count));
     while (from->moved_types.count < from->types.count)
         PTM_TRY(PTM_PUSH(from->arena, &from->moved_types, PTM_NO_ID));
     for (size_t row = 0; row < from->count; row++) {
@@ -195,4 +244,22 @@ ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from) {
     sheet->scientific |= from->scientific;
     from->count = 0;
     return PTM_OK;
+}
+
+size_t ptm_sheet_drop_empty(ptm_sheet *sheet, size_t field) {
+    bool any = false;
+    for (uint32_t type = 0; type < sheet->types.count; type++)
+        any = any || ptm_sheet_type(sheet, type)[field].text.length == 0;
+    size_t count = sheet->count;
+    size_t kept = any ? 0 : count;
+    for (size_t row = kept; row < count; row++) {
+        if (ptm_sheet_text(sheet, row, field).length == 0)
+            continue;
+        for (size_t i = 0; i < sheet->field_count; i++)
+            if (sheet->series[i])
+                sheet->series[i][kept] = sheet->series[i][row];
+        sheet->type[kept++] = sheet->type[row];
+    }
+    sheet->count = kept;
+    return count - kept;
 }

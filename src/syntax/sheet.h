@@ -62,6 +62,8 @@ typedef struct ptm_sheet {
     size_t field_count, capacity;
     PTM_VEC(ptm_sheet_value) values; /* for each type, one for each field */
     ptm_buffer key;
+    size_t key_count, series_count; /* of the next two, which are made for the first row */
+    uint16_t key_columns[PTM_SHEET_MOST_FIELDS], series_fields[PTM_SHEET_MOST_FIELDS];
     PTM_VEC(uint32_t) moved_types;
 } ptm_sheet;
 
@@ -77,8 +79,6 @@ char ptm_sheet_decimal_mark(const ptm_sheet *sheet);
 /* A cell that is not what its field asks for is an error that names the line and column. */
 ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line);
 
-ptm_status ptm_sheet_reserve(ptm_sheet *sheet, size_t rows);
-
 /* Moves the rows of `from`, which has the same fields and gives rows to no other sheet. */
 ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from);
 
@@ -86,6 +86,13 @@ ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from);
  * moves from the line after the header to the first after the table. */
 ptm_status ptm_sheet_read(ptm_sheet *sheet, const ptm_text_file *file, const ptm_dialect *dialect,
                           ptm_text_place *place);
+
+/* Fails where rows of that table go on after `place`, with no other header before them. */
+ptm_status ptm_refuse_stray_rows(ptm_text_file *file, const ptm_dialect *dialect,
+                                 ptm_text_place place);
+
+/* Leaves out the rows in which this field is empty, and gives their number. */
+size_t ptm_sheet_drop_empty(ptm_sheet *sheet, size_t field);
 
 /* Of any field but a series. */
 static inline const ptm_sheet_value *ptm_sheet_type(const ptm_sheet *sheet, uint32_t type) {

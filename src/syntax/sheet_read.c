@@ -161,3 +161,22 @@ ptm_status ptm_sheet_read(ptm_sheet *sheet, const ptm_text_file *file, const ptm
     ptm_arena_release(&job.arena);
     return status;
 }
+
+ptm_status ptm_refuse_stray_rows(ptm_text_file *file, const ptm_dialect *dialect,
+                                 ptm_text_place place) {
+    enum { LEAST_TITLES = 5 };
+    ptm_dialect other;
+    ptm_str titles[PTM_MOST_COLUMNS];
+    for (;;) {
+        uint64_t number = place.line;
+        ptm_str line;
+        PTM_TRY(ptm_text_line(file, &place, &line));
+        if (ptm_seems_a_row(dialect, line))
+            return PTM_FAIL(PTM_ERROR_DAMAGED,
+                            "line %llu is a row, but other text parts it from its table",
+                            (unsigned long long)number);
+        if (!line.bytes || (ptm_delimited_header(line, &other, titles) &&
+                            other.columns >= PTM_MIN(dialect->columns, (size_t)LEAST_TITLES)))
+            return PTM_OK;
+    }
+}

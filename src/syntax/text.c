@@ -27,7 +27,10 @@ static encoding encoding_of(ptm_str head, size_t *out_mark) {
 
 bool ptm_text_recognises(ptm_str head) {
     size_t mark;
-    return encoding_of(head, &mark) != UTF8 || !memchr(head.bytes, '\0', head.length);
+    size_t zeros = 0; /* a program may print a stray one */
+    for (size_t i = 0; i < head.length; i++)
+        zeros += head.bytes[i] == '\0';
+    return encoding_of(head, &mark) != UTF8 || zeros <= head.length / 512;
 }
 
 static uint32_t unit_at(ptm_str bytes, size_t at, encoding order) {

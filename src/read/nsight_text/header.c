@@ -47,7 +47,6 @@ static const struct {
     [PTM_REPORT_CALL_NAME] = {TEXT, {"apifunction"}},
     [PTM_REPORT_GRID] = {TEXT, {"gridxyz"}},
     [PTM_REPORT_BLOCK] = {TEXT, {"blockxyz"}},
-    [PTM_REPORT_PERCENT] = {PTM_SHEET_NUMBER, SHARE, 0, {"time"}},
     [PTM_REPORT_TOTAL] = {PTM_SHEET_NUMBER,
                           TIME,
                           WHOLE | REQUIRED,
@@ -195,13 +194,14 @@ static ptm_report_kind kind_of_trace(const reading *state) {
 
 static ptm_report_kind kind_of_summary(const reading *state) {
     ptm_report_kind named = state->named.kind;
+    bool has_shares = column_of(state, "time", SHARE) != NO_COLUMN;
     if (titled(state, "nvtxrange"))
         return PTM_REPORT_OTHER;
     if (titled(state, "totalprojtime"))
         return PTM_REPORT_PROJECTION_SUM;
     /* A header that someone has cut down no longer tells. */
-    if (!has(state, PTM_REPORT_PERCENT) && named >= PTM_REPORT_KERNEL_SUM &&
-        named <= PTM_REPORT_START_END_SUM && named != PTM_REPORT_MEMORY_SIZE_SUM)
+    if (!has_shares && named >= PTM_REPORT_KERNEL_SUM && named <= PTM_REPORT_START_END_SUM &&
+        named != PTM_REPORT_MEMORY_SIZE_SUM)
         return named;
     if (titled(state, "range")) {
         if (has(state, PTM_REPORT_STYLE) || named == PTM_REPORT_RANGE_SUM)
@@ -212,7 +212,7 @@ static ptm_report_kind kind_of_summary(const reading *state) {
         return PTM_REPORT_MIXED_SUM;
     if (titled(state, "operation") || titled(state, "operations"))
         return PTM_REPORT_MEMORY_TIME_SUM;
-    if (titled(state, "numcalls") || (titled(state, "calls") && has(state, PTM_REPORT_PERCENT)))
+    if (titled(state, "numcalls") || (titled(state, "calls") && has_shares))
         return named == PTM_REPORT_API_SUM ? named : PTM_REPORT_OS_SUM;
     return titled(state, "instances") || named == PTM_REPORT_KERNEL_SUM ? PTM_REPORT_KERNEL_SUM
                                                                         : PTM_REPORT_NONE;
@@ -260,12 +260,9 @@ ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
 
 void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
                             bool may_break[PTM_MOST_COLUMNS]) {
-    ptm_report_kind kind = report->kind;
-    enum { NVTX_NAME_TWIN = 8 };
     may_break[report->rows.fields[PTM_REPORT_NAME].column] =
-        (kind >= PTM_REPORT_RANGE_SUM && kind <= PTM_REPORT_PROJECTION_SUM) ||
-        kind >= PTM_REPORT_PUSH_POP_TRACE || report->twin >= NVTX_NAME_TWIN;
-    may_break[columns - 1] |= kind == PTM_REPORT_PUSH_POP_TRACE; /* NameTree */
+        ptm_report_names_ranges(report->kind) || report->twin >= PTM_TWIN_NVTX_NAME;
+    may_break[columns - 1] |= report->kind == PTM_REPORT_PUSH_POP_TRACE; /* NameTree */
 }
 
 /* cuda_api_sum and osrt_sum have the same header. */

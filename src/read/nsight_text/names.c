@@ -48,11 +48,10 @@ static const char *find(ptm_str text, const char *word) {
     return text.length ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
 }
 
-/* Options follow a report's name. The further a twin's names are from the plain ones, the higher.
- */
 static unsigned twin_of(ptm_str options) {
-    return (find(options, "base") ? 2U : 0) + (find(options, "mangled") ? 4U : 0) +
-           (find(options, "nvtx-name") ? 8U : 0);
+    return (find(options, "base") ? PTM_TWIN_BASE : 0U) |
+           (find(options, "mangled") ? PTM_TWIN_MANGLED : 0U) |
+           (find(options, "nvtx-name") ? PTM_TWIN_NVTX_NAME : 0U);
 }
 
 /* The last name wins, since a recording may be named after a report. */

@@ -15,6 +15,7 @@ enum { MICROSECONDS = 3, SECONDS = 9 };
 typedef struct entry {
     const char *path;
     bool waiting;
+    bool noted;
     ptm_report report;
 } entry;
 
@@ -42,7 +43,7 @@ static ptm_status read_or_defer(recording *own, ptm_input *input, const char *pa
     PTM_TRY(ptm_report_peek(input, &report.kind, &printed));
     if (report.kind < PTM_REPORT_GPU_TRACE || report.kind != named.kind || printed)
         return read_reports(own, input, path);
-    return PTM_PUSH(&own->capture->arena, &own->entries, ((entry){path, true, report}));
+    return PTM_PUSH(&own->capture->arena, &own->entries, ((entry){path, true, .report = report}));
 }
 
 static ptm_status add_file(recording *own, const char *path, bool may_wait) {
@@ -94,7 +95,12 @@ static ptm_status choose(recording *own, const ptm_report_kind *kinds, ptm_repor
     *out_report = found ? &found->report : NULL;
     if (!found)
         return PTM_OK;
+    if (found->noted)
+        return PTM_OK;
+    found->noted = true;
     ptm_note_sheet(own->capture, &found->report.rows, found->path);
+    if (!ptm_report_names_ranges(found->report.kind))
+        ptm_drop_nameless(own->capture, &found->report.rows, PTM_REPORT_NAME);
     /* Microseconds come with three decimals, and larger units with only four. */
     ptm_health_add(&own->capture->health, PTM_NOTE_ROUNDED_TIMES,
                    found->report.time_scale > MICROSECONDS, ptm_base_name(found->path));

@@ -53,7 +53,11 @@ static ptm_status try_delimited(scanning *scan, ptm_str line) {
     if (!has_rows(scan))
         return PTM_OK;
     ptm_report_mark_breaks(&scan->report, dialect.columns, dialect.may_break);
-    return ptm_sheet_read(&scan->report.rows, &scan->file, &dialect, &scan->place);
+    PTM_TRY(ptm_sheet_read(&scan->report.rows, &scan->file, &dialect, &scan->place));
+    /* On a console, such lines may be the program's own. */
+    return scan->printed || scan->report.rows.cut
+               ? PTM_OK
+               : ptm_refuse_stray_rows(&scan->file, &dialect, scan->place);
 }
 
 static ptm_status try_aligned(scanning *scan, ptm_ruler *ruler) {

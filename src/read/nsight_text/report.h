@@ -45,7 +45,6 @@ typedef enum ptm_report_field {
     PTM_REPORT_BLOCK,
 
     /* Read with ptm_sheet_integer(), or ptm_sheet_real() to keep the fraction. */
-    PTM_REPORT_PERCENT,
     PTM_REPORT_TOTAL,
     PTM_REPORT_COUNT,
     PTM_REPORT_AVERAGE,
@@ -71,6 +70,14 @@ typedef enum ptm_report_field {
     PTM_REPORT_GPU_OPERATIONS,
     PTM_REPORT_FIELD_COUNT
 } ptm_report_field;
+
+static inline bool ptm_report_names_ranges(ptm_report_kind kind) {
+    return (kind >= PTM_REPORT_RANGE_SUM && kind <= PTM_REPORT_PROJECTION_SUM) ||
+           kind >= PTM_REPORT_PUSH_POP_TRACE;
+}
+
+/* The further a twin's names are from the plain ones, the higher. */
+enum { PTM_TWIN_BASE = 2, PTM_TWIN_MANGLED = 4, PTM_TWIN_NVTX_NAME = 8 };
 
 typedef struct ptm_report {
     ptm_report_kind kind;

@@ -28,6 +28,7 @@ static ptm_str spell_out(ptm_str direction, const char *const *shorts, size_t co
 
 ptm_status ptm_report_name_work(ptm_capture *capture, ptm_str text, ptm_work_kind *out_kind,
                                 uint32_t *out_name) {
+    text = ptm_trim(text);
     ptm_str copy = after(text, "[CUDA memcpy ");
     ptm_str unified = after(text, "[CUDA Unified Memory memcpy ");
     *out_kind = PTM_WORK_COPY;
@@ -71,8 +72,6 @@ static bool says(const ptm_sheet_value *value, const char *word) {
 static bool is_wanted(const ptm_report *report, const ptm_sheet_value *values,
                       ptm_report_rows which) {
     static const char *const categories[] = {"CUDA_KERNEL", "MEMORY_OPER", "CUDA_API"};
-    if (values[PTM_REPORT_NAME].text.length == 0 && which < PTM_ROWS_RANGES)
-        return false; /* as in the sum that someone put under a spreadsheet's column */
     if (report->kind == PTM_REPORT_MIXED_SUM)
         return says(&values[PTM_REPORT_CATEGORY], categories[which]);
     return which != PTM_ROWS_START_END_RANGES || report->kind == PTM_REPORT_START_END_SUM ||

@@ -55,6 +55,7 @@ static ptm_status type_of(ptm_rocprof *builder, ptm_rocprof_table_kind table, co
                               : table == PTM_ROCPROF_COPIES
                                   ? PTM_ROCPROF_COPY
                                   : ptm_rocprof_kind_of_domain(values[PTM_ROCPROF_DOMAIN].text));
+    ptm_str name = values[PTM_ROCPROF_NAME].text;
     traits.process = values[PTM_ROCPROF_PROCESS].integer;
     /* A set of v3 is of one process, unless it was made from merged databases. */
     traits.process_key = ptm_sheet_has(rows, PTM_ROCPROF_LINK)
@@ -70,7 +71,8 @@ static ptm_status type_of(ptm_rocprof *builder, ptm_rocprof_table_kind table, co
         traits.items[i] = values[PTM_ROCPROF_ITEMS + i].integer;
         traits.workgroup[i] = values[PTM_ROCPROF_WORKGROUP + i].integer;
     }
-    PTM_TRY(ptm_rocprof_name(builder, values[PTM_ROCPROF_NAME].text, PTM_NONE, &traits));
+    PTM_TRY(ptm_rocprof_name(builder, table == PTM_ROCPROF_MARKERS ? name : ptm_trim(name),
+                             PTM_NONE, &traits));
     return ptm_rocprof_type_of(builder, &traits, out_type);
 }
 
@@ -145,11 +147,12 @@ static ptm_status add_table(ptm_rocprof *builder, ptm_rocprof_table_kind kind, p
     ptm_note_sheet(builder->capture, &rows, input->path);
     if (kind == PTM_ROCPROF_AGENTS)
         return add_agents(builder, &rows);
+    if (kind != PTM_ROCPROF_MARKERS)
+        ptm_drop_nameless(builder->capture, &rows, PTM_ROCPROF_NAME);
     if (kind < PTM_ROCPROF_KERNEL_STATS)
         return add_events(builder, kind, arena, &rows);
     for (size_t row = 0; kind != PTM_ROCPROF_OTHER_STATS && row < rows.count; row++)
-        if (ptm_sheet_text(&rows, row, PTM_ROCPROF_NAME).length)
-            PTM_TRY(add_total(builder->capture, kind, ptm_sheet_type(&rows, rows.type[row])));
+        PTM_TRY(add_total(builder->capture, kind, ptm_sheet_type(&rows, rows.type[row])));
     return PTM_OK;
 }
 

@@ -3,9 +3,7 @@
 #include "base/file.h"
 #include "base/match.h"
 
-#include <strings.h>
-
-enum { MOST_ALIASES = 6, MOST_LINES_ABOVE = 8, WHOLE = PTM_SHEET_WHOLE };
+enum { MOST_ALIASES = 5, MOST_LINES_ABOVE = 8, WHOLE = PTM_SHEET_WHOLE };
 
 /* The first alias that is there wins. */
 static const struct {
@@ -17,17 +15,15 @@ static const struct {
 #define ID PTM_SHEET_NUMBER, WHOLE
     [PTM_ROCPROF_NAME] = {PTM_SHEET_NAME,
                           PTM_SHEET_REQUIRED,
-                          {"Kernel_Name", "KernelName", "Function", "Direction", "Product_Name",
-                           "Name"}},
+                          {"Kernel_Name", "Function", "Direction", "Product_Name", "Name"}},
     [PTM_ROCPROF_GUID] = {TEXT, {"Guid"}},
     [PTM_ROCPROF_DOMAIN] = {TEXT, {"Domain", "Agent_Type"}},
     [PTM_ROCPROF_AGENT] = {TEXT,
-                           {"Agent_Id", "Source_Agent_Id", "gpu-id", "GPU_ID", "Logical_Node_Id",
-                            "Node_Id"}},
+                           {"Agent_Id", "Source_Agent_Id", "GPU_ID", "Logical_Node_Id", "Node_Id"}},
     [PTM_ROCPROF_TO_AGENT] = {TEXT, {"Destination_Agent_Id"}},
     [PTM_ROCPROF_PROCESS] = {ID, {"Process_Id", "pid"}},
     [PTM_ROCPROF_THREAD] = {ID, {"Thread_Id", "tid"}},
-    [PTM_ROCPROF_QUEUE] = {ID, {"Queue_Id", "queue-id"}},
+    [PTM_ROCPROF_QUEUE] = {ID, {"Queue_Id"}},
     [PTM_ROCPROF_STREAM] = {ID, {"Stream_Id"}},
     [PTM_ROCPROF_BYTES] = {ID, {"Bytes", "Size"}},
     [PTM_ROCPROF_ITEMS] = {ID, {"Grid_Size_X", "Grid_Size", "grd"}},
@@ -56,11 +52,21 @@ typedef struct header {
     ptm_rocprof_table_kind kind;
 } header;
 
+/* By letters and digits alone, in any case. */
+static bool says(ptm_str cell, const char *title) {
+    for (size_t i = 0;; i++, title++) {
+        while (i < cell.length && !ptm_is_alphanumeric(cell.bytes[i]))
+            i++;
+        while (*title && !ptm_is_alphanumeric(*title))
+            title++;
+        if (i == cell.length || (cell.bytes[i] | 0x20) != (*title | 0x20))
+            return i == cell.length && !*title;
+    }
+}
+
 static size_t column_of(const header *head, const char *title) {
     size_t column = 0;
-    while (column < head->dialect.columns &&
-           (head->titles[column].length != strlen(title) ||
-            strncasecmp(head->titles[column].bytes, title, strlen(title)) != 0))
+    while (column < head->dialect.columns && !says(head->titles[column], title))
         column++;
     return column;
 }
@@ -83,8 +89,7 @@ static void place_fields(const header *head, ptm_sheet *rows) {
 /* Calls and statistics are told further apart by their rows. */
 static ptm_rocprof_table_kind kind_of_header(const header *head, const ptm_sheet *rows) {
     bool timed = ptm_sheet_has(rows, PTM_ROCPROF_START) && ptm_sheet_has(rows, PTM_ROCPROF_END);
-    if ((titled(head, "Kernel_Name") || titled(head, "KernelName")) &&
-        ptm_sheet_has(rows, PTM_ROCPROF_AGENT))
+    if (titled(head, "Kernel_Name") && ptm_sheet_has(rows, PTM_ROCPROF_AGENT))
         return !timed                         ? PTM_ROCPROF_UNTIMED
                : titled(head, "Counter_Name") ? PTM_ROCPROF_COUNTERS
                                               : PTM_ROCPROF_KERNELS;
@@ -186,16 +191,7 @@ static ptm_status read_rows(ptm_text_file *file, ptm_sheet *rows) {
     if (head.kind == PTM_ROCPROF_NO_TABLE)
         return PTM_FAIL(PTM_ERROR_FORMAT, "this has the header of none of rocprof's tables");
     PTM_TRY(ptm_sheet_read(rows, file, &head.dialect, &place));
-    for (ptm_str line = PTM_NO_TEXT; line.bytes && !rows->cut;) {
-        uint64_t number = place.line;
-        PTM_TRY(ptm_text_line(file, &place, &line));
-        for (size_t i = 0; i < line.length; i++)
-            if (line.bytes[i] == head.dialect.separator && ptm_is_digit(line.bytes[i + 1]))
-                return PTM_FAIL(PTM_ERROR_DAMAGED,
-                                "line %llu has figures, but is not a row of the table",
-                                (unsigned long long)number);
-    }
-    return PTM_OK;
+    return rows->cut ? PTM_OK : ptm_refuse_stray_rows(file, &head.dialect, place);
 }
 
 ptm_status ptm_rocprof_read_table(ptm_arena *arena, ptm_input *input, ptm_sheet *out_rows) {
