@@ -73,9 +73,10 @@ ptm_status ptm_refuse_input(const ptm_input *input) {
             return PTM_FAIL(PTM_ERROR_FORMAT, "%s", known[i].cause);
     if (ptm_json_recognises(input->head))
         PTM_TRY(ptm_chrome_refuse(input));
-    return PTM_FAIL(PTM_ERROR_FORMAT, "not a capture that passtime reads (it reads Nsight Systems "
-                                      ".sqlite exports, .nsys-rep recordings and saved reports, "
-                                      "rocprof's output, and PyTorch, JAX and Chrome traces)");
+    return PTM_FAIL(PTM_ERROR_FORMAT,
+                    "not a capture that passtime reads (it reads Nsight Systems "
+                    ".sqlite exports, .nsys-rep recordings and saved reports, "
+                    "rocprof's output, IREE profiles, and PyTorch, JAX and Chrome traces)");
 }
 
 static ptm_status keep_if_open(ptm_status status, const ptm_reader *reader, ptm_capture *capture,
