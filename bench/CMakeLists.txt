@@ -2,3 +2,6 @@ file(GLOB generator_sources CONFIGURE_DEPENDS generate/*.c)
 add_executable(generate-nsight ${generator_sources})
 target_include_directories(generate-nsight PRIVATE .)
 target_link_libraries(generate-nsight PRIVATE PkgConfig::SQLITE)
+
+add_executable(simulate-compare simulate/main.c)
+target_link_libraries(simulate-compare PRIVATE passtime_core)

@@ -64,6 +64,13 @@ static bool within(uint32_t code, const uint32_t (*ranges)[2], size_t count) {
     return false;
 }
 
+ptm_status ptm_utf8_copy_clean(ptm_arena *arena, const char *text, const char **out_copy) {
+    ptm_buffer copy = {0};
+    PTM_TRY(ptm_utf8_append_clean(arena, &copy, ptm_str_of(text)));
+    *out_copy = copy.items;
+    return PTM_OK;
+}
+
 bool ptm_is_control(uint32_t code) {
     static const uint32_t controls[][2] = {{0, 0x1F},        {0x7F, 0x9F},     {0x61C, 0x61C},
                                            {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}};

@@ -17,6 +17,9 @@ bool ptm_utf8_is_clean(ptm_str text);
 /* Appends the text, with U+FFFD for each byte that keeps it from being clean. */
 ptm_status ptm_utf8_append_clean(ptm_arena *arena, ptm_buffer *buffer, ptm_str text);
 
+/* The same, as a copy of its own. */
+ptm_status ptm_utf8_copy_clean(ptm_arena *arena, const char *text, const char **out_copy);
+
 /* True for what a terminal would act on: controls, and marks that reorder or break a line. */
 bool ptm_is_control(uint32_t code);
 

@@ -21,6 +21,8 @@ ptm_status ptm_help_command(const ptm_page *page) {
     PTM_TRY(entry(page, "passtime [summary] CAPTURE...", COLUMN, "the answer on one screen"));
     PTM_TRY(entry(page, "passtime show TABLE CAPTURE...", COLUMN,
                   "one table; `show` alone lists them"));
+    PTM_TRY(entry(page, "passtime compare BASE CANDIDATE", COLUMN,
+                  "what changed, and how sure that is; --gate for CI"));
     PTM_TRY(entry(page, "passtime seal DIR", COLUMN, "write a manifest of a folder's files"));
     PTM_TRY(entry(page, "passtime verify DIR", COLUMN, "check the files against it"));
     PTM_TRY(

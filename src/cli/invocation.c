@@ -30,15 +30,19 @@ ptm_status ptm_invocation_open_output(ptm_invocation *call) {
     return PTM_OK;
 }
 
+ptm_status ptm_refuse_overwrite(const ptm_run *run, const char *path) {
+    if (path && ptm_sources_include(&run->sources, path))
+        return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", path);
+    return PTM_OK;
+}
+
 ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
     const ptm_options *options = &call->options;
     ptm_run_options terms = terms_of(options);
     size_t count = options->words.count - first_word;
     PTM_TRY(
         ptm_run_open(count ? options->words.items + first_word : NULL, count, &terms, &call->run));
-    if (options->output && ptm_sources_include(&call->run->sources, options->output))
-        return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten",
-                        options->output);
+    PTM_TRY(ptm_refuse_overwrite(call->run, options->output));
     PTM_TRY(ptm_invocation_open_output(call));
     call->page.one_source = call->run->sources.all.count == 1;
     return PTM_OK;
@@ -111,7 +115,7 @@ int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
         ptm_table_close(call.tables[i]);
     ptm_run_close(call.run);
     ptm_arena_release(&call.arena);
-    return status == PTM_OK            ? (call.check_failed ? PTM_EXIT_CHECK_FAILED : PTM_EXIT_OK)
+    return status == PTM_OK            ? call.exit_code
            : status == PTM_ERROR_USAGE ? PTM_EXIT_USAGE
                                        : PTM_EXIT_UNUSABLE;
 }

@@ -18,7 +18,7 @@ typedef struct ptm_invocation {
 
     const ptm_health *health; /* of the result, once there is one */
     bool shows_health;        /* the result itself has the notes, so standard error needs none */
-    bool check_failed;        /* the exit code is then 1 */
+    int exit_code;            /* if nothing fails */
 } ptm_invocation;
 
 /* Parses the arguments, runs `body`, and gives the exit code. */
@@ -30,6 +30,9 @@ int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
 
 /* Opens the words from `first_word` on as the run, and then the output. */
 ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word);
+
+/* Fails where `path`, which may be NULL, leads to one of the run's files. */
+ptm_status ptm_refuse_overwrite(const ptm_run *run, const char *path);
 
 /* Opens the output alone, for a command that has no run. */
 ptm_status ptm_invocation_open_output(ptm_invocation *call);

@@ -175,7 +175,8 @@ ptm_status ptm_options_parse(ptm_arena *arena, const ptm_syntax *syntax, int cou
             return PTM_FAIL(PTM_ERROR_USAGE, "%s needs a value: %s", found->name, found->value);
         value = value ? value : found->value ? arguments[++i] : "";
         if (index < syntax->own_count)
-            PTM_TRY(PTM_PUSH(arena, &out_options->own, ((ptm_given){index, value})));
+            PTM_TRY(PTM_PUSH(arena, &out_options->own,
+                             ((ptm_given){index, value, out_options->words.count})));
         else
             given[index - syntax->own_count] = value;
         if (found == &options[COMM])

@@ -29,6 +29,7 @@ typedef struct ptm_syntax {
 typedef struct ptm_given {
     size_t option;     /* its index in the syntax */
     const char *value; /* "" for a flag */
+    size_t word;       /* how many words came before it */
 } ptm_given;
 
 typedef struct ptm_options {

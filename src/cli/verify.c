@@ -57,7 +57,7 @@ static ptm_status check(ptm_invocation *call, const ptm_folder *folder, ptm_rows
     PTM_TRY(ptm_open_output_beside(call, folder, NULL));
     ptm_console_clear();
     uint64_t faults = (uint64_t)health->counts[PTM_NOTE_MANIFEST_MISMATCH];
-    call->check_failed = faults > 0;
+    call->exit_code = faults ? PTM_EXIT_CHECK_FAILED : PTM_EXIT_OK;
     call->health = faults ? health : NULL;
     call->shows_health = ptm_is_for_people(call->options.format);
     if (call->shows_health)

@@ -144,6 +144,7 @@ struct ptm_capture {
     const char *source;          /* its name in tables */
     const char *format;          /* the reader's name */
     const char *producer;        /* the program that wrote it; may be NULL */
+    const char *driver;          /* the GPU driver's version; may be NULL */
     bool totals_only;            /* there is no timeline */
     bool times_only_chosen_work; /* so the rest is untimed, not idle */
     int64_t origin;              /* 0 to 2^62; subtracted from each time as its part settles */

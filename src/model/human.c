@@ -66,6 +66,11 @@ static char *put_figure(char *out, ptm_cell cell, ptm_unit unit, bool unicode) {
         return fabs(cell.real) >= 999.5 && fabs(cell.real) < 1e18
                    ? put_grouped(out, llround(cell.real))
                    : ptm_put_real(out, cell.real, 3);
+    case PTM_CHANGE:
+        out = put_text(out, cell.real > 0 ? "+" : cell.real < 0 ? "-" : "");
+        return put_text(ptm_put_fixed(out, fabs(cell.real) * 100, cell.real == 0 ? 0 : 1), "%");
+    case PTM_CHANGE_NS:
+        return put_scaled(put_text(out, cell.real >= 0.5 ? "+" : ""), round(cell.real), times);
     case PTM_RATE:
         return put_scaled(out, cell.real, rates);
     default:

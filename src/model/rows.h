@@ -22,6 +22,8 @@ typedef enum ptm_unit {
     PTM_RATE,       /* bytes per second */
     PTM_REAL_COUNT, /* a mean of counts */
     PTM_REAL,       /* of any size, in a unit that its column or row names */
+    PTM_CHANGE,     /* signed; 0.1 is a tenth more */
+    PTM_CHANGE_NS,  /* signed */
     PTM_DURATIONS   /* only in partial results */
 } ptm_unit;
 
@@ -97,6 +99,11 @@ void ptm_rows_clear(ptm_rows *rows);
 
 static inline ptm_cell *ptm_row(const ptm_rows *rows, size_t row) {
     return rows->cells.items + row * rows->schema.count;
+}
+
+/* The schema must have that column. */
+static inline ptm_cell ptm_cell_named(const ptm_rows *rows, size_t row, const char *column) {
+    return ptm_row(rows, row)[ptm_schema_find(rows->schema, column)];
 }
 
 /* Appends a row that borrows its text. `count` must be the schema's. */

@@ -7,11 +7,8 @@
 
 /* Names in tables are clean UTF-8, and a glob may become a cell. */
 static ptm_status copy_glob(ptm_arena *arena, const char *glob, const char **out_copy) {
-    ptm_buffer copy = {0};
-    if (glob)
-        PTM_TRY(ptm_utf8_append_clean(arena, &copy, ptm_str_of(glob)));
-    *out_copy = copy.items;
-    return PTM_OK;
+    *out_copy = NULL;
+    return glob ? ptm_utf8_copy_clean(arena, glob, out_copy) : PTM_OK;
 }
 
 static ptm_status parse_devices(ptm_arena *arena, const char *text, ptm_settings *settings) {

@@ -170,3 +170,18 @@ ptm_status ptm_display_table(const ptm_page *page, const ptm_rows *rows, uint64_
     ptm_grid_write(&grid);
     return tell_what_is_left_out(&grid, total_rows);
 }
+
+ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text) {
+    const char *rule = ptm_cell_named(steps, 0, "rule").text;
+    const char *marker = ptm_cell_named(steps, 0, "marker").text;
+    bool mixed = false;
+    for (size_t row = 1; row < steps->count; row++)
+        mixed = mixed || strcmp(ptm_cell_named(steps, row, "marker").text, marker) != 0;
+    const char *others = mixed ? ", and others elsewhere" : "";
+    if (strcmp(rule, "anchor") != 0)
+        return ptm_arena_printf(arena, out_text, "Each is a '%s' range%s.", marker, others);
+    PTM_TRY(ptm_shorten_names(arena, &marker, 1));
+    return ptm_arena_printf(
+        arena, out_text, "Found from the recurring kernel %s%s, so they may be a model's layers.",
+        marker, others);
+}

@@ -18,4 +18,7 @@ typedef struct ptm_shown_column {
  * the rows, and their footer last. */
 ptm_status ptm_display_column(ptm_grid *grid, const ptm_rows *rows, ptm_shown_column shown);
 
+/* How steps were found, from rows that have a `rule` and a `marker`. The text is not escaped. */
+ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text);
+
 #endif

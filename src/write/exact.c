@@ -15,11 +15,20 @@ static void write_number(ptm_output *output, ptm_cell cell, ptm_unit unit) {
         if (!strpbrk(start, ".e"))
             end = stpcpy(end, ".0");
     } else {
-        end = ptm_put_fixed(end, cell.real, unit == PTM_SHARE ? 9 : 3);
+        end = ptm_put_fixed(end, cell.real, unit == PTM_SHARE || unit == PTM_CHANGE ? 9 : 3);
         while (end[-1] == '0' && end[-2] != '.')
             end--;
     }
     ptm_output_commit(output, end);
+}
+
+void ptm_json_cell(ptm_output *output, ptm_cell cell, ptm_unit unit) {
+    if (ptm_cell_is_null(cell, unit))
+        ptm_write(output, "null");
+    else if (ptm_type_of(unit) == PTM_TYPE_TEXT)
+        ptm_write_json_string(output, ptm_str_of(cell.text));
+    else
+        write_number(output, cell, unit);
 }
 
 static void write_json_row(ptm_output *output, const ptm_rows *rows, size_t row) {
@@ -29,19 +38,30 @@ static void write_json_row(ptm_output *output, const ptm_rows *rows, size_t row)
         ptm_write(output, i ? ", \"" : "{\"");
         ptm_write(output, column->name);
         ptm_write(output, "\": ");
-        if (ptm_cell_is_null(cell, column->unit))
-            ptm_write(output, "null");
-        else if (ptm_type_of(column->unit) == PTM_TYPE_TEXT)
-            ptm_write_json_string(output, ptm_str_of(cell.text));
-        else
-            write_number(output, cell, column->unit);
+        ptm_json_cell(output, cell, column->unit);
     }
     ptm_write_char(output, '}');
 }
 
-ptm_json ptm_json_begin(ptm_output *output) {
-    ptm_write(output, "{\"schema\": \"passtime/1\",\n \"tables\": {");
+void ptm_json_begin_envelope(ptm_output *output) {
+    ptm_write(output, "{\"schema\": \"passtime/1\"");
+}
+
+void ptm_json_key(ptm_output *output, const char *key) {
+    ptm_write(output, ",\n ");
+    ptm_write_json_string(output, ptm_str_of(key));
+    ptm_write(output, ": ");
+}
+
+ptm_json ptm_json_begin_tables(ptm_output *output) {
+    ptm_json_key(output, "tables");
+    ptm_write_char(output, '{');
     return (ptm_json){.output = output};
+}
+
+ptm_json ptm_json_begin(ptm_output *output) {
+    ptm_json_begin_envelope(output);
+    return ptm_json_begin_tables(output);
 }
 
 void ptm_json_begin_table(ptm_json *json, const char *name) {

@@ -18,6 +18,12 @@ void ptm_json_rows(ptm_json *json, const ptm_rows *rows);
 void ptm_json_end_table(ptm_json *json, uint64_t total_rows);
 ptm_status ptm_json_end(ptm_json *json, ptm_context *context, const ptm_health *health);
 
+/* In place of ptm_json_begin(), for an envelope with more members: each is a key and a value. */
+void ptm_json_begin_envelope(ptm_output *output);
+void ptm_json_key(ptm_output *output, const char *key);
+void ptm_json_cell(ptm_output *output, ptm_cell cell, ptm_unit unit);
+ptm_json ptm_json_begin_tables(ptm_output *output);
+
 void ptm_csv_header(ptm_output *output, ptm_schema schema);
 void ptm_csv_rows(ptm_output *output, const ptm_rows *rows);
 

@@ -107,6 +107,11 @@ void ptm_page_paragraph(const ptm_page *page, const char *label, ptm_ink ink, si
     ptm_write_char(output, '\n');
 }
 
+void ptm_page_separate(const ptm_page *page) {
+    if (!page->markdown)
+        ptm_write_char(page->output, '\n');
+}
+
 static ptm_status write_notes(const ptm_page *page, const ptm_rows *notes, bool with_info) {
     for (size_t row = 0; row < notes->count; row++) {
         const char *severity = ptm_row(notes, row)[PTM_HEALTH_SEVERITY].text;

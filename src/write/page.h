@@ -49,6 +49,9 @@ void ptm_page_wrap(const ptm_page *page, size_t indent, const char *text);
 void ptm_page_paragraph(const ptm_page *page, const char *label, ptm_ink ink, size_t indent,
                         const char *text);
 
+/* A blank line on a terminal. In Markdown, each block brings its own. */
+void ptm_page_separate(const ptm_page *page);
+
 /* A paragraph for each note. */
 ptm_status ptm_page_notes(const ptm_page *page, const ptm_health *health, bool with_info);
 

@@ -1,7 +1,6 @@
 #include "write/summary.h"
 
 #include "base/dict.h"
-#include "base/short_names.h"
 #include "base/stats.h"
 #include "model/human.h"
 #include "write/display.h"
@@ -15,26 +14,17 @@ enum {
     STACK_WIDTH = 24
 };
 
-static ptm_cell cell(const ptm_rows *rows, size_t row, const char *column) {
-    return ptm_row(rows, row)[ptm_schema_find(rows->schema, column)];
-}
-
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void separate(const ptm_page *page) {
-    if (!page->markdown)
-        ptm_write_char(page->output, '\n');
-}
-
 static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) {
     const ptm_rows *sources = summary->sources;
-    const char *producer = cell(sources, 0, "producer").text;
-    const char *title = cell(sources, 0, "source").text;
+    const char *producer = ptm_cell_named(sources, 0, "producer").text;
+    const char *title = ptm_cell_named(sources, 0, "source").text;
     uint64_t operations = 0;
     for (size_t row = 0; row < sources->count; row++)
-        operations += (uint64_t)PTM_MAX(cell(sources, row, "gpu_ops").integer, 0);
+        operations += (uint64_t)PTM_MAX(ptm_cell_named(sources, row, "gpu_ops").integer, 0);
     if (sources->count > 1)
         PTM_TRY(ptm_arena_printf(page->arena, &title, "%s and %s other source%s", title,
                                  ptm_human_count(sources->count - 1).text,
@@ -76,8 +66,8 @@ static ptm_status write_finding(const ptm_page *page, const ptm_rows *findings, 
     const char *message;
     const char *advice;
     PTM_TRY(ptm_arena_printf(page->arena, &number, "%zu.", row + 1));
-    PTM_TRY(ptm_page_escape(page, cell(findings, row, "message").text, &message));
-    PTM_TRY(ptm_page_escape(page, cell(findings, row, "advice").text, &advice));
+    PTM_TRY(ptm_page_escape(page, ptm_cell_named(findings, row, "message").text, &message));
+    PTM_TRY(ptm_page_escape(page, ptm_cell_named(findings, row, "advice").text, &advice));
     if (page->markdown) {
         PTM_TRY(ptm_arena_printf(page->arena, &message, "%s %s *%s*", number, message, advice));
         ptm_page_paragraph(page, "", PTM_PLAIN, 0, message);
@@ -90,7 +80,7 @@ static ptm_status write_finding(const ptm_page *page, const ptm_rows *findings, 
 
 static ptm_status write_findings(const ptm_page *page, const ptm_rows *findings, size_t limit) {
     if (findings->count)
-        separate(page);
+        ptm_page_separate(page);
     for (size_t row = 0; row < PTM_MIN(findings->count, limit); row++)
         PTM_TRY(write_finding(page, findings, row));
     return PTM_OK;
@@ -114,12 +104,12 @@ static const char *mark_of(const ptm_page *page, size_t part) {
 
 static ptm_status draw_stack(const ptm_page *page, const ptm_rows *devices, size_t row,
                              const char **out_bar) {
-    int64_t span = cell(devices, row, "span_ns").integer;
+    int64_t span = ptm_cell_named(devices, row, "span_ns").integer;
     int64_t so_far = 0;
     long drawn = 0;
     ptm_buffer bar = {0};
     for (size_t part = 0; part < PTM_COUNT_OF(parts); part++) {
-        so_far += PTM_MAX(cell(devices, row, parts[part].column).integer, 0);
+        so_far += PTM_MAX(ptm_cell_named(devices, row, parts[part].column).integer, 0);
         long end = span ? lround((double)so_far / (double)span * STACK_WIDTH) : 0;
         PTM_TRY(
             ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, parts[part].ink))));
@@ -136,7 +126,7 @@ static ptm_status add_part(ptm_grid *grid, const ptm_rows *devices, size_t part)
     const ptm_page *page = grid->page;
     bool shown = part == 0;
     for (size_t row = 0; row < grid->row_count; row++)
-        shown = shown || cell(devices, row, parts[part].column).integer > 0;
+        shown = shown || ptm_cell_named(devices, row, parts[part].column).integer > 0;
     if (!shown)
         return PTM_OK;
     ptm_grid_column *column;
@@ -147,8 +137,8 @@ static ptm_status add_part(ptm_grid *grid, const ptm_rows *devices, size_t part)
         PTM_TRY(ptm_arena_printf(page->arena, &column->heading, "%s %s", mark_of(page, part),
                                  column->heading));
     for (size_t row = 0; row < grid->row_count; row++) {
-        ptm_cell share = ptm_ratio(cell(devices, row, parts[part].column).integer,
-                                   cell(devices, row, "span_ns").integer);
+        ptm_cell share = ptm_ratio(ptm_cell_named(devices, row, parts[part].column).integer,
+                                   ptm_cell_named(devices, row, "span_ns").integer);
         PTM_TRY(
             ptm_page_escape(page, ptm_human(share, PTM_SHARE, false).text, &column->cells[row]));
     }
@@ -160,7 +150,7 @@ static ptm_status start_list(const ptm_page *page, const ptm_rows *rows, size_t 
                              const char **heading, ptm_grid *out_grid) {
     size_t listed = rows->count - rows->has_footer;
     *out_grid = (ptm_grid){page, .row_count = PTM_MIN(listed, limit) + rows->has_footer};
-    separate(page);
+    ptm_page_separate(page);
     if (listed <= limit)
         return PTM_OK;
     return ptm_arena_printf(page->arena, heading, "%s (%zu of %s)", *heading, limit,
@@ -178,7 +168,7 @@ static ptm_status write_devices(const ptm_page *page, const ptm_rows *devices, s
     grid.columns[0].fit = PTM_FIT_LEFT;
     if (!page->one_source)
         PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"source", "source", 0}));
-    if (cell(devices, 0, "name").text)
+    if (ptm_cell_named(devices, 0, "name").text)
         PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"name", "name", 2}));
     PTM_TRY(ptm_display_column(&grid, devices, (ptm_shown_column){"span_ns", "span", 0}));
     PTM_TRY(
@@ -192,22 +182,6 @@ static ptm_status write_devices(const ptm_page *page, const ptm_rows *devices, s
 }
 
 /* Says how the first process's steps were found, and whether the others' differ. */
-static ptm_status describe_rule(const ptm_page *page, const ptm_rows *steps,
-                                const char **out_text) {
-    const char *rule = cell(steps, 0, "rule").text;
-    const char *marker = cell(steps, 0, "marker").text;
-    bool mixed = false;
-    for (size_t row = 1; row < steps->count; row++)
-        mixed = mixed || strcmp(cell(steps, row, "marker").text, marker) != 0;
-    const char *others = mixed ? ", and others elsewhere" : "";
-    if (strcmp(rule, "anchor") != 0)
-        return ptm_arena_printf(page->arena, out_text, "Each is a '%s' range%s.", marker, others);
-    PTM_TRY(ptm_shorten_names(page->arena, &marker, 1));
-    return ptm_arena_printf(
-        page->arena, out_text,
-        "Found from the recurring kernel %s%s, so they may be a model's layers.", marker, others);
-}
-
 static ptm_figure percentile(const ptm_page *page, int64_t *values, size_t count, size_t percent) {
     size_t rank = count - count * (100 - percent) / 100 - 1;
     return ptm_human(ptm_int(ptm_select(values, count, rank)), PTM_NS, page->unicode);
@@ -245,17 +219,19 @@ static ptm_status describe_steps(const ptm_page *page, const ptm_rows *steps,
     PTM_VEC(int64_t) durations = {0};
     size_t counts[PTM_COUNT_OF(left_out)] = {0};
     for (size_t row = 0; row < steps->count; row++) {
-        int64_t process = cell(steps, row, "process").integer;
+        int64_t process = ptm_cell_named(steps, row, "process").integer;
         size_t state = 0;
         uint32_t id;
-        PTM_TRY(ptm_dict_add(&loops, &process, ptm_str_of(cell(steps, row, "source").text), &id));
+        PTM_TRY(ptm_dict_add(&loops, &process,
+                             ptm_str_of(ptm_cell_named(steps, row, "source").text), &id));
         while (state < PTM_COUNT_OF(left_out) &&
-               strcmp(cell(steps, row, "state").text, left_out[state]) != 0)
+               strcmp(ptm_cell_named(steps, row, "state").text, left_out[state]) != 0)
             state++;
         if (state < PTM_COUNT_OF(left_out))
             counts[state]++;
         else
-            PTM_TRY(PTM_PUSH(page->arena, &durations, cell(steps, row, "duration_ns").integer));
+            PTM_TRY(PTM_PUSH(page->arena, &durations,
+                             ptm_cell_named(steps, row, "duration_ns").integer));
     }
     const char *text;
     const char *rule;
@@ -265,7 +241,7 @@ static ptm_status describe_steps(const ptm_page *page, const ptm_rows *steps,
     PTM_TRY(describe_durations(page, durations.items, durations.count, &text));
     if (durations.count)
         PTM_TRY(describe_left_out(page, counts, &text));
-    PTM_TRY(describe_rule(page, steps, &rule));
+    PTM_TRY(ptm_describe_step_rule(page->arena, steps, &rule));
     return ptm_arena_printf(page->arena, out_text, "%s. %s", text, rule);
 }
 
@@ -279,7 +255,7 @@ static ptm_status write_steps(const ptm_page *page, const ptm_summary *summary) 
     else if (!text || summary->devices->count == 0)
         return PTM_OK;
     PTM_TRY(ptm_page_escape(page, text, &text));
-    separate(page);
+    ptm_page_separate(page);
     ptm_page_paragraph(page, "Steps", PTM_BOLD, strlen("Steps  "), text);
     return PTM_OK;
 }
@@ -291,7 +267,7 @@ static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t 
     if (rows->count == rows->has_footer)
         return PTM_OK;
     ptm_rows shown = *rows; /* a footer of no work is not worth a line here */
-    if (shown.has_footer && cell(rows, rows->count - 1, "gpu_ops").integer <= 0) {
+    if (shown.has_footer && ptm_cell_named(rows, rows->count - 1, "gpu_ops").integer <= 0) {
         shown.has_footer = false;
         shown.count--;
     }
@@ -301,7 +277,7 @@ static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t 
     PTM_TRY(ptm_display_column(&grid, &shown, first));
     for (columns++; columns->name; columns++)
         if (!ptm_cell_is_null(
-                cell(rows, 0, columns->name),
+                ptm_cell_named(rows, 0, columns->name),
                 rows->schema.columns[ptm_schema_find(rows->schema, columns->name)].unit))
             PTM_TRY(ptm_display_column(&grid, &shown, *columns));
     ptm_grid_write(&grid);
@@ -342,7 +318,7 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     PTM_TRY(write_list(page, summary->kernels, limit ? limit : KERNEL_ROWS, kernels));
     PTM_TRY(write_list(page, summary->copies, limit ? limit : COPY_ROWS, copies));
     if (!page->markdown) {
-        separate(page);
+        ptm_page_separate(page);
         ptm_page_paragraph(
             page, "", PTM_DIM, 0,
             "More: passtime show findings | gaps | phases --tree | kernels | steps CAPTURE");

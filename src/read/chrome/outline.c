@@ -70,6 +70,8 @@ static ptm_status read_fact(ptm_json *json, const ptm_json_token *token,
         header->is_kineto = true;
     if (ptm_json_says(key, "baseTimeNanoseconds"))
         header->base = ptm_json_int(&token->value);
+    if (ptm_json_says(key, "cuda_driver_version") || ptm_json_says(key, "hip_driver_version"))
+        header->driver = ptm_json_int(&token->value);
     if (ptm_json_says(key, "distributedInfo") && token->value.kind == PTM_JSON_OBJECT)
         return each_member(json, read_job_fact, header);
     if (ptm_json_says(key, "deviceProperties") && is_array)
@@ -100,6 +102,7 @@ ptm_status ptm_chrome_read_outline(ptm_json *json, ptm_chrome_header *out_header
     *out_header = (ptm_chrome_header){.base = PTM_NONE,
                                       .rank = PTM_NONE,
                                       .world_size = PTM_NONE,
+                                      .driver = PTM_NONE,
                                       .devices = ptm_dict_of(json->arena, 1)};
     PTM_TRY(ptm_json_next(json, &token));
     out_header->is_bare_array = token.value.kind == PTM_JSON_ARRAY;

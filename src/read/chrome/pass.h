@@ -47,6 +47,7 @@ typedef struct ptm_chrome_meaning {
 typedef struct ptm_chrome_header {
     bool is_trace, is_kineto, is_bare_array, stopped_early;
     int64_t base, rank, world_size;
+    int64_t driver;   /* CUDA's or HIP's number for its version */
     ptm_dict devices; /* (number, name) */
 } ptm_chrome_header;
 

@@ -91,8 +91,8 @@ static int64_t rank_of(ptm_context *context, const char *path) {
     return status == PTM_OK ? header.rank : PTM_NONE;
 }
 
-static void keep_facts(ptm_capture *capture, const ptm_json *json,
-                       const ptm_chrome_header *header) {
+static ptm_status keep_facts(ptm_capture *capture, const ptm_json *json,
+                             const ptm_chrome_header *header) {
     char detail[PTM_NOTE_DETAIL_SIZE];
     capture->rank = header->rank;
     capture->world_size = header->world_size;
@@ -106,6 +106,9 @@ static void keep_facts(ptm_capture *capture, const ptm_json *json,
     (void)snprintf(detail, sizeof detail, "%s%s", is_cut ? "" : "the profiler's buffers filled in ",
                    capture->source);
     ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, is_cut || header->stopped_early, detail);
+    return header->driver > 0 ? ptm_arena_printf(&capture->arena, &capture->driver, "%lld",
+                                                 (long long)header->driver)
+                              : PTM_OK;
 }
 
 static ptm_status read_trace(ptm_input *input, ptm_chrome_pass *pass) {
@@ -116,7 +119,7 @@ static ptm_status read_trace(ptm_input *input, ptm_chrome_pass *pass) {
     PTM_TRY(ptm_chrome_read_outline(&json, &pass->header, ptm_chrome_gather, pass));
     PTM_TRY(check_is_trace(&json, &pass->header));
     if (!pass->capture->loaded)
-        keep_facts(pass->capture, &json, &pass->header);
+        PTM_TRY(keep_facts(pass->capture, &json, &pass->header));
     return ptm_chrome_resolve(pass);
 }
 

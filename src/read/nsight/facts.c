@@ -27,6 +27,18 @@ static ptm_status note_export_key(void *user, const ptm_db_row *row) {
     return PTM_OK;
 }
 
+/* The table's other keys hold the machine's environment, and are never kept. */
+static ptm_status note_system_key(void *user, const ptm_db_row *row) {
+    ptm_capture *capture = ((ptm_nsight_source *)user)->capture;
+    ptm_buffer driver = {0};
+    if (!is_text(row->texts[0], "NvDriverVersion") || !row->texts[1].length ||
+        is_text(row->texts[1], "0"))
+        return PTM_OK;
+    PTM_TRY(ptm_utf8_append_clean(&capture->arena, &driver, row->texts[1]));
+    capture->driver = driver.items;
+    return PTM_OK;
+}
+
 static ptm_status note_extent(void *user, const ptm_db_row *row) {
     ptm_nsight_source *source = user;
     if (row->ints[0] > source->duration && row->ints[0] > 0 && row->ints[0] < INT64_MAX / 2) {
@@ -100,6 +112,7 @@ ptm_status ptm_nsight_read_facts(ptm_nsight_source *source) {
     source->gpus.keys = ptm_dict_of(arena, 2);
     PTM_TRY(READ_TABLE(source, "META_DATA_EXPORT", key, note_export_key));
     PTM_TRY(READ_TABLE(source, "EXPORT_META_DATA", key, note_export_key)); /* until 2024 */
+    PTM_TRY(READ_TABLE(source, "TARGET_INFO_SYSTEM_ENV", key, note_system_key));
     PTM_TRY(READ_TABLE(source, "ANALYSIS_DETAILS", extent, note_extent));
     PTM_TRY(READ_TABLE(source, "TARGET_INFO_GPU", gpu, note_gpu));
     PTM_TRY(READ_TABLE(source, "TARGET_INFO_CUDA_DEVICE", cuda_device, note_cuda_device));

@@ -1,0 +1,195 @@
+/* Says in words what limits a verdict, and what else differs between the runs. */
+#include "compare/job.h"
+
+#include "base/short_names.h"
+#include "model/human.h"
+
+#define NOTE(job, id, ...) note(job, id, ptm_arena_printf((job)->arena, &(job)->text, __VA_ARGS__))
+
+typedef struct noting {
+    const ptm_compare_job *compared;
+    ptm_arena *arena;
+    const char *text;
+} noting;
+
+static ptm_status note(noting *job, const char *id, ptm_status printed) {
+    PTM_TRY(printed);
+    return PTM_ADD_ROW(&job->compared->result->tables[PTM_COMPARE_CAVEATS], ptm_text(id),
+                       ptm_text(job->text));
+}
+
+static const char *fault_of(const ptm_profile *run) {
+    if (ptm_health_worst(&run->health) == PTM_INCOMPLETE)
+        return "is incomplete";
+    if (run->health.counts[PTM_NOTE_MANIFEST_MISMATCH])
+        return "fails its manifest";
+    if (run->whole.work_ns > 0)
+        return NULL;
+    return run->health.counts[PTM_NOTE_NOTHING_SELECTED] ? "has no GPU work that the filters keep"
+                                                         : "has no timed GPU work";
+}
+
+ptm_status ptm_note_unusable(ptm_compare_job *job) {
+    noting own = {job, .arena = job->arena};
+    for (size_t run = 0; run < job->run_count; run++)
+        if (fault_of(&job->profiles[run]))
+            PTM_TRY(NOTE(&own, "unusable", "The %s, %s, %s.", ptm_side_name(ptm_side_of(job, run)),
+                         job->profiles[run].name, fault_of(&job->profiles[run])));
+    return PTM_OK;
+}
+
+static ptm_status describe_loop(noting *job, const ptm_profile *run, const char **out_text) {
+    const ptm_scope *loop = run->loop;
+    if (!loop)
+        return ptm_arena_printf(job->arena, out_text, "%s has none", run->name);
+    const char *marker = loop->marker;
+    bool anchored = loop->rule == PTM_STEPS_BY_ANCHOR;
+    PTM_TRY(ptm_shorten_names(job->arena, &marker, anchored));
+    return ptm_arena_printf(
+        job->arena, out_text, "%s has %s of %s, by the %s '%s'", run->name,
+        ptm_human_count((uint64_t)ptm_step_count(loop)).text,
+        ptm_human(ptm_real(ptm_per_step(loop, loop->duration_ns)), PTM_REAL_NS, false).text,
+        anchored ? "kernel" : "range", marker);
+}
+
+static ptm_status note_two_loops(noting *job, const char *id, const char *opening,
+                                 const ptm_profile *other, const char *closing) {
+    const char *first;
+    const char *second;
+    PTM_TRY(describe_loop(job, job->compared->profiles, &first));
+    PTM_TRY(describe_loop(job, other, &second));
+    return NOTE(job, id, "%s: %s, and %s. %s", opening, first, second, closing);
+}
+
+static ptm_status note_whole_runs(noting *job) {
+    const ptm_compare_job *compared = job->compared;
+    bool any_steps = false;
+    for (size_t run = 0; run < compared->run_count; run++) {
+        any_steps = any_steps || compared->profiles[run].loop;
+        if (compared->profiles[run].totals_only)
+            return NOTE(job, "totals_only",
+                        "%s has no timeline, so totals are compared%s. That is fair only if every "
+                        "run did the same work.",
+                        compared->profiles[run].name,
+                        compared->counts_transfers ? "" : ", without copies");
+    }
+    if (!any_steps || compared->terms.whole_run || compared->likeness == PTM_SAME_STEPS)
+        return NOTE(job, "no_steps",
+                    "%s, so whole runs are compared. That is fair only if every run did the same "
+                    "work.",
+                    compared->terms.whole_run ? "Steps were not asked for"
+                    : any_steps               ? "This work lies outside the steps"
+                                              : "No steps were found");
+    return note_two_loops(
+        job, "different_steps",
+        compared->likeness >= PTM_SPLIT_STEPS ? "The steps are not the same thing"
+                                              : "The steps may not be the same thing",
+        compared->unlike,
+        compared->result->primary.in_doubt
+            ? "Whole runs are compared instead, but they would hide a slowdown if the captures "
+              "were cut to one length. --step names a range that settles it."
+            : "Whole runs are compared instead, which is fair only if they did the same work. "
+              "--step names a range to use as the step.");
+}
+
+/* For steps that were taken as the same. */
+static ptm_status note_structure(noting *job) {
+    const ptm_compare_job *compared = job->compared;
+    const ptm_profile *candidate = &compared->profiles[ptm_first_run(compared, PTM_CANDIDATE)];
+    const ptm_scope *a = compared->profiles->loop;
+    const ptm_scope *b = candidate->loop;
+    double growth = ptm_step_count(b) / ptm_step_count(a);
+    if (strcmp(a->marker, b->marker) != 0 ||
+        (ptm_steps_are_guessed(a) && fmax(growth, 1 / growth) >= 1.5))
+        PTM_TRY(note_two_loops(job, "matched_steps", "The steps are taken to be the same thing",
+                               candidate, "If the loop changed, --step names a range to use."));
+    if (a->processes != b->processes)
+        PTM_TRY(NOTE(job, "different_ranks",
+                     "The loop runs in %zu process%s in the base, and in %zu in the candidate.",
+                     a->processes, a->processes == 1 ? "" : "es", b->processes));
+    for (size_t run = 0; run < compared->run_count; run++)
+        if (compared->profiles[run].loops.count > 1)
+            return NOTE(job, "other_loops",
+                        "%s has processes with different loops. Only the loop with the most GPU "
+                        "time is compared.",
+                        compared->profiles[run].name);
+    return PTM_OK;
+}
+
+/* A median is blind to a slowdown in fewer than half of the steps. */
+static ptm_status note_uneven(noting *job) {
+    const ptm_compare_result *result = job->compared->result;
+    double mean = result->explained_ns[PTM_CANDIDATE] / result->explained_ns[PTM_BASE] - 1;
+    if (!result->explains_duration || result->statistic != PTM_MEDIAN ||
+        result->primary.gate != PTM_GATE_PASS ||
+        mean < fmax(result->primary.change.value, 0) + result->threshold)
+        return PTM_OK;
+    return NOTE(job, "uneven_change",
+                "The mean step changed by %s, more than the median, so a few steps are much "
+                "slower. --statistic p95 or p99 judges those.",
+                ptm_human(ptm_real(mean), PTM_CHANGE, false).text);
+}
+
+static ptm_status note_noise(noting *job) {
+    const ptm_compare_result *result = job->compared->result;
+    if (job->compared->run_count == PTM_SIDES)
+        return NOTE(job, "one_run", "With one run a side, run-to-run noise was not measured%s.",
+                    isnan(result->primary.change.low)
+                        ? ""
+                        : ": the interval covers only the noise between steps");
+    for (size_t side = 0; side < PTM_SIDES; side++) {
+        if (result->run_counts[side] == 1)
+            PTM_TRY(NOTE(job, "borrowed_noise",
+                         "The %s has one run, so its run-to-run noise was not measured, and is "
+                         "taken to be the other side's.",
+                         ptm_side_name(side)));
+        else if (result->primary.sides[side].variance == 0)
+            PTM_TRY(NOTE(job, "identical_runs",
+                         "The %s's runs have exactly the same figure. If they are copies of one "
+                         "run, the interval is too narrow.",
+                         ptm_side_name(side)));
+    }
+    return PTM_OK;
+}
+
+static bool differ(const char *a, const char *b) {
+    return a && b && strcmp(a, b) != 0;
+}
+
+/* Each is said once. Formats word a driver's version in their own ways. */
+static ptm_status note_machines(noting *job) {
+    const ptm_profile *first = job->compared->profiles;
+    const ptm_profile *gpu = NULL;
+    const ptm_profile *driver = NULL;
+    const ptm_profile *format = NULL;
+    for (const ptm_profile *run = first + job->compared->run_count - 1; run > first; run--) {
+        gpu = differ(first->gpu, run->gpu) ? run : gpu;
+        if (differ(first->format, run->format))
+            format = run;
+        else if (differ(first->driver, run->driver))
+            driver = run;
+    }
+    if (gpu)
+        PTM_TRY(NOTE(job, "different_gpu", "The GPUs differ: %s in %s, and %s in %s.", first->gpu,
+                     first->name, gpu->gpu, gpu->name));
+    if (driver)
+        PTM_TRY(NOTE(job, "different_driver", "The drivers differ: %s in %s, and %s in %s.",
+                     first->driver, first->name, driver->driver, driver->name));
+    if (format)
+        PTM_TRY(NOTE(job, "different_format",
+                     "The formats differ (%s and %s), and each profiler has its own overhead.",
+                     first->format, format->format));
+    return PTM_OK;
+}
+
+ptm_status ptm_note_caveats(ptm_compare_job *job) {
+    noting own = {job, .arena = job->arena};
+    PTM_TRY(note_machines(&own));
+    if (job->result->primary.per_step) {
+        PTM_TRY(note_structure(&own));
+        PTM_TRY(note_uneven(&own));
+    } else {
+        PTM_TRY(note_whole_runs(&own));
+    }
+    return note_noise(&own);
+}

@@ -1,0 +1,253 @@
+/* Lines up the runs' phases, kernels and causes of idle time, and says how each changed. Rows are
+ * means, which add up where medians would not. */
+#include "compare/job.h"
+
+#include "base/sort.h"
+
+/* The share of marked rows that may be chance, on average. */
+#define FALSE_DISCOVERY_RATE 0.05
+
+typedef struct entry {
+    ptm_item_kind kind;
+    const char *names[PTM_SIDES]; /* NULL where no run of the side has it */
+    ptm_estimate ns[PTM_SIDES];
+    double calls[PTM_SIDES];
+    double chance;
+    bool significant;
+} entry;
+
+typedef struct explaining {
+    ptm_compare_job *job;
+    ptm_arena scratch;
+    ptm_dict ids;
+    PTM_VEC(entry) entries;
+    PTM_VEC(const ptm_item *) items; /* for each entry, one for each run, or NULL */
+} explaining;
+
+static const ptm_item **item_at(const explaining *own, size_t index, size_t run) {
+    return &own->items.items[index * own->job->run_count + run];
+}
+
+static void link_item(explaining *own, uint32_t index, size_t run, uint32_t item) {
+    const ptm_scope *scope = ptm_judged_scope(own->job, run);
+    const char **name = &own->entries.items[index].names[ptm_side_of(own->job, run)];
+    *item_at(own, index, run) = &scope->items.items[item];
+    *name = *name ? *name : ptm_dict_text(&scope->item_ids, item).bytes;
+}
+
+static ptm_status add_entry(explaining *own, size_t run, uint32_t item) {
+    const ptm_scope *scope = ptm_judged_scope(own->job, run);
+    uint32_t index;
+    PTM_TRY(ptm_dict_add(&own->ids, ptm_dict_ints(&scope->item_ids, item),
+                         ptm_dict_text(&scope->item_ids, item), &index));
+    PTM_TRY(PTM_PUSH(&own->scratch, &own->entries, (entry){.kind = ptm_item_kind_at(scope, item)}));
+    for (size_t i = 0; i < own->job->run_count; i++)
+        PTM_TRY(PTM_PUSH(&own->scratch, &own->items, NULL));
+    link_item(own, index, run, item);
+    return PTM_OK;
+}
+
+/* Numbers the stems of the kernels that are `left`, and gives the rest PTM_NO_ID. */
+static ptm_status number_stems(ptm_dict *stems, const ptm_dict *ids, const bool *left,
+                               uint32_t **out_stems) {
+    PTM_TRY(PTM_ALLOC(stems->arena, *out_stems, ids->count));
+    for (uint32_t i = 0; i < ids->count; i++) {
+        ptm_stem stem = ptm_stem_of(ptm_dict_text(ids, i).bytes);
+        (*out_stems)[i] = PTM_NO_ID;
+        if (left[i] && ptm_dict_ints(ids, i)[0] == PTM_ITEM_KERNEL)
+            PTM_TRY(ptm_dict_add(stems, &(int64_t){(int64_t)(ptm_hash_text(0, stem.tail) >> 1)},
+                                 stem.head, &(*out_stems)[i]));
+    }
+    return PTM_OK;
+}
+
+/* Where as many kernels of one stem went as came, they pair up in the order that they first ran. */
+static ptm_status link_renamed(explaining *own, size_t run, bool *unlinked) {
+    const ptm_dict *ids = &ptm_judged_scope(own->job, run)->item_ids;
+    ptm_dict stems = ptm_dict_of(&own->scratch, 1);
+    bool *absent;
+    uint32_t *old_stems;
+    uint32_t *new_stems;
+    ptm_groups went;
+    ptm_groups came;
+    PTM_TRY(PTM_ALLOC(&own->scratch, absent, own->entries.count));
+    for (size_t i = 0; i < own->entries.count; i++)
+        absent[i] = !*item_at(own, i, run);
+    PTM_TRY(number_stems(&stems, &own->ids, absent, &old_stems));
+    PTM_TRY(number_stems(&stems, ids, unlinked, &new_stems));
+    PTM_TRY(ptm_group_rows(&own->scratch, old_stems, own->ids.count, NULL, stems.count, &went));
+    PTM_TRY(ptm_group_rows(&own->scratch, new_stems, ids->count, NULL, stems.count, &came));
+    for (size_t stem = 0; stem < stems.count; stem++) {
+        size_t count = came.first[stem + 1] - came.first[stem];
+        for (size_t i = 0; count == went.first[stem + 1] - went.first[stem] && i < count; i++) {
+            link_item(own, went.rows[went.first[stem] + i], run, came.rows[came.first[stem] + i]);
+            unlinked[came.rows[came.first[stem] + i]] = false;
+        }
+    }
+    return PTM_OK;
+}
+
+/* What some run did not record is in no row, since it would seem added or removed. */
+static bool is_comparable(const ptm_compare_job *job, ptm_item_kind kind) {
+    for (size_t run = 0; run < job->run_count; run++) {
+        const ptm_profile *profile = &job->profiles[run];
+        if ((kind == PTM_ITEM_PHASE && (profile->totals_only || !profile->has_phases)) ||
+            (kind == PTM_ITEM_IDLE && (profile->totals_only || !profile->tells_idle)))
+            return false;
+    }
+    return kind != PTM_ITEM_TRANSFER || job->counts_transfers;
+}
+
+static ptm_status link_run(explaining *own, size_t run) {
+    const ptm_scope *scope = ptm_judged_scope(own->job, run);
+    bool *unlinked;
+    PTM_TRY(PTM_ALLOC(&own->scratch, unlinked, scope->items.count));
+    for (uint32_t i = 0; i < scope->items.count; i++) {
+        uint32_t index = ptm_dict_find(&own->ids, ptm_dict_ints(&scope->item_ids, i),
+                                       ptm_dict_text(&scope->item_ids, i));
+        if (index != PTM_NO_ID)
+            link_item(own, index, run, i);
+        else
+            unlinked[i] = is_comparable(own->job, ptm_item_kind_at(scope, i));
+    }
+    PTM_TRY(link_renamed(own, run, unlinked));
+    for (uint32_t i = 0; i < scope->items.count; i++)
+        if (unlinked[i])
+            PTM_TRY(add_entry(own, run, i));
+    return PTM_OK;
+}
+
+static ptm_estimate over_stretches(const ptm_scope *scope, const ptm_item *item) {
+    double means[PTM_STRETCHES];
+    size_t count = 0;
+    for (size_t i = 0; i < PTM_STRETCHES; i++)
+        if (scope->weight[i] > 0)
+            means[count++] = item->ns[i] / scope->weight[i];
+    ptm_estimate found = ptm_estimate_mean(means, count);
+    found.figure = ptm_per_step(scope, ptm_sum_stretches(item->ns));
+    return found;
+}
+
+/* `means` has room for the side's runs. */
+static void measure_side(const explaining *own, size_t index, size_t side, double *means) {
+    const ptm_compare_job *job = own->job;
+    static const ptm_item nothing;
+    entry *row = &own->entries.items[index];
+    size_t count = job->result->run_counts[side];
+    for (size_t i = 0; i < count; i++) {
+        size_t run = ptm_first_run(job, side) + i;
+        const ptm_scope *scope = ptm_judged_scope(job, run);
+        const ptm_item *item = *item_at(own, index, run) ? *item_at(own, index, run) : &nothing;
+        row->ns[side] = over_stretches(scope, item);
+        row->calls[side] += (ptm_per_step(scope, item->calls) - row->calls[side]) / (double)(i + 1);
+        means[i] = row->ns[side].figure;
+    }
+    if (!job->result->primary.over_steps)
+        row->ns[side] = ptm_estimate_mean(means, count);
+}
+
+static double change_of(const entry *row) {
+    return row->ns[PTM_CANDIDATE].figure - row->ns[PTM_BASE].figure;
+}
+
+static int compare_chances(const void *shared, uint32_t a, uint32_t b) {
+    const entry *entries = shared;
+    return PTM_COMPARE(fmin(entries[a].chance, 1), fmin(entries[b].chance, 1));
+}
+
+static int compare_changes(const void *shared, uint32_t a, uint32_t b) {
+    const entry *entries = shared;
+    return PTM_COMPARE(fabs(change_of(&entries[b])), fabs(change_of(&entries[a])));
+}
+
+/* Benjamini and Hochberg's procedure, over the rows of all three tables. */
+static ptm_status mark_significant(explaining *own) {
+    entry *entries = own->entries.items;
+    size_t count = own->entries.count;
+    uint32_t *order;
+    PTM_TRY(ptm_identity_order(&own->scratch, count, &order));
+    PTM_TRY(ptm_sort_by(own->scratch.context, order, count, compare_chances, entries));
+    bool survives = false;
+    for (size_t rank = count; rank > 0; rank--) {
+        entry *row = &entries[order[rank - 1]];
+        survives = survives || row->chance <= FALSE_DISCOVERY_RATE * (double)rank / (double)count;
+        row->significant = survives;
+    }
+    return PTM_OK;
+}
+
+static double ratio(double part, double whole) {
+    return whole == 0 ? (double)NAN : part / whole;
+}
+
+static ptm_status add_row(ptm_compare_result *result, const entry *row) {
+    static const struct {
+        const char *name;
+        ptm_compare_table table;
+    } kinds[] = {{"phase", PTM_COMPARE_PHASES},
+                 {"kernel", PTM_COMPARE_KERNELS},
+                 {"pass", PTM_COMPARE_KERNELS},
+                 {"transfer", PTM_COMPARE_KERNELS},
+                 {"idle", PTM_COMPARE_IDLE}};
+    const char *old = row->names[PTM_BASE];
+    const char *name = row->names[PTM_CANDIDATE] ? row->names[PTM_CANDIDATE] : old;
+    const double *calls = row->calls;
+    double base = row->ns[PTM_BASE].figure;
+    double change = change_of(row);
+    double more_calls =
+        calls[PTM_BASE] > 0 ? (calls[PTM_CANDIDATE] / calls[PTM_BASE] - 1) * base : change;
+    return PTM_ADD_ROW(&result->tables[kinds[row->kind].table], ptm_text(name),
+                       ptm_text(old && strcmp(old, name) != 0 ? old : NULL),
+                       ptm_text(kinds[row->kind].name),
+                       ptm_text(!old                        ? "added"
+                                : row->names[PTM_CANDIDATE] ? "kept"
+                                                            : "removed"),
+                       ptm_real(base), ptm_real(row->ns[PTM_CANDIDATE].figure), ptm_real(change),
+                       ptm_real(ratio(change, base)),
+                       ptm_real(ratio(change, result->explained_ns[PTM_CANDIDATE] -
+                                                  result->explained_ns[PTM_BASE])),
+                       ptm_real(calls[PTM_BASE]), ptm_real(calls[PTM_CANDIDATE]),
+                       ptm_real(more_calls), ptm_real(change - more_calls), ptm_real(row->chance),
+                       ptm_int(isnan(row->chance) ? PTM_NONE : row->significant));
+}
+
+static void measure_whole(const ptm_compare_job *job, size_t side, double *means) {
+    ptm_compare_result *result = job->result;
+    for (size_t i = 0; i < result->run_counts[side]; i++) {
+        const ptm_scope *scope = ptm_judged_scope(job, ptm_first_run(job, side) + i);
+        means[i] =
+            ptm_per_step(scope, result->explains_duration ? scope->duration_ns : scope->work_ns);
+    }
+    result->explained_ns[side] = ptm_estimate_mean(means, result->run_counts[side]).figure;
+}
+
+static ptm_status explain(explaining *own) {
+    ptm_compare_job *job = own->job;
+    double *means;
+    uint32_t *order;
+    PTM_TRY(PTM_ALLOC(&own->scratch, means, job->run_count));
+    for (size_t run = 0; run < job->run_count; run++)
+        PTM_TRY(link_run(own, run));
+    for (size_t side = 0; side < PTM_SIDES; side++) {
+        measure_whole(job, side, means);
+        for (size_t i = 0; i < own->entries.count; i++)
+            measure_side(own, i, side, means);
+    }
+    for (entry *row = own->entries.items; row < own->entries.items + own->entries.count; row++)
+        row->chance = ptm_chance_of_difference(row->ns[PTM_BASE], row->ns[PTM_CANDIDATE]);
+    PTM_TRY(mark_significant(own));
+    PTM_TRY(ptm_identity_order(&own->scratch, own->entries.count, &order));
+    PTM_TRY(ptm_sort_by(own->scratch.context, order, own->entries.count, compare_changes,
+                        own->entries.items));
+    for (size_t i = 0; i < own->entries.count; i++)
+        PTM_TRY(add_row(job->result, &own->entries.items[order[i]]));
+    return PTM_OK;
+}
+
+ptm_status ptm_explain_change(ptm_compare_job *job) {
+    explaining own = {job, .scratch = ptm_arena_of(job->arena->context)};
+    own.ids = ptm_dict_of(&own.scratch, 1);
+    ptm_status status = explain(&own);
+    ptm_arena_release(&own.scratch);
+    return status;
+}

@@ -1,0 +1,90 @@
+#include "compare/result.h"
+
+static const ptm_column runs[] = {
+    {"side", PTM_LABEL, .help = "base or candidate"},
+    {"run", PTM_NAME, .help = "its path as given"},
+    {"figure_ns", PTM_REAL_NS, .help = "the metric in this run"},
+    {"steps", PTM_COUNT, .help = "the steps that the figure rests on"},
+    {"rule", PTM_LABEL, .help = "what found its steps"},
+    {"marker", PTM_SYMBOL, .help = "the phase or kernel that marks them"},
+    {"gpu", PTM_NAME, .help = "its devices' model"},
+    {"driver", PTM_NAME, .help = "the driver's version"},
+    {"health", PTM_LABEL, .help = "ok, warning or incomplete"},
+};
+
+static const ptm_column budgets[] = {
+    {"budget", PTM_NAME, .help = "as given"},
+    {"phase", PTM_NAME, .help = "a phase that it matches"},
+    {"per", PTM_LABEL, .help = "step, or run for a phase's total"},
+    {"base_ns", PTM_REAL_NS, .help = "its GPU time, inner phases included"},
+    {"candidate_ns", PTM_REAL_NS, .help = "the same in the candidate"},
+    {"change", PTM_CHANGE, .help = "candidate_ns over base_ns, minus 1"},
+    {"low", PTM_CHANGE, .help = "the start of its 95% interval"},
+    {"high", PTM_CHANGE, .help = "the end of it"},
+    {"gate", PTM_LABEL, .help = "pass, fail or undecided"},
+};
+
+static const ptm_column changes[] = {
+    {"name", PTM_SYMBOL, .help = "the phase, kernel or cause"},
+    {"base_name", PTM_SYMBOL, .help = "its name in the base, where that has another suffix"},
+    {"kind", PTM_LABEL, .help = "phase, kernel, pass, transfer or idle"},
+    {"status", PTM_LABEL, .help = "kept, added or removed"},
+    {"base_ns", PTM_REAL_NS, .help = "its time on one device, in a mean step or else in the run"},
+    {"candidate_ns", PTM_REAL_NS, .help = "the same in the candidate"},
+    {"change_ns", PTM_CHANGE_NS, .help = "their difference"},
+    {"change", PTM_CHANGE, .help = "change_ns over base_ns"},
+    {"share", PTM_SHARE, .help = "change_ns over the whole change"},
+    {"base_calls", PTM_REAL_COUNT, .help = "the GPU operations, or gaps, that base_ns is of"},
+    {"candidate_calls", PTM_REAL_COUNT, .help = "the same in the candidate"},
+    {"more_calls_ns", PTM_CHANGE_NS, .help = "the part of change_ns that the count explains"},
+    {"slower_calls_ns", PTM_CHANGE_NS, .help = "the rest of it"},
+    {"p_value", PTM_SHARE, .help = "of this row alone"},
+    {"significant", PTM_ID, .help = "1 where it survives the correction for many comparisons"},
+};
+
+static const ptm_column caveats[] = {
+    {"id", PTM_LABEL, .help = "a name for this kind of caveat, which never changes"},
+    {"message", PTM_PROSE, .help = "what it means for the verdict"},
+};
+
+static const struct {
+    const char *name;
+    ptm_schema schema;
+} tables[PTM_COMPARE_TABLES] = {
+    {"runs", {runs, PTM_COUNT_OF(runs)}},         {"budgets", {budgets, PTM_COUNT_OF(budgets)}},
+    {"phases", {changes, PTM_COUNT_OF(changes)}}, {"kernels", {changes, PTM_COUNT_OF(changes)}},
+    {"idle", {changes, PTM_COUNT_OF(changes)}},   {"caveats", {caveats, PTM_COUNT_OF(caveats)}},
+};
+
+void ptm_compare_result_init(ptm_compare_result *result, ptm_context *context) {
+    *result = (ptm_compare_result){
+        ptm_arena_of(context),
+        .primary = {.sides = {{.figure = NAN}, {.figure = NAN}},
+                    .change = {NAN, NAN, NAN},
+                    .verdict = PTM_VERDICT_UNUSABLE,
+                    .gate = PTM_GATE_UNUSABLE},
+        .more_needed = PTM_NONE,
+        .gate = PTM_GATE_UNUSABLE,
+        .explained_ns = {NAN, NAN},
+    };
+    for (size_t i = 0; i < PTM_COMPARE_TABLES; i++)
+        result->tables[i] = ptm_rows_of(context, tables[i].schema);
+}
+
+void ptm_compare_result_release(ptm_compare_result *result) {
+    for (size_t i = 0; i < PTM_COMPARE_TABLES; i++)
+        ptm_rows_clear(&result->tables[i]);
+    ptm_arena_release(&result->arena);
+}
+
+const char *ptm_compare_table_name(ptm_compare_table table) {
+    return tables[table].name;
+}
+
+const char *ptm_side_name(size_t side) {
+    return side == PTM_BASE ? "base" : "candidate";
+}
+
+const char *ptm_measure_unit(const ptm_measure *measure) {
+    return measure->over_steps ? "steps" : "runs";
+}

@@ -1,0 +1,262 @@
+/* The verdict first, then what it rests on, then the budgets, then what explains it. */
+#include "write/comparison.h"
+
+#include "base/short_names.h"
+#include "model/human.h"
+#include "write/display.h"
+#include "write/verdict.h"
+
+enum { LABEL_WIDTH = 11, USUAL_ROWS = 6 };
+
+/* Unasked, a list ends at the rows that moved by less than this share of the whole. */
+#define LEAST_SHOWN 0.001
+
+static ptm_wording wording_of(const ptm_page *page) {
+    return (ptm_wording){page->arena, page->unicode};
+}
+
+static ptm_status say(const ptm_page *page, const char *label, ptm_ink ink, const char *text) {
+    PTM_TRY(ptm_page_escape(page, text, &text));
+    ptm_page_paragraph(page, label, ink, *label ? PTM_MAX(strlen(label) + 1, LABEL_WIDTH) : 0,
+                       text);
+    return PTM_OK;
+}
+
+static ptm_status write_verdict(const ptm_page *page, const ptm_compare_result *result) {
+    static const ptm_ink inks[] = {PTM_RED, PTM_RED, PTM_GREEN, PTM_GREEN, PTM_YELLOW};
+    const char *verdict = ptm_verdict_name(result->primary.verdict);
+    const char *text;
+    const char *remedy;
+    PTM_TRY(ptm_word_change(wording_of(page), result, &text));
+    PTM_TRY(ptm_word_remedy(wording_of(page), result, &remedy));
+    if (remedy)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s %s", text, remedy));
+    if (result->gate != result->primary.gate)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s A budget %s.", text,
+                                 result->gate == PTM_GATE_FAIL ? "is exceeded" : "is undecided"));
+    if (page->markdown) {
+        ptm_write(page->output, "### GPU time: ");
+        ptm_page_paragraph(page, "", PTM_PLAIN, 0, verdict);
+        return say(page, "", PTM_PLAIN, text);
+    }
+    PTM_TRY(ptm_arena_printf(page->arena, &verdict, "%s:", verdict));
+    return say(page, verdict, inks[result->primary.verdict], text);
+}
+
+static ptm_status write_side(const ptm_page *page, const ptm_compare_result *result, size_t side) {
+    const ptm_rows *runs = &result->tables[PTM_COMPARE_RUNS];
+    size_t first = side == PTM_BASE ? 0 : result->run_counts[PTM_BASE];
+    size_t count = result->run_counts[side];
+    const char *text = ptm_cell_named(runs, first, "run").text;
+    size_t steps = 0;
+    double least = NAN;
+    double most = NAN;
+    for (size_t run = first; run < first + count; run++) {
+        steps += result->runs[run].step_count;
+        least = fmin(least, ptm_cell_named(runs, run, "figure_ns").real);
+        most = fmax(most, ptm_cell_named(runs, run, "figure_ns").real);
+    }
+    if (count > 1)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%zu runs (%s and %zu more)", count, text,
+                                 count - 1));
+    if (count > 1 && !isnan(least))
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s, from %s to %s", text,
+                                 ptm_human(ptm_real(least), PTM_REAL_NS, page->unicode).text,
+                                 ptm_human(ptm_real(most), PTM_REAL_NS, page->unicode).text));
+    if (steps)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s, %s step%s%s", text,
+                                 ptm_human_count(steps).text, steps == 1 ? "" : "s",
+                                 count > 1 ? " in all" : ""));
+    return say(page, side == PTM_BASE ? "Base" : "Candidate", PTM_BOLD, text);
+}
+
+static ptm_status write_grounds(const ptm_page *page, const ptm_compare_result *result) {
+    const ptm_rows *caveats = &result->tables[PTM_COMPARE_CAVEATS];
+    bool usable = result->primary.verdict != PTM_VERDICT_UNUSABLE;
+    const char *rule;
+    ptm_page_separate(page);
+    PTM_TRY(write_side(page, result, PTM_BASE));
+    PTM_TRY(write_side(page, result, PTM_CANDIDATE));
+    if (result->primary.per_step) {
+        PTM_TRY(ptm_describe_step_rule(page->arena, &result->tables[PTM_COMPARE_RUNS], &rule));
+        PTM_TRY(say(page, "Steps", PTM_BOLD, rule));
+    }
+    for (size_t row = 0; row < caveats->count; row++)
+        PTM_TRY(say(page, usable ? "Note" : "Why", usable ? PTM_YELLOW : PTM_RED,
+                    ptm_cell_named(caveats, row, "message").text));
+    return ptm_page_notes(page, &result->health, false);
+}
+
+static ptm_status write_budgets(const ptm_page *page, const ptm_rows *budgets) {
+    if (budgets->count)
+        ptm_page_separate(page);
+    for (size_t row = 0; row < budgets->count; row++) {
+        const char *gate = ptm_cell_named(budgets, row, "gate").text;
+        bool passes = strcmp(gate, ptm_gate_name(PTM_GATE_PASS)) == 0;
+        bool fails = strcmp(gate, ptm_gate_name(PTM_GATE_FAIL)) == 0;
+        const char *text;
+        PTM_TRY(ptm_word_budget(wording_of(page), budgets, row, &text));
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "budget %s: %s.",
+                                 ptm_cell_named(budgets, row, "budget").text, text));
+        PTM_TRY(passes  ? say(page, "Within", PTM_GREEN, text)
+                : fails ? say(page, "Over", PTM_RED, text)
+                        : say(page, "Undecided", PTM_YELLOW, text));
+    }
+    return PTM_OK;
+}
+
+static bool says(const ptm_rows *rows, size_t row, const char *column, const char *text) {
+    return strcmp(ptm_cell_named(rows, row, column).text, text) == 0;
+}
+
+/* A star for a significant row, and then what became of it. */
+static ptm_status add_marks(ptm_grid *grid, const ptm_rows *rows) {
+    ptm_grid_column *marks;
+    PTM_TRY(ptm_grid_add(grid, (ptm_grid_column){"", .fit = PTM_FIT_LEFT}, &marks));
+    for (size_t row = 0; row < grid->row_count; row++) {
+        const char *words = ptm_cell_named(rows, row, "base_name").text ? "renamed"
+                            : says(rows, row, "status", "kept")
+                                ? ""
+                                : ptm_cell_named(rows, row, "status").text;
+        bool starred = ptm_cell_named(rows, row, "significant").integer == 1;
+        PTM_TRY(ptm_arena_printf(grid->page->arena, &words, "%s%s%s", starred ? "*" : "",
+                                 starred && *words ? " " : "", words));
+        PTM_TRY(ptm_page_escape(grid->page, words, &marks->cells[row]));
+    }
+    return PTM_OK;
+}
+
+static size_t rows_to_show(const ptm_compare_result *result, const ptm_rows *rows, size_t limit) {
+    size_t count = 0;
+    if (limit)
+        return PTM_MIN(rows->count, limit);
+    while (count < PTM_MIN(rows->count, (size_t)USUAL_ROWS) &&
+           fabs(ptm_cell_named(rows, count, "change_ns").real) >=
+               LEAST_SHOWN * result->explained_ns[PTM_BASE])
+        count++;
+    return count;
+}
+
+static bool calls_changed(const ptm_rows *rows, size_t count) {
+    for (size_t row = 0; row < count; row++)
+        if (fabs(ptm_cell_named(rows, row, "more_calls_ns").real) >= 0.5)
+            return true;
+    return false;
+}
+
+static ptm_status write_list(const ptm_page *page, const ptm_compare_result *result,
+                             ptm_compare_table table, size_t count) {
+    static const char *const titles[] = {[PTM_COMPARE_PHASES] = "Phases, own time",
+                                         [PTM_COMPARE_KERNELS] = "Kernels",
+                                         [PTM_COMPARE_IDLE] = "Idle time"};
+    const ptm_rows *rows = &result->tables[table];
+    const char *title = titles[table];
+    if (count < rows->count)
+        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s (%zu of %s)", title, count,
+                                 ptm_human_count(rows->count).text));
+    /* Shares of next to no change are huge, and mean nothing. */
+    bool shares = fabs(result->explained_ns[PTM_CANDIDATE] / result->explained_ns[PTM_BASE] - 1) >=
+                  result->threshold;
+    bool splits = table != PTM_COMPARE_IDLE && calls_changed(rows, count);
+    const struct {
+        ptm_shown_column column;
+        bool shown;
+    } columns[] = {{{"name", title, 0}, true},
+                   {{"base_ns", "base", 1}, true},
+                   {{"candidate_ns", "candidate", 1}, true},
+                   {{"change_ns", "change", 0}, true},
+                   {{"change", "%", 3}, true},
+                   {{"base_calls", "calls", 4}, table != PTM_COMPARE_IDLE},
+                   {{"candidate_calls", "now", 4}, splits},
+                   {{"more_calls_ns", "more calls", 2}, splits},
+                   {{"slower_calls_ns", "slower calls", 2}, splits},
+                   {{"share", "share", 1}, shares}};
+    ptm_grid grid = {page, .row_count = count};
+    for (size_t i = 0; i < PTM_COUNT_OF(columns); i++) {
+        if (columns[i].shown)
+            PTM_TRY(ptm_display_column(&grid, rows, columns[i].column));
+        if (strcmp(columns[i].column.name, "change") == 0)
+            PTM_TRY(add_marks(&grid, rows));
+    }
+    ptm_page_separate(page);
+    ptm_grid_write(&grid);
+    return PTM_OK;
+}
+
+static ptm_status write_kernels_that(const ptm_page *page, const ptm_rows *kernels,
+                                     const char *status, const char *label) {
+    enum { MOST_NAMED = 3 };
+    const char *names[MOST_NAMED];
+    const char *text = "";
+    size_t count = 0;
+    for (size_t row = 0; row < kernels->count; row++)
+        if (says(kernels, row, "status", status) && count++ < MOST_NAMED)
+            names[count - 1] = ptm_cell_named(kernels, row, "name").text;
+    size_t named = PTM_MIN(count, (size_t)MOST_NAMED);
+    PTM_TRY(ptm_shorten_names(page->arena, names, named));
+    for (size_t i = 0; i < named; i++)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s%s%s", text, i ? ", " : "", names[i]));
+    if (count > named)
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s and %zu more", text, count - named));
+    return count ? say(page, label, PTM_BOLD, text) : PTM_OK;
+}
+
+/* A timed pass is both a phase and work, and is listed once. */
+static bool repeats_phases(const ptm_compare_result *result) {
+    const ptm_rows *kernels = &result->tables[PTM_COMPARE_KERNELS];
+    for (size_t row = 0; row < kernels->count; row++)
+        if (!says(kernels, row, "kind", "pass"))
+            return false;
+    return result->tables[PTM_COMPARE_PHASES].count > 0;
+}
+
+static ptm_status write_legend(const ptm_page *page, const ptm_compare_result *result,
+                               bool starred) {
+    const double *whole = result->explained_ns;
+    bool per_step = result->primary.per_step;
+    const char *text;
+    PTM_TRY(ptm_arena_printf(
+        page->arena, &text, "Rows are %s, %s changed by %s.%s",
+        per_step                    ? "for one device in a mean step"
+        : result->explains_duration ? "for one device over the run"
+                                    : "over the run",
+        !result->explains_duration ? "whose GPU work"
+        : per_step                 ? "which"
+                                   : "whose span",
+        ptm_human(ptm_real(whole[PTM_CANDIDATE] - whole[PTM_BASE]), PTM_CHANGE_NS, page->unicode)
+            .text,
+        starred ? " * is beyond the noise, allowing for the number of rows." : ""));
+    return say(page, "", PTM_DIM, text);
+}
+
+static ptm_status write_explanation(const ptm_page *page, const ptm_compare_result *result,
+                                    size_t limit) {
+    const ptm_rows *kernels = &result->tables[PTM_COMPARE_KERNELS];
+    bool listed = false;
+    bool starred = false;
+    for (ptm_compare_table table = PTM_COMPARE_PHASES; table <= PTM_COMPARE_IDLE; table++) {
+        const ptm_rows *rows = &result->tables[table];
+        size_t count = rows_to_show(result, rows, limit);
+        if (count == 0 || (rows == kernels && repeats_phases(result)))
+            continue;
+        PTM_TRY(write_list(page, result, table, count));
+        listed = true;
+        for (size_t row = 0; row < count; row++)
+            starred = starred || ptm_cell_named(rows, row, "significant").integer == 1;
+    }
+    ptm_page_separate(page);
+    PTM_TRY(write_kernels_that(page, kernels, "added", "Added"));
+    PTM_TRY(write_kernels_that(page, kernels, "removed", "Removed"));
+    return listed ? write_legend(page, result, starred)
+                  : say(page, "", PTM_DIM, "No phase or kernel moved by 0.1% of the whole.");
+}
+
+ptm_status ptm_write_comparison(const ptm_page *page, const ptm_compare_result *result,
+                                size_t limit) {
+    PTM_TRY(write_verdict(page, result));
+    PTM_TRY(write_grounds(page, result));
+    if (result->primary.verdict == PTM_VERDICT_UNUSABLE)
+        return PTM_OK;
+    PTM_TRY(write_budgets(page, &result->tables[PTM_COMPARE_BUDGETS]));
+    return write_explanation(page, result, limit);
+}

@@ -1,0 +1,23 @@
+/* A comparison's formats. `limit` cuts the lists of phases, kernels and idle time. */
+#ifndef PTM_WRITE_COMPARISON_H
+#define PTM_WRITE_COMPARISON_H
+
+#include "compare/result.h"
+#include "write/page.h"
+
+/* For a terminal, or as Markdown. A limit of 0 gives what suits one screen. */
+ptm_status ptm_write_comparison(const ptm_page *page, const ptm_compare_result *result,
+                                size_t limit);
+
+ptm_status ptm_write_comparison_json(ptm_output *output, ptm_arena *arena,
+                                     const ptm_compare_result *result, size_t limit);
+
+/* One sheet, whose first row is the verdict. */
+ptm_status ptm_write_comparison_csv(ptm_output *output, ptm_arena *arena,
+                                    const ptm_compare_result *result, size_t limit);
+
+/* A test case for the primary figure, and one for each row of the budgets. */
+ptm_status ptm_write_comparison_junit(ptm_output *output, ptm_arena *arena,
+                                      const ptm_compare_result *result);
+
+#endif
