@@ -205,6 +205,15 @@ static void list_fields(ptm_sheet *sheet) {
     }
 }
 
+static bool is_skipped(const ptm_sheet *sheet, const ptm_sheet_field *field, const ptm_str *cells) {
+    if (!(field->flags & PTM_SHEET_OF_NAMED) || ptm_trim(cells[field->column]).length)
+        return false;
+    for (size_t i = 0; i < sheet->field_count; i++)
+        if (sheet->fields[i].kind == PTM_SHEET_NAME && cells[sheet->fields[i].column].length)
+            return false;
+    return true;
+}
+
 ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line) {
     if (sheet->key_count + sheet->series_count == 0)
         list_fields(sheet);
@@ -214,8 +223,11 @@ ptm_status ptm_sheet_add(ptm_sheet *sheet, const ptm_str *cells, uint64_t line) 
         size_t i = sheet->series_fields[next];
         const ptm_sheet_field *field = &sheet->fields[i];
         ptm_sheet_value value;
-        if (field->scale || !parse_digits(cells[field->column], &value.integer))
+        if (field->scale || !parse_digits(cells[field->column], &value.integer)) {
+            if (is_skipped(sheet, field, cells))
+                return PTM_OK;
             PTM_TRY(parse(sheet, field, cells[field->column], line, &value));
+        }
         sheet->series[i][sheet->count] = value.integer;
     }
     PTM_TRY(find_type(sheet, cells, line, &sheet->type[sheet->count]));

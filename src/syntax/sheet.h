@@ -22,8 +22,9 @@ typedef enum ptm_sheet_kind {
 enum {
     PTM_SHEET_REQUIRED = 1,
     PTM_SHEET_SIGNED = 2,
-    PTM_SHEET_WHOLE = 4, /* it is written with no fraction, which shows how digits are grouped */
-    PTM_SHEET_STAMP = 8  /* one too large, as all ones is, marks an absent time */
+    PTM_SHEET_WHOLE = 4,    /* it is written with no fraction, which shows how digits are grouped */
+    PTM_SHEET_STAMP = 8,    /* one too large, as all ones is, marks an absent time */
+    PTM_SHEET_OF_NAMED = 16 /* a row that has neither this series nor a name is skipped */
 };
 
 typedef struct ptm_sheet_field {

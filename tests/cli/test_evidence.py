@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from command import document, pick, run
+from command import document, pick, run, show
 from evidence_builder import (
     GPU_TRACE,
     IDS,
@@ -254,6 +254,15 @@ def test_each_fault_alone_makes_the_correlation_incomplete(
     assert (correlation["complete"], correlation["ledger"][key]) == (False, value)
     assert reason in correlation["reason"]
     assert ";" not in correlation["reason"]
+
+
+def test_the_row_that_nsys_2024_gives_to_work_in_no_range_is_no_range(tmp_path):
+    unowned = ("", 900, 40, "", "", "", 100, 100, 8, "", 0, "", "", "")
+    path = projection(tmp_path, unowned, "a")
+    assert evidence(tmp_path, "--label", "a")["correlation"]["complete"]
+    assert pick(show("ranges", path), "name") == ["a"]
+    projection(tmp_path, ("named", *unowned[1:]))
+    assert "line 2, column 4" in evidence(tmp_path)["diagnostics"][0]
 
 
 def test_a_projection_that_is_cut_short_is_incomplete(tmp_path):

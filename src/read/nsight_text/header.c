@@ -250,6 +250,9 @@ ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
     out_report->kind = kind_of(&state);
     out_report->twin = state.named.twin;
     out_report->twin |= has(&state, PTM_REPORT_GRID) && out_report->kind == PTM_REPORT_KERNEL_SUM;
+    /* nsys 2024.1 adds a row for the work that no range owns. */
+    if (out_report->kind == PTM_REPORT_PROJECTION_TRACE)
+        out_report->rows.fields[PTM_REPORT_START].flags |= PTM_SHEET_OF_NAMED;
     for (size_t i = 0; out_report->kind != PTM_REPORT_NONE && i < PTM_REPORT_FIELD_COUNT; i++) {
         ptm_sheet_field *field = &out_report->rows.fields[i];
         if (field->kind != PTM_SHEET_ABSENT)
