@@ -15,13 +15,14 @@ enum {
 };
 
 /* These come first among a command's own options. */
+/* clang-format off */
 #define PTM_CONTRACT_OPTIONS                                                                       \
     {"--label", 0, "LABEL", "a range that must have GPU work; may be repeated"},                   \
-        {"--cpu-only", 0, "LABEL", "a range that must have none; may be repeated"},                \
-        {"--run-id", 0, "ID", "the run that the files come from"},                                 \
-        {"--correlation-id", 0, "ID", "the part of that run that was captured"}, {                 \
-        "--trace", 0, "FILE", "take the labels and both ids from a candle-graph trace"             \
-    }
+    {"--cpu-only", 0, "LABEL", "a range that must have none; may be repeated"},                    \
+    {"--run-id", 0, "ID", "the run that the files come from"},                                     \
+    {"--correlation-id", 0, "ID", "the part of that run that was captured"},                       \
+    {"--trace", 0, "FILE", "take the labels and both ids from a candle-graph trace"}
+/* clang-format on */
 
 /* Gives a settled contract, and adds the caveats of a trace. All own options must be UTF-8. */
 ptm_status ptm_contract_option(ptm_invocation *call, ptm_contract *out_contract,
