@@ -15,7 +15,7 @@ enum {
 typedef struct source_row {
     const char *producer;
     int64_t origin;
-    bool only_chosen_work, raw_ticks;
+    bool only_chosen_work, is_live;
 } source_row;
 
 typedef struct sample_row {
@@ -84,7 +84,7 @@ static const layout layouts[TABLE_COUNT] = {
     {"strings", sizeof(char *), {{"text", PTM_FIELD_TEXT, 0, false}}},
     {"source", sizeof(source_row), {
         FIELD(source_row, TEXT, producer), FIELD(source_row, INT, origin),
-        FIELD(source_row, FLAG, only_chosen_work), FIELD(source_row, FLAG, raw_ticks)}},
+        FIELD(source_row, FLAG, only_chosen_work), FIELD(source_row, FLAG, is_live)}},
     {"processes", sizeof(int64_t), {{"number", PTM_FIELD_INT, 0, false}}},
     {"devices", sizeof(ptm_journal_device), {
         FIELD(ptm_journal_device, INT, number), FIELD(ptm_journal_device, INT, name)}},

@@ -1,11 +1,13 @@
 #include "model/stored.h"
 
+/* Each in the order of its enum. */
 static const char *const work_kinds[] = {"kernel", "copy", "fill", "graph", "pass", NULL};
 static const char *const call_kinds[] = {
     "other",         "launch",      "copy", "fill",     "sync", "memory",
     "begin_capture", "end_capture", "os",   "overhead", NULL};
 static const char *const wait_kinds[] = {"unknown", "event",  "queue_on_event",
                                          "queue",   "device", NULL};
+static const char *const clock_units[] = {"ns", "ticks", NULL};
 static const char *const metric_kinds[] = {"level", "delta", "cumulative", "state", NULL};
 
 /* clang-format off */
@@ -19,7 +21,8 @@ static const char *const metric_kinds[] = {"level", "delta", "cumulative", "stat
 #define ALWAYS(member, table) REFERENCE(member, table, true)
 /* The host's clock is not stored, so the model's ids already count from 1. */
 #define CLOCK {"clock", PTM_FIELD_U32, offsetof(ROW, clock), PTM_STORED_CLOCKS, false, NULL}
-#define KIND(names) {"kind", PTM_FIELD_TEXT, offsetof(ROW, kind), .kinds = (names)}
+#define CHOICE(member, names) {#member, PTM_FIELD_TEXT, offsetof(ROW, member), .kinds = (names)}
+#define KIND(names) CHOICE(kind, names)
 #define FIELDS(name, ...) static const ptm_stored_field name[] = {__VA_ARGS__, {0}}
 
 FIELDS(strings, {"text", PTM_FIELD_TEXT, .offset = 0});
@@ -28,7 +31,7 @@ FIELDS(end, {"failure", PTM_FIELD_TEXT, .offset = 0});
 #define ROW ptm_stored_source
 FIELDS(source, VALUE(TEXT, name), VALUE(TEXT, format), VALUE(TEXT, producer), VALUE(INT, origin),
        VALUE(INT, rank), VALUE(INT, world_size), VALUE(FLAG, totals_only),
-       VALUE(FLAG, only_chosen_work), VALUE(FLAG, raw_ticks));
+       VALUE(FLAG, only_chosen_work), VALUE(FLAG, is_live));
 #undef ROW
 
 #define ROW ptm_process
@@ -41,6 +44,7 @@ FIELDS(devices, VALUE(INT, number), MAYBE(name, STRINGS));
 
 #define ROW ptm_clock
 FIELDS(clocks, ALWAYS(device, DEVICES), AS("period", REAL, nominal_ns_per_tick),
+       CHOICE(unit, clock_units),
        VALUE(INT, sample_count), VALUE(INT, work_count), VALUE(INT, first_tick),
        VALUE(INT, last_tick), VALUE(FLAG, has_other_host));
 #undef ROW

@@ -74,7 +74,7 @@ typedef struct ptm_stored_source {
     const char *name, *format, *producer;
     int64_t origin, rank, world_size;
     bool totals_only, only_chosen_work;
-    bool raw_ticks; /* times on a device's clock are not yet placed on the host's */
+    bool is_live; /* a running program wrote it: ticks are raw, and definitions may repeat */
 } ptm_stored_source;
 
 typedef struct ptm_stored_sample {

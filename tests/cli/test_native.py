@@ -65,6 +65,20 @@ def test_a_file_made_from_the_page_reads_from_a_pipe_too(write):
     assert pick(show("work", "-", stdin=gzip.compress(path.read_bytes())), *columns) == expected
 
 
+@pytest.mark.parametrize(("is_live", "counts"), [(1, [3]), (0, [2, 1])])
+def test_only_a_live_file_repeats_its_definitions(write, is_live, counts):
+    path = write(
+        TRACKS,
+        block("source", origin=[1000], is_live=[is_live]),
+        block("queues", device=[1], stream=[3]),
+        block("work_types", kind=["kernel"], name=[1], queue=[2]),
+        WORK,
+        block("work", type=[2], start=[2000], duration=[1]),
+        END,
+    )
+    assert pick(show("queues", path), "count") == counts
+
+
 def test_what_a_later_version_adds_is_skipped_or_kept_in_sight(write):
     path = write(
         TRACKS,
@@ -102,7 +116,7 @@ def test_a_failed_session_says_why(write):
 
 def test_a_clock_with_no_samples_gives_durations_and_says_so(write):
     path = write(
-        block("source", origin=[1000], raw_ticks=[1]),
+        block("source", origin=[1000], is_live=[1]),
         block("strings", text=["main"]),
         block("processes", number=[7]),
         block("devices", number=[0]),

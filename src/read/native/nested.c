@@ -23,7 +23,7 @@ static bool has_keys(const ptm_native_file *file) {
 }
 
 static bool has_raw_ticks(const ptm_native_source *source) {
-    return source->raw_ticks && source->capture->clocks.count > 1;
+    return source->is_live && source->capture->clocks.count > 1;
 }
 
 bool ptm_native_is_nested(const ptm_native_source *source) {

@@ -67,6 +67,17 @@ static ptm_status check_blocks(const ptm_native_file *file, ptm_health *health) 
     return PTM_OK;
 }
 
+/* Their events were placed before they were stored, so the fit only describes them. */
+static ptm_status refit_clocks(ptm_capture *capture) {
+    for (size_t i = 1; i < capture->clocks.count; i++) {
+        ptm_clock *clock = &capture->clocks.items[i];
+        ptm_clock_unit unit = clock->unit;
+        PTM_TRY(ptm_fit_clock(&capture->arena, clock));
+        clock->unit = unit;
+    }
+    return PTM_OK;
+}
+
 static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
     ptm_native_source *source;
     PTM_TRY(PTM_ALLOC(&capture->arena, source, 1));
@@ -76,9 +87,7 @@ static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
     PTM_TRY(check_blocks(&source->file, &capture->health));
     for (ptm_stored_id table = PTM_STORED_STRINGS; table <= PTM_STORED_END; table++)
         PTM_TRY(ptm_native_read_table(source, table));
-    for (size_t i = 1; !source->raw_ticks && i < capture->clocks.count; i++)
-        PTM_TRY(ptm_fit_clock(&capture->arena, &capture->clocks.items[i]));
-    return PTM_OK;
+    return source->is_live ? PTM_OK : refit_clocks(capture);
 }
 
 static bool recognises(const ptm_input *input) {

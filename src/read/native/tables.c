@@ -27,12 +27,12 @@ static ptm_status take_source(ptm_native_source *source, const ptm_stored_source
     capture->world_size = row->world_size;
     capture->totals_only = row->totals_only;
     capture->times_only_chosen_work = row->only_chosen_work;
-    source->raw_ticks = row->raw_ticks;
+    source->is_live = row->is_live;
     PTM_TRY(keep_text(capture, row->format, &capture->format));
     return keep_text(capture, row->producer, &capture->producer);
 }
 
-static ptm_status take_device(ptm_capture *capture, const ptm_device *row, uint32_t *out_id) {
+static ptm_status unite_device(ptm_capture *capture, const ptm_device *row, uint32_t *out_id) {
     PTM_TRY(ptm_capture_device(capture, row->number, out_id));
     ptm_device *device = &capture->devices.items[*out_id];
     uint32_t name = row->name == PTM_NO_ID ? device->name : row->name;
@@ -41,7 +41,7 @@ static ptm_status take_device(ptm_capture *capture, const ptm_device *row, uint3
     return PTM_OK;
 }
 
-static ptm_status take_thread(ptm_capture *capture, const ptm_thread *row, uint32_t *out_id) {
+static ptm_status unite_thread(ptm_capture *capture, const ptm_thread *row, uint32_t *out_id) {
     PTM_TRY(ptm_capture_thread(capture, row->process, row->number, out_id));
     ptm_thread *thread = &capture->threads.items[*out_id];
     uint32_t name = row->name == PTM_NO_ID ? thread->name : row->name;
@@ -57,7 +57,8 @@ static ptm_status take_clock(ptm_native_source *source, const ptm_clock *row, ui
                                  isfinite(period) && period > 0 ? period : 0, out_id));
     ptm_clock *clock = &source->capture->clocks.items[*out_id];
     clock->has_other_host = row->has_other_host;
-    if (!source->raw_ticks) {
+    if (!source->is_live) {
+        clock->unit = row->unit;
         clock->sample_count = PTM_MAX(row->sample_count, 0);
         clock->work_count = PTM_MAX(row->work_count, 0);
         clock->first_tick = row->first_tick;
@@ -70,7 +71,7 @@ static ptm_status take_sample(ptm_native_source *source, const ptm_stored_sample
     ptm_capture *capture = source->capture;
     if (row->clock == PTM_HOST_CLOCK)
         return broken(PTM_STORED_CLOCK_SAMPLES, "no clock");
-    if (source->raw_ticks)
+    if (source->is_live)
         return ptm_add_clock_sample(capture, row->clock, row->sample);
     return PTM_PUSH(&capture->arena, &capture->clocks.items[row->clock].samples, row->sample);
 }
@@ -124,18 +125,22 @@ static ptm_status place(ptm_native_source *source, ptm_stored_id table, void *ro
     case PTM_STORED_SOURCE:
         return take_source(source, row);
     case PTM_STORED_PROCESSES:
-        PTM_TRY(ptm_capture_process(capture, (int64_t)capture->processes.count, 0, out_id));
-        capture->processes.items[*out_id] = *(const ptm_process *)row;
-        return PTM_OK;
+        return APPEND(processes, ptm_process);
     case PTM_STORED_DEVICES:
-        return take_device(capture, row, out_id);
+        if (!source->is_live)
+            return APPEND(devices, ptm_device);
+        return unite_device(capture, row, out_id);
     case PTM_STORED_CLOCKS:
         return take_clock(source, row, out_id);
     case PTM_STORED_CLOCK_SAMPLES:
         return take_sample(source, row);
     case PTM_STORED_THREADS:
-        return take_thread(capture, row, out_id);
+        if (!source->is_live)
+            return APPEND(threads, ptm_thread);
+        return unite_thread(capture, row, out_id);
     case PTM_STORED_QUEUES:
+        if (!source->is_live)
+            return APPEND(queues, ptm_queue);
         return ptm_capture_queue(capture, *(const ptm_queue *)row, out_id);
     case PTM_STORED_WORK_TYPES:
         if (is_negative(((const ptm_work_type *)row)->bytes))
@@ -149,9 +154,9 @@ static ptm_status place(ptm_native_source *source, ptm_stored_id table, void *ro
     case PTM_STORED_WAIT_TYPES:
         return APPEND(wait_types, ptm_wait_type);
     case PTM_STORED_METRICS:
-        return ptm_capture_metric(capture, *(const ptm_metric *)row, out_id);
+        return APPEND(metrics, ptm_metric);
     case PTM_STORED_POOLS:
-        return ptm_capture_pool(capture, *(const ptm_pool *)row, out_id);
+        return APPEND(pools, ptm_pool);
     case PTM_STORED_NOTES:
         return take_note(capture, row);
     case PTM_STORED_END:
