@@ -69,6 +69,7 @@ set_target_properties(passtime_command PROPERTIES OUTPUT_NAME passtime)
 
 add_subdirectory(timer)
 add_subdirectory(examples/opencl)
+add_subdirectory(examples/vulkan)
 add_subdirectory(bench)
 if(PASSTIME_TESTS)
   enable_testing()

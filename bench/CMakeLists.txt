@@ -5,3 +5,9 @@ target_link_libraries(generate-nsight PRIVATE PkgConfig::SQLITE)
 
 add_executable(simulate-compare simulate/main.c)
 target_link_libraries(simulate-compare PRIVATE passtime_core)
+
+if(TARGET vulkan_device)
+  add_executable(timer-cost timer/cost.c)
+  target_include_directories(timer-cost PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(timer-cost PRIVATE passtime::timer vulkan_device)
+endif()

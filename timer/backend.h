@@ -35,6 +35,12 @@ static inline bool ptm_batch_ended(const ptm_batch *batch, uint32_t pass) {
     return atomic_load_explicit(&batch->records[pass], memory_order_relaxed) & PTM_RECORD_ENDED;
 }
 
+/* The shorter way round the counter: negative when `to` is before `from`. */
+static inline int64_t ptm_ticks_between(uint64_t mask, uint64_t from, uint64_t to) {
+    uint64_t ahead = (to - from) & mask;
+    return (int64_t)(ahead > mask >> 1 ? ahead | ~mask : ahead);
+}
+
 /* The device's clock read `ticks` at some moment between two readings of ptm_timer_now. */
 typedef struct ptm_clock_reading {
     uint64_t ticks;

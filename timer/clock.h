@@ -31,12 +31,6 @@ typedef struct ptm_counter_clock {
 /* `ns_per_tick` may be 0. It is then known from the second sample on. */
 void ptm_counter_init(ptm_counter_clock *clock, uint32_t valid_bits, double ns_per_tick);
 
-/* The shorter way round the counter: negative when `to` is before `from`. */
-static inline int64_t ptm_ticks_between(uint64_t mask, uint64_t from, uint64_t to) {
-    uint64_t ahead = (to - from) & mask;
-    return (int64_t)(ahead > mask >> 1 ? ahead | ~mask : ahead);
-}
-
 /* To the nearest nanosecond, and at most PTM_TIME_LIMIT. `ticks` is not negative. */
 static inline int64_t ptm_counter_ns(const ptm_counter_clock *clock, int64_t ticks) {
     double ns = (double)ticks * clock->ns_per_tick + 0.5;

@@ -16,3 +16,9 @@ endfunction()
 
 add_timer_test(scripted)
 include(backends.cmake)
+
+# tests/cli/test_timer_vulkan.py runs this on each driver.
+if(TARGET vulkan_device)
+  add_executable(test_timer_vulkan test_vulkan.c)
+  target_link_libraries(test_timer_vulkan PRIVATE timer_support vulkan_device)
+endif()

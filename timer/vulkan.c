@@ -1,0 +1,199 @@
+/* Vulkan timestamp queries, read without blocking.
+ *
+ * vkGetQueryPoolResults waits for all queued work on lavapipe, whatever its flags. So each frame
+ * ends with a *fetch* on each queue: it copies the frame's queries to mapped memory, resets them
+ * for their next turn, and signals a fence that the host only polls. A query that was never
+ * submitted is simply copied as unavailable. */
+#include "timer/vulkan.h"
+
+static const VkQueryResultFlags copy_flags =
+    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT;
+
+static ptm_fetch *fetches_of(const ptm_vulkan *vulkan, const ptm_batch *batch) {
+    return &vulkan->fetches[(size_t)batch->place * vulkan->lane_count];
+}
+
+static void copy_queries(const ptm_vulkan *vulkan, VkCommandBuffer commands, uint32_t first,
+                         uint32_t count, VkQueryResultFlags flags) {
+    vulkan->vk.CmdCopyQueryPoolResults(commands, vulkan->queries, first, count, vulkan->buffer,
+                                       first * sizeof(ptm_query_result), sizeof(ptm_query_result),
+                                       flags);
+    vulkan->vk.CmdResetQueryPool(commands, vulkan->queries, first, count);
+}
+
+static void record_fetch(const ptm_vulkan *vulkan, const ptm_fetch *fetch, const ptm_batch *batch,
+                         uint32_t lane) {
+    VkCommandBuffer commands = fetch->commands;
+    vulkan->vk.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, vulkan->queries,
+                                 fetch->marker);
+    vulkan->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                  VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
+    /* The marker is the one query sure to be written, so the one that the GPU may wait for. By then
+     * the stamps before it have landed too. */
+    copy_queries(vulkan, commands, fetch->marker, 1, copy_flags | VK_QUERY_RESULT_WAIT_BIT);
+    for (uint32_t first = 0, end; first < batch->pass_count; first = end + 1) {
+        for (end = first; end < batch->pass_count && ptm_batch_queue(batch, end) == lane;)
+            end++;
+        if (end > first)
+            copy_queries(vulkan, commands, batch->first_slot + 2 * first, 2 * (end - first),
+                         copy_flags);
+    }
+    VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                               .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+                               .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
+    vulkan->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                  VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+}
+
+static ptm_fetch_state start_fetch(const ptm_vulkan *vulkan, const ptm_batch *batch,
+                                   uint32_t lane) {
+    const ptm_fetch *fetch = &fetches_of(vulkan, batch)[lane];
+    if (ptm_fetch_begin(vulkan, fetch) != VK_SUCCESS)
+        return PTM_FETCH_FAILED;
+    record_fetch(vulkan, fetch, batch, lane);
+    return ptm_fetch_submit(vulkan, fetch, vulkan->lanes[lane].queue) == VK_SUCCESS
+               ? PTM_FETCH_SUBMITTED
+               : PTM_FETCH_FAILED;
+}
+
+static void submit(void *state, const ptm_batch *batch) {
+    ptm_vulkan *vulkan = state;
+    uint32_t used = 0;
+    for (uint32_t pass = 0; pass < batch->pass_count; pass++)
+        used |= 1U << ptm_batch_queue(batch, pass);
+    for (uint32_t lane = 0; lane < vulkan->lane_count; lane++) {
+        /* A queue that falls quiet gets one more marker, to lie after any work that came late. */
+        bool is_used = used >> lane & 1, is_wanted = is_used || vulkan->lanes[lane].was_used;
+        vulkan->lanes[lane].was_used = is_used;
+        fetches_of(vulkan, batch)[lane].state =
+            is_wanted ? start_fetch(vulkan, batch, lane) : PTM_FETCH_UNUSED;
+    }
+}
+
+static uint64_t ticks_of(const ptm_vulkan *vulkan, uint32_t query) {
+    /* Available is any value but zero: SwiftShader writes 2. */
+    return vulkan->results[query].available ? vulkan->results[query].ticks : 0;
+}
+
+static bool is_before(const ptm_vulkan *vulkan, uint64_t tick, uint64_t other) {
+    return ptm_ticks_between(vulkan->mask, other, tick) < 0;
+}
+
+/* Work that is submitted after its frame has ended writes its queries after their reset, and they
+ * would pass for those of a later frame. Such a stamp is older than the queue's last marker. */
+static void collect_lane(ptm_vulkan *vulkan, const ptm_batch *batch, uint32_t lane,
+                         uint64_t *out_ticks, uint8_t *out_reasons) {
+    const ptm_fetch *fetch = &fetches_of(vulkan, batch)[lane];
+    bool failed = fetch->state == PTM_FETCH_FAILED;
+    uint64_t oldest = vulkan->lanes[lane].last_marker;
+    uint64_t marker = failed ? oldest : ticks_of(vulkan, fetch->marker);
+    bool can_tell = oldest && marker && !is_before(vulkan, marker, oldest);
+    vulkan->lanes[lane].last_marker = marker;
+    for (uint32_t pass = 0; pass < batch->pass_count; pass++) {
+        if (ptm_batch_queue(batch, pass) != lane)
+            continue;
+        if (failed) {
+            out_reasons[pass] = PTM_DRIVER_ERROR;
+            continue;
+        }
+        uint64_t *ticks = &out_ticks[2 * pass];
+        ticks[0] = ticks_of(vulkan, batch->first_slot + 2 * pass);
+        ticks[1] = ticks_of(vulkan, batch->first_slot + 2 * pass + 1);
+        /* A stamp at an earlier stage may rightly overtake the marker. */
+        bool from_bottom = vulkan->start_stage == VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+        if (can_tell && is_before(vulkan, ticks[from_bottom ? 0 : 1], oldest))
+            out_reasons[pass] = PTM_NEVER_WRITTEN;
+    }
+}
+
+static bool collect(void *state, const ptm_batch *batch, bool overdue, uint64_t *out_ticks,
+                    uint8_t *out_reasons) {
+    (void)overdue; /* The fetch is ours, so it ends whether or not the frame was submitted. */
+    ptm_vulkan *vulkan = state;
+    ptm_fetch *fetches = fetches_of(vulkan, batch);
+    for (uint32_t lane = 0; lane < vulkan->lane_count; lane++) {
+        if (fetches[lane].state != PTM_FETCH_SUBMITTED)
+            continue;
+        VkResult result = vulkan->vk.GetFenceStatus(vulkan->device, fetches[lane].fence);
+        if (result == VK_NOT_READY)
+            return false;
+        if (result != VK_SUCCESS)
+            fetches[lane].state = PTM_FETCH_FAILED;
+    }
+    for (uint32_t lane = 0; lane < vulkan->lane_count; lane++)
+        if (fetches[lane].state != PTM_FETCH_UNUSED)
+            collect_lane(vulkan, batch, lane, out_ticks, out_reasons);
+    return true;
+}
+
+/* The host's side is ours to read, since Vulkan's host domains differ from system to system. */
+static bool read_clock(void *state, ptm_clock_reading *out_reading) {
+    const ptm_vulkan *vulkan = state;
+    if (!vulkan->vk.GetCalibratedTimestamps)
+        return false;
+    VkCalibratedTimestampInfoEXT domain = {.sType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT,
+                                           .timeDomain = VK_TIME_DOMAIN_DEVICE_EXT};
+    uint64_t deviation; /* between domains, and there is only one */
+    out_reading->before_ns = ptm_timer_now(vulkan->timer);
+    VkResult result = vulkan->vk.GetCalibratedTimestamps(vulkan->device, 1, &domain,
+                                                         &out_reading->ticks, &deviation);
+    out_reading->after_ns = ptm_timer_now(vulkan->timer);
+    return result == VK_SUCCESS;
+}
+
+static void wait_for_fetches(void *state) {
+    const ptm_vulkan *vulkan = state;
+    for (const ptm_fetch *fetch = vulkan->fetches; fetch < vulkan->fetches + vulkan->fetch_count;
+         fetch++)
+        if (fetch->state == PTM_FETCH_SUBMITTED)
+            vulkan->vk.WaitForFences(vulkan->device, 1, &fetch->fence, VK_TRUE, UINT64_MAX);
+}
+
+static const ptm_backend backend = {.api = "vulkan",
+                                    .state_size = sizeof(ptm_vulkan),
+                                    .open = ptm_vulkan_open,
+                                    .submit = submit,
+                                    .collect = collect,
+                                    .read_clock = read_clock,
+                                    .wait = wait_for_fetches,
+                                    .close = ptm_vulkan_close};
+
+ptm_timer_status ptm_vulkan_create(const ptm_vulkan_device *device,
+                                   const ptm_timer_options *options, ptm_timer **out_timer) {
+    return ptm_timer_create(&backend, device, options, out_timer);
+}
+
+ptm_pass ptm_vulkan_begin_on(ptm_timer *timer, uint32_t queue, VkCommandBuffer commands,
+                             ptm_name name, ptm_pass parent) {
+    const ptm_vulkan *vulkan = ptm_backend_state(timer, &backend);
+    if (!vulkan)
+        return PTM_UNTIMED_PASS;
+    if (!commands || queue >= vulkan->lane_count) {
+        ptm_timer_misuse(timer);
+        return PTM_UNTIMED_PASS;
+    }
+    uint32_t slot;
+    ptm_pass pass = ptm_begin_pass(timer, name, parent, queue, &slot);
+    if (slot != PTM_NO_SLOT)
+        vulkan->vk.CmdWriteTimestamp(commands, vulkan->start_stage, vulkan->queries, slot);
+    return pass;
+}
+
+ptm_pass ptm_vulkan_begin(ptm_timer *timer, VkCommandBuffer commands, ptm_name name,
+                          ptm_pass parent) {
+    return ptm_vulkan_begin_on(timer, 0, commands, name, parent);
+}
+
+ptm_timer_status ptm_vulkan_end(ptm_timer *timer, VkCommandBuffer commands, ptm_pass pass) {
+    const ptm_vulkan *vulkan = ptm_backend_state(timer, &backend);
+    if (!vulkan)
+        return timer ? PTM_TIMER_ERROR_USAGE : PTM_TIMER_OK;
+    if (!commands)
+        return ptm_timer_misuse(timer);
+    uint32_t slot;
+    ptm_timer_status status = ptm_end_pass(timer, pass, &slot);
+    if (slot != PTM_NO_SLOT)
+        vulkan->vk.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                     vulkan->queries, slot);
+    return status;
+}

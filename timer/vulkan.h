@@ -1,0 +1,91 @@
+/* The Vulkan back end's objects. vulkan_setup.c makes them, and vulkan.c uses them. */
+#ifndef PTM_TIMER_VULKAN_H
+#define PTM_TIMER_VULKAN_H
+
+#define VK_NO_PROTOTYPES
+#include "passtime/timer_vulkan.h"
+#include "timer/backend.h"
+
+#define PTM_VULKAN_FUNCTIONS(X)                                                                    \
+    X(CmdWriteTimestamp)                                                                           \
+    X(AllocateCommandBuffers)                                                                      \
+    X(AllocateMemory)                                                                              \
+    X(BeginCommandBuffer)                                                                          \
+    X(BindBufferMemory)                                                                            \
+    X(CmdCopyQueryPoolResults)                                                                     \
+    X(CmdPipelineBarrier)                                                                          \
+    X(CmdResetQueryPool)                                                                           \
+    X(CreateBuffer)                                                                                \
+    X(CreateCommandPool)                                                                           \
+    X(CreateFence)                                                                                 \
+    X(CreateQueryPool)                                                                             \
+    X(DestroyBuffer)                                                                               \
+    X(DestroyCommandPool)                                                                          \
+    X(DestroyFence)                                                                                \
+    X(DestroyQueryPool)                                                                            \
+    X(EndCommandBuffer)                                                                            \
+    X(FreeMemory)                                                                                  \
+    X(GetBufferMemoryRequirements)                                                                 \
+    X(GetFenceStatus)                                                                              \
+    X(MapMemory)                                                                                   \
+    X(QueueSubmit)                                                                                 \
+    X(ResetFences)                                                                                 \
+    X(WaitForFences)
+
+typedef struct ptm_vulkan_functions {
+#define PTM_DECLARE(name) PFN_vk##name name;
+    PTM_VULKAN_FUNCTIONS(PTM_DECLARE)
+#undef PTM_DECLARE
+    PFN_vkGetCalibratedTimestampsEXT GetCalibratedTimestamps; /* NULL without the extension */
+} ptm_vulkan_functions;
+
+typedef struct ptm_query_result {
+    uint64_t ticks, available;
+} ptm_query_result;
+
+typedef enum ptm_fetch_state {
+    PTM_FETCH_UNUSED,
+    PTM_FETCH_SUBMITTED,
+    PTM_FETCH_FAILED
+} ptm_fetch_state;
+
+/* What brings one queue's share of one frame to the host. */
+typedef struct ptm_fetch {
+    VkCommandBuffer commands;
+    VkFence fence;
+    uint32_t marker; /* a query of its own, stamped after all the frame's work */
+    ptm_fetch_state state;
+} ptm_fetch;
+
+typedef struct ptm_vulkan_lane {
+    VkQueue queue;
+    VkCommandPool pool;
+    bool was_used;        /* by the frame before; for the framing thread */
+    uint64_t last_marker; /* 0 for none; for the resolving thread */
+} ptm_vulkan_lane;
+
+typedef struct ptm_vulkan {
+    VkQueryPool queries; /* one for each slot, and then the markers */
+    VkPipelineStageFlagBits start_stage;
+    uint32_t lane_count;
+    ptm_vulkan_functions vk;
+    ptm_timer *timer;
+    VkDevice device;
+    uint64_t mask; /* of the valid bits */
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    const ptm_query_result *results; /* the buffer, mapped; by query */
+    ptm_fetch *fetches;              /* by place, and then by lane */
+    size_t fetch_count;
+    ptm_vulkan_lane lanes[PTM_TIMER_MAX_QUEUES];
+} ptm_vulkan;
+
+ptm_timer_status ptm_vulkan_open(void *state, ptm_timer *timer, const void *device,
+                                 ptm_device_facts *out_facts);
+void ptm_vulkan_close(void *state);
+
+/* Record a fetch's commands between these two. */
+VkResult ptm_fetch_begin(const ptm_vulkan *vulkan, const ptm_fetch *fetch);
+VkResult ptm_fetch_submit(const ptm_vulkan *vulkan, const ptm_fetch *fetch, VkQueue queue);
+
+#endif

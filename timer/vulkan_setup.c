@@ -1,0 +1,266 @@
+#include "timer/os.h"
+#include "timer/vulkan.h"
+
+#if defined(_WIN32)
+#define LOADER "vulkan-1.dll"
+#elif defined(__APPLE__)
+#define LOADER "libvulkan.1.dylib"
+#else
+#define LOADER "libvulkan.so.1"
+#endif
+
+enum { MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
+
+/* Leaves the function if a call fails. */
+#define CALL(name, ...)                                                                            \
+    do {                                                                                           \
+        VkResult result = vulkan->vk.name(__VA_ARGS__);                                            \
+        if (result != VK_SUCCESS)                                                                  \
+            return driver_failed(vulkan, "vk" #name, result);                                      \
+    } while (0)
+
+#define OF_INSTANCE(given, name)                                                                   \
+    ((PFN_##name)(given)->get_instance_proc_addr((given)->instance, #name))
+
+static ptm_timer_status driver_failed(const ptm_vulkan *vulkan, const char *call, VkResult result) {
+    return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_DRIVER, "%s failed with VkResult %d", call,
+                          (int)result);
+}
+
+static bool lists_device_domain(const ptm_vulkan_device *given, const char *lister) {
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
+        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)given->get_instance_proc_addr(
+            given->instance, lister);
+    VkTimeDomainEXT domains[MOST_DOMAINS];
+    uint32_t count = MOST_DOMAINS;
+    if (!list || list(given->physical_device, &count, domains) < 0)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (domains[i] == VK_TIME_DOMAIN_DEVICE_EXT)
+            return true;
+    return false;
+}
+
+/* A device gives an extension's functions only if the program enabled it. */
+static PFN_vkVoidFunction find_calibration(const ptm_vulkan_device *given,
+                                           PFN_vkGetDeviceProcAddr find) {
+    static const char *const names[][2] = {
+        {"vkGetCalibratedTimestampsKHR", "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"},
+        {"vkGetCalibratedTimestampsEXT", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        PFN_vkVoidFunction function = find(given->device, names[i][0]);
+        if (function && lists_device_domain(given, names[i][1]))
+            return function;
+    }
+    return NULL;
+}
+
+static ptm_timer_status load_functions(ptm_vulkan *vulkan, ptm_vulkan_device *given) {
+    if (!given->get_instance_proc_addr) {
+        void *loader = ptm_load_library(LOADER);
+        if (loader)
+            given->get_instance_proc_addr =
+                (PFN_vkGetInstanceProcAddr)ptm_find_function(loader, "vkGetInstanceProcAddr");
+    }
+    PFN_vkGetDeviceProcAddr find =
+        given->get_instance_proc_addr ? OF_INSTANCE(given, vkGetDeviceProcAddr) : NULL;
+    if (!find)
+        return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                              "no Vulkan loader: install " LOADER
+                              ", or pass get_instance_proc_addr");
+    const char *missing = NULL;
+#define LOAD(name)                                                                                 \
+    vulkan->vk.name = (PFN_vk##name)find(given->device, "vk" #name);                               \
+    missing = vulkan->vk.name ? missing : "vk" #name;
+    PTM_VULKAN_FUNCTIONS(LOAD)
+    if (missing)
+        return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE, "the device has no %s",
+                              missing);
+    vulkan->vk.GetCalibratedTimestamps =
+        (PFN_vkGetCalibratedTimestampsEXT)find_calibration(given, find);
+    return PTM_TIMER_OK;
+}
+
+/* The queues share one clock, so the narrowest of their counters is the timer's. */
+static ptm_timer_status read_queues(ptm_vulkan *vulkan, const ptm_vulkan_device *given,
+                                    uint32_t *valid_bits) {
+    VkQueueFamilyProperties families[MOST_FAMILIES];
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties list =
+        OF_INSTANCE(given, vkGetPhysicalDeviceQueueFamilyProperties);
+    /* SwiftShader leaves a count that is too large as it is, so ask for the right one first. */
+    uint32_t count = 0;
+    list(given->physical_device, &count, NULL);
+    count = count < MOST_FAMILIES ? count : MOST_FAMILIES;
+    list(given->physical_device, &count, families);
+    for (uint32_t lane = 0; lane < PTM_TIMER_MAX_QUEUES && given->queues[lane].queue; lane++) {
+        uint32_t family = given->queues[lane].family;
+        if (family >= count)
+            return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_USAGE,
+                                  "the device has no queue family %u", family);
+        uint32_t bits = families[family].timestampValidBits;
+        if (bits == 0)
+            return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                                  "queue family %u has no timestamps", family);
+        if (!(families[family].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+            return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE,
+                                  "queue family %u has neither graphics nor compute", family);
+        *valid_bits = bits < *valid_bits ? bits : *valid_bits;
+        vulkan->lanes[vulkan->lane_count++].queue = given->queues[lane].queue;
+    }
+    vulkan->mask = UINT64_MAX >> (64 - *valid_bits);
+    return PTM_TIMER_OK;
+}
+
+static ptm_timer_status read_facts(ptm_vulkan *vulkan, const ptm_vulkan_device *given,
+                                   ptm_device_facts *facts) {
+    VkPhysicalDeviceProperties properties;
+    OF_INSTANCE(given, vkGetPhysicalDeviceProperties)(given->physical_device, &properties);
+    snprintf(facts->name, sizeof facts->name, "%s", properties.deviceName);
+    facts->ns_per_tick = properties.limits.timestampPeriod;
+    vulkan->start_stage =
+        given->start_stage ? given->start_stage : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+    if (vulkan->start_stage == VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT)
+        snprintf(facts->stages, sizeof facts->stages, "bottom of pipe at both ends");
+    else
+        snprintf(facts->stages, sizeof facts->stages, "stage 0x%x to bottom of pipe",
+                 (unsigned)vulkan->start_stage);
+    return read_queues(vulkan, given, &facts->valid_bits);
+}
+
+/* Every buffer has a coherent type. The host reads a cached one far faster. */
+static uint32_t choose_memory(const ptm_vulkan_device *given, uint32_t allowed) {
+    const VkMemoryPropertyFlags needed =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    VkPhysicalDeviceMemoryProperties memory;
+    OF_INSTANCE(given, vkGetPhysicalDeviceMemoryProperties)(given->physical_device, &memory);
+    uint32_t first = UINT32_MAX;
+    for (uint32_t type = 0; type < memory.memoryTypeCount; type++) {
+        VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
+        if (!(allowed >> type & 1) || (flags & needed) != needed)
+            continue;
+        if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+            return type;
+        first = type < first ? type : first;
+    }
+    return first;
+}
+
+/* Queues of different families share the buffer with no transfer of ownership, which is allowed
+ * since each only overwrites its part. */
+static ptm_timer_status make_queries(ptm_vulkan *vulkan, const ptm_vulkan_device *given,
+                                     uint32_t count) {
+    VkQueryPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                  .queryCount = count};
+    VkBufferCreateInfo buffer = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                 .size = count * sizeof(ptm_query_result),
+                                 .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    CALL(CreateQueryPool, vulkan->device, &pool, NULL, &vulkan->queries);
+    CALL(CreateBuffer, vulkan->device, &buffer, NULL, &vulkan->buffer);
+    VkMemoryRequirements needs;
+    vulkan->vk.GetBufferMemoryRequirements(vulkan->device, vulkan->buffer, &needs);
+    VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                   .allocationSize = needs.size,
+                                   .memoryTypeIndex = choose_memory(given, needs.memoryTypeBits)};
+    void *mapped;
+    CALL(AllocateMemory, vulkan->device, &memory, NULL, &vulkan->memory);
+    CALL(BindBufferMemory, vulkan->device, vulkan->buffer, vulkan->memory, 0);
+    CALL(MapMemory, vulkan->device, vulkan->memory, 0, VK_WHOLE_SIZE, 0, &mapped);
+    vulkan->results = mapped;
+    return PTM_TIMER_OK;
+}
+
+static ptm_timer_status make_fetches(ptm_vulkan *vulkan, const ptm_vulkan_device *given,
+                                     uint32_t first_marker) {
+    for (uint32_t lane = 0; lane < vulkan->lane_count; lane++) {
+        VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                        .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                        .queueFamilyIndex = given->queues[lane].family};
+        CALL(CreateCommandPool, vulkan->device, &pool, NULL, &vulkan->lanes[lane].pool);
+    }
+    for (uint32_t i = 0; i < vulkan->fetch_count; i++) {
+        ptm_fetch *fetch = &vulkan->fetches[i];
+        VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+        VkCommandBufferAllocateInfo commands = {
+            .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+            .commandPool = vulkan->lanes[i % vulkan->lane_count].pool,
+            .commandBufferCount = 1};
+        fetch->marker = first_marker + i;
+        CALL(CreateFence, vulkan->device, &fence, NULL, &fetch->fence);
+        CALL(AllocateCommandBuffers, vulkan->device, &commands, &fetch->commands);
+    }
+    return PTM_TIMER_OK;
+}
+
+VkResult ptm_fetch_begin(const ptm_vulkan *vulkan, const ptm_fetch *fetch) {
+    VkCommandBufferBeginInfo once = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    VkResult result = vulkan->vk.ResetFences(vulkan->device, 1, &fetch->fence);
+    return result == VK_SUCCESS ? vulkan->vk.BeginCommandBuffer(fetch->commands, &once) : result;
+}
+
+VkResult ptm_fetch_submit(const ptm_vulkan *vulkan, const ptm_fetch *fetch, VkQueue queue) {
+    VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                           .commandBufferCount = 1,
+                           .pCommandBuffers = &fetch->commands};
+    VkResult result = vulkan->vk.EndCommandBuffer(fetch->commands);
+    return result == VK_SUCCESS ? vulkan->vk.QueueSubmit(queue, 1, &submit, fetch->fence) : result;
+}
+
+/* A query must be reset before its first write, which may come on any of the queues. */
+static ptm_timer_status reset_queries(ptm_vulkan *vulkan, uint32_t count) {
+    const ptm_fetch *fetch = &vulkan->fetches[0];
+    VkResult outcome = ptm_fetch_begin(vulkan, fetch);
+    if (outcome == VK_SUCCESS) {
+        vulkan->vk.CmdResetQueryPool(fetch->commands, vulkan->queries, 0, count);
+        outcome = ptm_fetch_submit(vulkan, fetch, vulkan->lanes[0].queue);
+    }
+    if (outcome != VK_SUCCESS)
+        return driver_failed(vulkan, "submitting the queries' first reset", outcome);
+    CALL(WaitForFences, vulkan->device, 1, &fetch->fence, VK_TRUE, UINT64_MAX);
+    return PTM_TIMER_OK;
+}
+
+static ptm_timer_status make_objects(ptm_vulkan *vulkan, const ptm_vulkan_device *given) {
+    const ptm_ring *ring = ptm_timer_ring(vulkan->timer);
+    uint32_t slots = 2 * ring->places * ring->max_passes;
+    uint32_t fetches = ring->places * vulkan->lane_count;
+    vulkan->fetches = ptm_timer_allocate(vulkan->timer, fetches, sizeof *vulkan->fetches);
+    if (!vulkan->fetches)
+        return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_MEMORY, "no memory for the queues");
+    vulkan->fetch_count = fetches;
+    ptm_timer_status status = make_queries(vulkan, given, slots + fetches);
+    if (status == PTM_TIMER_OK)
+        status = make_fetches(vulkan, given, slots);
+    return status == PTM_TIMER_OK ? reset_queries(vulkan, slots + fetches) : status;
+}
+
+ptm_timer_status ptm_vulkan_open(void *state, ptm_timer *timer, const void *device,
+                                 ptm_device_facts *out_facts) {
+    ptm_vulkan *vulkan = state;
+    ptm_vulkan_device given = {0};
+    if (device)
+        given = *(const ptm_vulkan_device *)device;
+    if (!given.instance || !given.physical_device || !given.device || !given.queues[0].queue)
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_USAGE,
+                              "a timer needs an instance, a physical device, a device and a queue");
+    vulkan->timer = timer;
+    vulkan->device = given.device;
+    ptm_timer_status status = load_functions(vulkan, &given);
+    if (status == PTM_TIMER_OK)
+        status = read_facts(vulkan, &given, out_facts);
+    return status == PTM_TIMER_OK ? make_objects(vulkan, &given) : status;
+}
+
+void ptm_vulkan_close(void *state) {
+    const ptm_vulkan *vulkan = state;
+    if (vulkan->fetch_count == 0)
+        return;
+    for (size_t i = 0; i < vulkan->fetch_count; i++)
+        vulkan->vk.DestroyFence(vulkan->device, vulkan->fetches[i].fence, NULL);
+    for (uint32_t lane = 0; lane < vulkan->lane_count; lane++)
+        vulkan->vk.DestroyCommandPool(vulkan->device, vulkan->lanes[lane].pool, NULL);
+    vulkan->vk.DestroyBuffer(vulkan->device, vulkan->buffer, NULL);
+    vulkan->vk.FreeMemory(vulkan->device, vulkan->memory, NULL);
+    vulkan->vk.DestroyQueryPool(vulkan->device, vulkan->queries, NULL);
+}
