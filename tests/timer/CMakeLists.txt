@@ -1,5 +1,5 @@
 # The timer's tests link the library alone, and none of the command's code.
-add_library(timer_support STATIC conformance.c scripted.c)
+add_library(timer_support STATIC conformance.c rig.c scripted.c)
 target_include_directories(timer_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(timer_support PUBLIC passtime::timer PkgConfig::CMOCKA Threads::Threads)
 add_custom_target(timer_tests)
@@ -14,7 +14,9 @@ function(add_timer_test name)
   set_tests_properties(timer_${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_timer_test(scripted)
+foreach(name clocks pairs readings scripted threads)
+  add_timer_test(${name})
+endforeach()
 include(backends.cmake)
 
 # tests/cli/test_timer_vulkan.py runs this on each driver.
@@ -22,3 +24,6 @@ if(TARGET vulkan_device)
   add_executable(test_timer_vulkan test_vulkan.c)
   target_link_libraries(test_timer_vulkan PRIVATE timer_support vulkan_device)
 endif()
+
+add_executable(scripted-program scripted_program.c)
+target_link_libraries(scripted-program PRIVATE timer_support)

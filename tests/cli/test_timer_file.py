@@ -1,0 +1,113 @@
+"""What the timer writes, as the command reads it. tests/timer/scripted_program.c has the frame."""
+
+import os
+import resource
+import subprocess
+import time
+
+import pytest
+from command import BUILD, notes, pick, show
+
+PROGRAM = BUILD / "tests/timer/scripted-program"
+MS = 1_000_000
+FILE_ERROR = 5
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "frames.passtime"
+
+
+def record(path, frames, *traits, code=0, **how):
+    command = [PROGRAM, path, str(frames), *traits]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **how)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def totals(path):
+    return dict(pick(show("phases", path), "phase", "gpu_total_ns"))
+
+
+def faults(path):
+    return {key[0]: count for key, count in notes(path).items() if key[1] != "info"}
+
+
+@pytest.mark.parametrize("traits", [[], ["wraps"], ["resets"], ["launches"]])
+def test_passes_are_phases_and_frames_are_steps(path, traits):
+    record(path, 200, *traits)
+    assert faults(path) == {}
+    assert pick(show("phases", path, "--tree", "--match", "*blur"), "gpu_total_ns") == [400 * MS]
+    assert totals(path).items() >= {"shadow": 400 * MS, "post": 800 * MS}.items()
+    steps = show("steps", path)
+    assert pick(steps[1:], "duration_ns", "gpu_total_ns") == [(16 * MS, 6 * MS)] * 199
+    [device] = show("devices", path)
+    assert (device["name"], device["idle_ns"]) == ("Scripted clock", None)
+    assert device["untimed_ns"] == 199 * 10 * MS + MS
+
+
+def test_host_ranges_and_launches(path):
+    record(path, 10, "launches")
+    assert ("simulate", 10, 10 * MS) in pick(show("phases", path), "phase", "instances", "host_ns")
+    assert len(show("calls", path)) == 40
+    assert not any(name == "work_without_launch" for name, _ in notes(path))
+
+
+@pytest.mark.parametrize("traits", [["uncalibrated"], ["uncalibrated", "wraps"], ["lies"]])
+def test_durations_need_no_calibration(path, traits):
+    record(path, 200, *traits)
+    assert faults(path).keys() == {"unaligned_clock"}
+    assert totals(path)["post"] == 800 * MS
+    assert pick(show("devices", path), "span_ns") == [199 * 16 * MS + 7 * MS]
+
+
+def test_the_children_of_a_rejected_pass_stay_in_their_frame(path):
+    record(path, 20, "backwards")
+    assert faults(path) == {"invalid_times": 1}
+    assert pick(show("steps", path), "gpu_total_ns")[9:12] == [6 * MS, 4 * MS, 6 * MS]
+
+
+@pytest.mark.parametrize(("trait", "lost", "timed"), [("stalls", 2, 18), ("hangs", 4, 19)])
+def test_losses_make_the_capture_incomplete(path, trait, lost, timed):
+    record(path, 20, trait)
+    assert notes(path)["dropped_records", "incomplete"] == lost
+    assert totals(path)["shadow"] == timed * 2 * MS
+
+
+def test_a_killed_program_leaves_its_frames(path):
+    with subprocess.Popen([PROGRAM, path, "50", "lingers"], stdout=subprocess.PIPE) as program:
+        try:
+            assert program.stdout.readline() == b"200\n"
+            deadline = time.monotonic() + 60
+            while path.stat().st_size < 100 or len(show("work", path)) < 200:
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            program.kill()
+    assert ("truncated", "incomplete") in notes(path)
+    assert totals(path)["post"] == 200 * MS
+
+
+def test_a_full_disk_costs_only_the_file():
+    done = record("/dev/full", 1000, code=FILE_ERROR)
+    assert done.stdout == "4000\n"
+    assert done.stderr == "cannot write /dev/full: No space left on device\n"
+
+
+def test_a_size_limit_does_not_kill_the_program(path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    assert record(path, 1000, code=FILE_ERROR, preexec_fn=limit).stdout == "4000\n"
+    assert ("truncated", "incomplete") in notes(path)
+
+
+def test_a_disk_that_hangs_never_holds_up_a_frame(path, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    program = subprocess.Popen([PROGRAM, pipe, "50000"], stdout=subprocess.PIPE)
+    with program, pipe.open("rb") as written:
+        assert program.stdout.readline() == b"200000\n"
+        path.write_bytes(written.read())
+    assert program.returncode == 0
+    assert ("dropped_records", "incomplete") in notes(path)
