@@ -9,7 +9,7 @@ override ONLY := $(value ONLY)
 export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
-.PHONY: all demo test bench gpu-check format clean help
+.PHONY: all vulkan-packages demo test bench gpu-check format clean help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -17,15 +17,19 @@ all:
 	@scripts/install-packages build
 	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=OFF
 
-demo: all
+# The renderer is built only where its packages are, so they come before the build.
+vulkan-packages:
+	@scripts/install-packages build vulkan
+
+demo: $(if $(CAPTURE),,vulkan-packages) all
 	@scripts/demo
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build vulkan test
 	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=ON
 	@scripts/test build
 
-bench: all
+bench: vulkan-packages all
 	@scripts/install-packages bench
 	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
 
@@ -40,7 +44,7 @@ clean:
 
 help:
 	@echo 'make                     build an optimised build/passtime'
-	@echo 'make demo                summarise a generated sample'
+	@echo 'make demo                time a Vulkan renderer, and summarise its capture'
 	@echo 'make demo CAPTURE=FILE   summarise your own capture'
 	@echo 'make test                build and run every test'
 	@echo 'make bench               time passtime beside its peers on generated captures'

@@ -100,6 +100,22 @@ static void write_losses(ptm_journal *journal, const int64_t counts[PTM_REASON_C
             ptm_journal_add_note(journal, notes[reason].id, counts[reason], notes[reason].detail);
 }
 
+/* The recording of a pass is both its time on the host and the call that caused it. */
+static void write_launch(ptm_journal *journal, const posted_launch *launch,
+                         ptm_journal_pass *pass) {
+    pass->link = pass->key;
+    pass->thread = thread_id(journal, launch->thread);
+    pass->host_start = launch->start_ns;
+    pass->host_duration = launch->end_ns - launch->start_ns;
+    ptm_journal_call_type type = {"launch", ptm_journal_define_string(journal, "record pass"),
+                                  pass->thread, PTM_JOURNAL_UNKNOWN};
+    ptm_journal_add_call(journal,
+                         &(ptm_journal_event){.type = ptm_journal_define_call(journal, type),
+                                              .start = pass->host_start,
+                                              .duration = pass->host_duration,
+                                              .link = pass->link});
+}
+
 static void write_frame(void *user, ptm_journal *journal, const void *message) {
     ptm_timer *timer = user;
     const posted_frame *posted = message;
@@ -118,11 +134,8 @@ static void write_frame(void *user, ptm_journal *journal, const void *message) {
                                 .duration = pass->length,
                                 .key = frame_key + 1 + i,
                                 .parent = frame_key + 1 + pass->parent};
-        if (timer->head.ring.launches) {
-            row.thread = thread_id(journal, launches[i].thread);
-            row.host_start = launches[i].start_ns;
-            row.host_duration = launches[i].end_ns - launches[i].start_ns;
-        }
+        if (timer->head.ring.launches)
+            write_launch(journal, &launches[i], &row);
         ptm_journal_add_pass(journal, &row);
     }
     timer->transcript.last_key += posted->pass_count;

@@ -131,10 +131,12 @@ def test_demo_passes_a_path_as_text(machine, given, passed):
     assert not any((machine.folder / name).exists() for name in "xyz")
 
 
-def test_demo_says_that_its_sample_is_generated(machine):
+def test_demo_installs_what_the_renderer_needs_and_summarises_its_capture(machine):
     machine.program("passtime", 'echo "$*"', folder="build")
-    machine.program("generate-nsight", ': >"$1"', folder="build/bench")
+    machine.program("vulkan-example", 'echo "$*" >"$4"', folder="build/examples/vulkan")
+    machine.program("vulkan", "", folder="archive/libvulkan-dev")
+    machine.program("glslangValidator", "", folder="archive/glslang-tools")
     result = machine.make("demo")
-    assert result.stdout == "summary build/demo/generated-sample.sqlite\n"
-    assert "generated, not a real recording" in result.stderr
-    assert (machine.folder / "build/demo/generated-sample.sqlite").exists()
+    assert machine.log() == ["update", install("libvulkan-dev glslang-tools")]
+    assert result.stdout == "summary build/demo/demo.passtime\n"
+    assert (machine.folder / "build/demo/demo.passtime").read_text().startswith("--frames 120 ")
