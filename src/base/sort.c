@@ -122,7 +122,8 @@ static ptm_status sort_with_scratch(ptm_arena *scratch, pairs data, size_t count
 }
 
 ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values, size_t count) {
-    pairs data = {keys, values};
+    pairs data = {.keys = keys};
+    data.values = values;
     size_t bounds[MAX_RUNS + 1];
     size_t runs = count > SMALL ? find_runs(keys, count, bounds) : 0;
     if (runs == 1 || (runs == 0 && insertion_sort(data, count, count * 2 + (size_t)SMALL * SMALL)))

@@ -65,7 +65,7 @@ static ptm_status find_straggler(const ptm_rows *rows, ptm_losses *losses) {
     uint32_t slowest;
     PTM_TRY(ptm_find_straggler(losses->arena, meetings.items, meetings.count, ranks.count, &waits,
                                &slowest));
-    if (slowest != PTM_NO_ID)
+    if (slowest < ranks.count)
         losses->straggler = (ptm_loss){ptm_dict_text(&ranks, slowest).bytes, NULL,
                                        waits[slowest].caused_exposed_ns, ranks.count, 0};
     return PTM_OK;

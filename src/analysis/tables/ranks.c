@@ -118,22 +118,24 @@ static ptm_status add_rank(const ranking *job, const rank *own) {
 static ptm_status scan(ptm_view *view, ptm_partial *partial) {
     ranking job = {view, partial, .ids = ptm_dict_of(&view->arena, 2)};
     const ptm_groups *by_device;
-    const rank **first_choice; /* of each process */
+    struct {
+        const rank *best;
+    } * choices; /* of each process */
     PTM_TRY(ptm_select_by_device(view, &by_device));
     for (uint32_t device = 0; device < by_device->count; device++)
         PTM_TRY(measure_device(&job, device, by_device));
     PTM_TRY(ptm_visit_meetings(view, add_meeting, &job));
-    PTM_TRY(PTM_ALLOC(&view->arena, first_choice, view->capture->processes.count));
+    PTM_TRY(PTM_ALLOC(&view->arena, choices, view->capture->processes.count));
     for (size_t i = 0; i < job.ranks.count; i++) {
         const rank *own = &job.ranks.items[i];
-        const rank **best = &first_choice[own->process];
+        const rank **best = &choices[own->process].best;
         if (!*best || own->communicates ||
             (!(*best)->communicates && own->busy.length > (*best)->busy.length))
             *best = own;
     }
     for (size_t i = 0; i < job.ranks.count; i++) {
         const rank *own = &job.ranks.items[i];
-        if (own->communicates || own == first_choice[own->process])
+        if (own->communicates || own == choices[own->process].best)
             PTM_TRY(add_rank(&job, own));
     }
     return PTM_OK;
