@@ -60,9 +60,9 @@ static ptm_status add_clock(const ptm_capture *capture, const ptm_clock *clock,
         ptm_text(aligned            ? "aligned"
                  : fit->piece_count ? "rate_only"
                                     : "ticks"),
-        ptm_real(rate_hz), ptm_real(nominal_hz),
-        ptm_real(fit->used > 1 ? in_ppm(rate_hz - nominal_hz, nominal_hz) : (double)NAN),
-        ptm_real(wander_ppm(fit)),
+        ptm_finite(rate_hz), ptm_finite(nominal_hz),
+        ptm_finite(fit->used > 1 ? in_ppm(rate_hz - nominal_hz, nominal_hz) : (double)NAN),
+        ptm_finite(wander_ppm(fit)),
         ptm_int(aligned && fit->uncertainty_ns >= 0 ? fit->uncertainty_ns : PTM_NONE),
         ptm_int(clock->sample_count), ptm_int((int64_t)fit->used),
         ptm_int((int64_t)fit->piece_count), ptm_int(clock->work_count),

@@ -49,6 +49,10 @@
         ptm_int_if(in_ticks, (events)->start[row]),                                                \
         ptm_int_if(in_ticks, ptm_events_duration(events, row))
 
+static inline ptm_cell ptm_finite(double value) {
+    return ptm_real(isfinite(value) ? value : (double)NAN);
+}
+
 static inline ptm_cell ptm_int_if(bool known, int64_t value) {
     return ptm_int(known ? value : PTM_NONE);
 }

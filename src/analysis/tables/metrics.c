@@ -35,10 +35,6 @@ static void add_value(figures *own, double value) {
     own->last = value;
 }
 
-static ptm_cell finite_cell(double value) {
-    return ptm_real(isfinite(value) ? value : (double)NAN);
-}
-
 static ptm_status add_metric(const ptm_capture *capture, const ptm_metric *metric,
                              const figures *own, ptm_partial *partial) {
     static const char *const kinds[] = {"level", "delta", "cumulative", "state"};
@@ -50,8 +46,8 @@ static ptm_status add_metric(const ptm_capture *capture, const ptm_metric *metri
         ptm_name_cell(capture, metric->name), ptm_name_cell(capture, metric->kernel),
         ptm_text(kinds[metric->kind]), ptm_name_cell(capture, metric->unit), ptm_int(own->count),
         ptm_real(own->min),
-        finite_cell(metric->kind == PTM_METRIC_STATE ? (double)NAN : own->sum / (double)own->count),
-        ptm_real(own->max), ptm_real(own->last), finite_cell(total));
+        ptm_finite(metric->kind == PTM_METRIC_STATE ? (double)NAN : own->sum / (double)own->count),
+        ptm_real(own->max), ptm_real(own->last), ptm_finite(total));
 }
 
 static ptm_status scan(ptm_view *view, ptm_partial *partial) {

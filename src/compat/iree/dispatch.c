@@ -21,6 +21,15 @@ static bool has_wanted_id(const ptm_iree_dispatch_report *report, uint64_t id) {
     return report->query.id < 0 || id == (uint64_t)report->query.id;
 }
 
+static ptm_status need_queue(ptm_iree_dispatch_report *report, uint32_t device, uint32_t queue,
+                             uint64_t stream) {
+    const ptm_iree_queue *last = &report->last_queue;
+    if (last->length && last->device == device && last->queue == queue && last->stream == stream)
+        return PTM_OK;
+    report->last_queue = (ptm_iree_queue){sizeof *last, device, queue, .stream = stream};
+    return ptm_iree_need_queue(&report->catalog, device, queue, stream);
+}
+
 static ptm_status group_of(ptm_iree_dispatch_report *report, ptm_iree_groups *groups,
                            uint32_t device, uint64_t executable, uint32_t function,
                            ptm_iree_group **out_group) {
@@ -54,17 +63,13 @@ static ptm_status add_duration(const ptm_iree_dispatch_report *report, ptm_iree_
 static ptm_status add_dispatches(ptm_iree_dispatch_report *report, const ptm_iree_header *chunk,
                                  ptm_iree_items items) {
     ptm_iree_rate rate = ptm_iree_rate_of_device(&report->catalog, chunk->device);
-    bool has_queue = false;
     report->device.seen += items.count;
     for (size_t i = 0; i < items.count; i++) {
         const ptm_iree_dispatch *dispatch = ptm_iree_item(items, i);
         ptm_iree_group *group;
         if (!has_wanted_id(report, dispatch->id))
             continue;
-        if (!has_queue)
-            PTM_TRY(
-                ptm_iree_need_queue(&report->catalog, chunk->device, chunk->queue, chunk->stream));
-        has_queue = true;
+        PTM_TRY(need_queue(report, chunk->device, chunk->queue, chunk->stream));
         PTM_TRY(group_of(report, &report->device, chunk->device, dispatch->executable,
                          dispatch->function, &group));
         if (!group->matches)
@@ -82,7 +87,7 @@ static ptm_status add_dispatches(ptm_iree_dispatch_report *report, const ptm_ire
 static ptm_status add_host_dispatch(ptm_iree_dispatch_report *report,
                                     const ptm_iree_host_span *span) {
     ptm_iree_group *group;
-    PTM_TRY(ptm_iree_need_queue(&report->catalog, span->device, span->queue, span->stream));
+    PTM_TRY(need_queue(report, span->device, span->queue, span->stream));
     PTM_TRY(
         group_of(report, &report->host, span->device, span->executable, span->function, &group));
     if (!group->matches)

@@ -38,11 +38,11 @@ typedef struct ptm_iree_session {
 } ptm_iree_session;
 
 typedef struct layout {
-    const char *name;
+    ptm_str name;
     uint32_t size, tail_offset, tail_fields, tail_unit;
 } layout;
 
-#define LAYOUT(constant, ...) {__VA_ARGS__},
+#define LAYOUT(constant, name, ...) {{name, sizeof(name) - 1}, __VA_ARGS__},
 static const layout layouts[] = {PTM_IREE_KINDS(LAYOUT)};
 
 typedef struct walk {
@@ -168,7 +168,7 @@ static ptm_iree_kind kind_of(ptm_str type) {
         return PTM_IREE_UNKNOWN;
     ptm_str name = {type.bytes + prefix, type.length - prefix};
     ptm_iree_kind kind = 0;
-    while (kind < PTM_IREE_UNKNOWN && !ptm_str_equal(name, ptm_str_of(layouts[kind].name)))
+    while (kind < PTM_IREE_UNKNOWN && !ptm_str_equal(name, layouts[kind].name))
         kind++;
     return kind;
 }
@@ -256,7 +256,8 @@ static ptm_status visit_items(walk *self, uint64_t *offset, uint64_t end) {
         fault = fault_of_item(self, items.first, end - *offset, &step);
     }
     if (fault)
-        return DAMAGED(self, "the item of %s at byte %" PRIu64 " %s", shape->name, *offset, fault);
+        return DAMAGED(self, "the item of %s at byte %" PRIu64 " %s", shape->name.bytes, *offset,
+                       fault);
     items.stride = (size_t)step;
     if (shape->tail_fields) {
         PTM_TRY(look(self->file, *offset, items.stride, &items.first));
@@ -329,5 +330,5 @@ ptm_status ptm_iree_walk(ptm_iree_file *file, const ptm_iree_visitor *visitor) {
 }
 
 const char *ptm_iree_kind_name(ptm_iree_kind kind) {
-    return layouts[kind].name;
+    return layouts[kind].name.bytes;
 }

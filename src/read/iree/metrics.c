@@ -204,7 +204,7 @@ static ptm_status add_counter_sample(void *user, const ptm_iree_record *record, 
     reading *job = user;
     const ptm_iree_counter_sample *sample = item;
     uint64_t described = 0;
-    for (uint32_t ordinal = 0; ordinal < sample->value_count; ordinal++) {
+    for (uint32_t ordinal = 0; PTM_MAX(ordinal, described) < sample->value_count; ordinal++) {
         const ptm_iree_counter *counter =
             ptm_iree_find(job->source, PTM_IREE_COUNTERS, record->session, sample->set, ordinal);
         if (!counter || !counter->value_count ||
