@@ -78,3 +78,19 @@ def find_nsys(build: Path, named: str) -> Path:
 def version_of(program: Path) -> str:
     result = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
     return result.stdout.strip() or "unknown version"
+
+
+def python_with(folder: Path, packages: tuple[str, ...]) -> Path:
+    """Return an interpreter, kept in `folder`, that has the packages."""
+    python, installed = folder / "bin" / "python", folder / "installed"
+    if not installed.exists():
+        progress(f"Installing {' and '.join(packages)} into {folder}")
+        run_quietly([sys.executable, "-m", "venv", "--clear", str(folder)])
+        run_quietly([str(python), "-m", "pip", "install", *packages])
+        installed.touch()
+    return python
+
+
+def package_versions(python: Path, packages: tuple[str, ...]) -> str:
+    listed = subprocess.check_output([python, "-m", "pip", "freeze"], text=True).split()
+    return ", ".join(line.replace("==", " ") for line in listed if line.startswith(packages))

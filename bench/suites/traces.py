@@ -6,7 +6,6 @@ import argparse
 import dataclasses
 import json
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -40,23 +39,6 @@ def choose_traces(options: argparse.Namespace, build: Path) -> tuple[Path, Path]
     return prepare.existing_capture(options.small) if options.small else large, large
 
 
-def install_peers(build: Path) -> Path:
-    """Return an interpreter that has the peers."""
-    folder = build / "bench" / "trace-peers"
-    python, installed = folder / "bin" / "python", folder / "installed"
-    if not installed.exists():
-        prepare.progress(f"Installing {' and '.join(PEERS)} into {folder}")
-        prepare.run_quietly([sys.executable, "-m", "venv", "--clear", str(folder)])
-        prepare.run_quietly([str(python), "-m", "pip", "install", *PEERS])
-        installed.touch()
-    return python
-
-
-def peer_versions(python: Path) -> str:
-    listed = subprocess.check_output([python, "-m", "pip", "freeze"], text=True).split()
-    return ", ".join(line.replace("==", " ") for line in listed if line.startswith(PEERS))
-
-
 def peer_result(run: Measurement) -> tuple[Measurement, int]:
     """The peer's own timing of its last run leaves out its imports, which take seconds."""
     result = json.loads(run.output.read_text().splitlines()[-1])
@@ -72,7 +54,7 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     """Print the tables, and return whether every target was met."""
     build = options.build.absolute()
     small, large = choose_traces(options, build)
-    python = install_peers(build)
+    python = prepare.python_with(build / "bench" / "trace-peers", PEERS)
     packed = scratch / "trace.json.gz"
     with packed.open("wb") as file:
         subprocess.run(["gzip", "--stdout", small], stdout=file, check=True)
@@ -155,7 +137,7 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     }
 
     print(f"Small trace: {prepare.describe(small)}\nLarge trace: {prepare.describe(large)}")
-    print(f"Peers: {peer_versions(python)}\nCores: {cores}")
+    print(f"Peers: {prepare.package_versions(python, PEERS)}\nCores: {cores}")
     print(
         f"HTA, which rounds and drops the last step, finds {hta_busy / busy:.1%} of the busy time."
     )

@@ -113,6 +113,16 @@ static bool starts_row(const ptm_dialect *dialect, const char *at, const char *e
     return ptm_seems_a_row(dialect, ptm_first_line(between(at, end), &at));
 }
 
+/* As starts_row(), but also for a row that a name breaks off early. */
+static bool resumes_table(const ptm_dialect *dialect, const char *at, const char *end) {
+    const char *next;
+    size_t reached = count_of(ptm_first_line(between(at, end), &next), dialect->separator);
+    bool breaks = false;
+    for (size_t column = 1; column <= reached && column < dialect->columns; column++)
+        breaks = breaks || (dialect->may_break[column] && ptm_is_digit(*at));
+    return breaks || starts_row(dialect, at, end);
+}
+
 /* The search for a split of a record that is not plain. */
 typedef struct fitting {
     const ptm_dialect *dialect;
@@ -152,11 +162,21 @@ static bool fit_rest(fitting *fit, const char *at, size_t column) {
     return true;
 }
 
+/* True unless the line's first quote may close a cell. */
+static bool has_no_closing_quote(const fitting *fit, const char *at) {
+    const char *next;
+    ptm_str line = ptm_first_line(between(at, fit->end), &next);
+    const char *quote = memchr(at, '"', line.length);
+    return !quote || quote == at || quote[-1] == fit->dialect->separator ||
+           !ends_cell(fit, quote + 1);
+}
+
 /* The next quote, unless reaching it would swallow a row. Only in the first column can the rest of
  * a name look like one. */
 static const char *next_quote(const fitting *fit, const char *at, size_t column) {
     for (; at < fit->end && *at != '"'; at++)
-        if (*at == '\n' && column > 0 && starts_row(fit->dialect, at + 1, fit->end))
+        if (*at == '\n' && column > 0 && starts_row(fit->dialect, at + 1, fit->end) &&
+            has_no_closing_quote(fit, at + 1))
             return NULL;
     return at < fit->end ? at : NULL;
 }
@@ -186,18 +206,29 @@ static bool fit_quoted(fitting *fit, const char *start, size_t column) {
     return false;
 }
 
+/* True for a cell such as `"fast" path`, whose quotes are its own. */
+static bool starts_with_quotation(const fitting *fit, const char *at) {
+    const char *stop = at;
+    while (!ends_cell(fit, stop))
+        stop++;
+    return stop[-1] != '"' && count_of(between(at, stop), '"') % 2 == 0;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool fit_cell(fitting *fit, const char *at, size_t column) {
     const char *opening = at;
     while (opening < fit->end && *opening == ' ')
         opening++;
     bool opens_quote = opening < fit->end && *opening == '"';
+    opens_quote = opens_quote && !starts_with_quotation(fit, opening);
     if (opens_quote && fit_quoted(fit, opening + 1, column))
         return true;
+    if (opens_quote && !find(at, fit->end, '\n'))
+        return false; /* cut short */
     for (const char *stop = at;;) {
         while (!ends_cell(fit, stop))
             stop++;
-        if (!(opens_quote && stop == fit->end) && fit_rest(fit, stop, column)) {
+        if (fit_rest(fit, stop, column)) {
             fit->cells[column] = between(at, stop);
             return true;
         }
@@ -231,7 +262,7 @@ static const char *skip_gap(const ptm_dialect *dialect, const char *at, const ch
 static const char *extend_last_cell(const ptm_dialect *dialect, ptm_str *cell, const char *at,
                                     const char *end) {
     const char *gap_end = skip_gap(dialect, at, end);
-    bool row_follows = gap_end > at && starts_row(dialect, gap_end, end);
+    bool row_follows = gap_end > at && resumes_table(dialect, gap_end, end);
     const char *taken = at;
     for (const char *next; at < gap_end; at = next) {
         ptm_str line = ptm_first_line(between(at, end), &next);
@@ -251,7 +282,7 @@ static ptm_record_kind find_row(const ptm_dialect *dialect, const char **at, con
     const char *gap_end = skip_gap(dialect, *at, end);
     if (gap_end == *at)
         return gap_end == end ? PTM_RECORD_END : PTM_RECORD_ROW;
-    if (!starts_row(dialect, gap_end, end)) {
+    if (!resumes_table(dialect, gap_end, end)) {
         bool cut = !find(*at, end, '\n') && (ptm_is_digit(**at) || dialect->may_break[0]);
         return cut && !is_blank(dialect, between(*at, end)) ? PTM_RECORD_CUT : PTM_RECORD_END;
     }

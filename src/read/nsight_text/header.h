@@ -22,9 +22,10 @@ void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
 /* True for text that opens as nsys's JSON does, with an array of objects. */
 bool ptm_report_is_json(ptm_str text);
 
-/* Reads such a text, or only its first object's keys. */
-ptm_status ptm_report_read_json(ptm_arena *arena, ptm_text_file *file, ptm_report_name in_name,
-                                bool header_only, ptm_report *out_report);
+/* Reads the array that starts at `place` and moves past it, or reads only its first object's keys.
+ * The header has no titles yet. */
+ptm_status ptm_report_read_json(ptm_arena *arena, ptm_text_file *file, ptm_report_header header,
+                                bool header_only, ptm_text_place *place, ptm_report *out_report);
 
 /* Settles what only the rows can tell. */
 void ptm_report_finish(ptm_report *report);

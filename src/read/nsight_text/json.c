@@ -106,23 +106,30 @@ static ptm_status add_rows(reading *state, ptm_sheet *rows) {
                : PTM_OK;
 }
 
-ptm_status ptm_report_read_json(ptm_arena *arena, ptm_text_file *file, ptm_report_name in_name,
-                                bool header_only, ptm_report *out_report) {
+ptm_status ptm_report_read_json(ptm_arena *arena, ptm_text_file *file, ptm_report_header header,
+                                bool header_only, ptm_text_place *place, ptm_report *out_report) {
     reading *state;
     ptm_json_token opening;
     ptm_record_kind kind;
     out_report->kind = PTM_REPORT_NONE;
     PTM_TRY(PTM_ALLOC(&file->arena, state, 1));
-    *state = (reading){arena, file, .line = 1, .columns = ptm_dict_of(&file->arena, 0)};
+    *state = (reading){arena, file, .offset = place->offset, .line = place->line,
+                       .columns = ptm_dict_of(&file->arena, 0)};
     PTM_TRY(refill(state));
     if (ptm_json_lex(&state->lexer, &opening) != PTM_JSON_READ)
         return PTM_OK;
     PTM_TRY(read_object(state, true, &kind));
     if (kind != PTM_RECORD_ROW && !(header_only && kind == PTM_RECORD_CUT))
         return PTM_OK;
-    ptm_report_header header = {state->columns.texts.items, state->columns.count, PTM_NO_TEXT,
-                                in_name};
+    header.titles = state->columns.texts.items;
+    header.count = state->columns.count;
     PTM_TRY(ptm_report_start(arena, &header, out_report));
     bool has_rows = out_report->kind != PTM_REPORT_NONE && out_report->kind != PTM_REPORT_OTHER;
-    return has_rows && !header_only ? add_rows(state, &out_report->rows) : PTM_OK;
+    if (!has_rows || header_only)
+        return PTM_OK;
+    PTM_TRY(add_rows(state, &out_report->rows));
+    const char *end = state->lexer.at;
+    *place = (ptm_text_place){state->offset + (uint64_t)(end - state->window.items),
+                              line_at(state, end)};
+    return PTM_OK;
 }

@@ -241,6 +241,15 @@ static ptm_status open_stream(ptm_input *input, ptm_capture *capture) {
     return check_usable(own);
 }
 
+/* As "[3/8] Executing" and "[INFO] loading" do, which are not JSON. */
+static bool starts_with_tag(ptm_str head) {
+    size_t length = 0;
+    while (length < head.length && !strchr("]{\n", head.bytes[length]))
+        length++;
+    return length > 1 &&
+           ptm_str_starts_with((ptm_str){head.bytes + length, head.length - length}, "] ");
+}
+
 /* A pipe cannot be looked into twice, so any text in one but JSON may be console output. */
 static bool recognises(const ptm_input *input) {
     ptm_report_kind kind;
@@ -248,7 +257,7 @@ static bool recognises(const ptm_input *input) {
     if (!ptm_text_recognises(input->head) || ptm_str_starts_with(input->head, "{"))
         return false;
     return (ptm_report_peek(input, &kind, &printed) == PTM_OK && kind != PTM_REPORT_NONE) ||
-           (!input->is_file && !ptm_json_recognises(input->head));
+           (!input->is_file && (!ptm_json_recognises(input->head) || starts_with_tag(input->head)));
 }
 
 static bool claims(const char *name) {

@@ -11,8 +11,8 @@ typedef struct scanning {
     ptm_text_file file;
     ptm_reports *reports;
     ptm_report_name in_name;
-    bool peeking; /* it stops at the first header */
-    bool printed;
+    bool peeking;          /* it stops at the first header */
+    bool printed;          /* the last report has a title or a rule */
     ptm_mark_votes locale; /* the last printed table has one vote in the next */
     ptm_text_place place;
     ptm_buffer above[2]; /* the last two lines of text, nearest first */
@@ -28,15 +28,13 @@ static ptm_status remember(scanning *scan, ptm_str line) {
     return ptm_buffer_append(&scan->file.arena, &scan->above[0], line);
 }
 
-static ptm_status start_report(scanning *scan, size_t columns, const ptm_buffer *heading) {
-    ptm_report_header header = {scan->titles, columns,
-                                heading->count ? ptm_buffer_str(heading) : PTM_NO_TEXT,
-                                scan->in_name};
-    PTM_TRY(ptm_report_start(scan->arena, &header, &scan->report));
-    scan->printed =
-        scan->report.kind != PTM_REPORT_NONE &&
-        (heading == &scan->above[1] || ptm_report_name_in(header.heading).kind != PTM_REPORT_NONE);
-    return PTM_OK;
+static ptm_str line_above(const scanning *scan, size_t index) {
+    return scan->above[index].count ? ptm_buffer_str(&scan->above[index]) : PTM_NO_TEXT;
+}
+
+static ptm_status start_report(scanning *scan, size_t columns, ptm_str heading) {
+    ptm_report_header header = {scan->titles, columns, heading, scan->in_name};
+    return ptm_report_start(scan->arena, &header, &scan->report);
 }
 
 static bool has_rows(const scanning *scan) {
@@ -49,7 +47,9 @@ static ptm_status try_delimited(scanning *scan, ptm_str line) {
     if (ptm_str_starts_with(ptm_trim(line), "|") ||
         !ptm_delimited_header(line, &dialect, scan->titles))
         return PTM_OK;
-    PTM_TRY(start_report(scan, dialect.columns, &scan->above[0]));
+    PTM_TRY(start_report(scan, dialect.columns, line_above(scan, 0)));
+    scan->printed = scan->report.kind != PTM_REPORT_NONE &&
+                    ptm_report_name_in(line_above(scan, 0)).kind != PTM_REPORT_NONE;
     if (!has_rows(scan))
         return PTM_OK;
     ptm_report_mark_breaks(&scan->report, dialect.columns, dialect.may_break);
@@ -66,7 +66,8 @@ static ptm_status try_aligned(scanning *scan, ptm_ruler *ruler) {
         return PTM_OK;
     for (size_t i = 0; i < ruler->columns; i++)
         scan->titles[i] = ptm_trim(scan->titles[i]);
-    PTM_TRY(start_report(scan, ruler->columns, &scan->above[1]));
+    PTM_TRY(start_report(scan, ruler->columns, line_above(scan, 1)));
+    scan->printed = true;
     if (!has_rows(scan))
         return PTM_OK;
     ptm_report_mark_breaks(&scan->report, ruler->columns, ruler->may_break);
@@ -76,6 +77,21 @@ static ptm_status try_aligned(scanning *scan, ptm_ruler *ruler) {
     scan->locale = (ptm_mark_votes){rows->votes.point > rows->votes.comma,
                                     rows->votes.comma > rows->votes.point};
     return PTM_OK;
+}
+
+static ptm_status try_json(scanning *scan, ptm_text_place start) {
+    ptm_report_header header = {.heading = line_above(scan, 0), .in_name = scan->in_name};
+    PTM_TRY(ptm_report_read_json(scan->arena, &scan->file, header, scan->peeking, &start,
+                                 &scan->report));
+    scan->printed = header.heading.length > 0;
+    if (start.offset > scan->place.offset)
+        scan->place = start;
+    return PTM_OK;
+}
+
+static bool opens_json(const scanning *scan, ptm_str text) {
+    return ptm_str_equal(text, ptm_str_of("[")) &&
+           ptm_report_name_in(line_above(scan, 0)).kind != PTM_REPORT_NONE;
 }
 
 static ptm_status keep_report(scanning *scan) {
@@ -88,6 +104,7 @@ static ptm_status scan_lines(scanning *scan) {
     while (!scan->peeking || !scan->reports->count) {
         ptm_str line;
         ptm_ruler ruler;
+        ptm_text_place start = scan->place;
         PTM_TRY(ptm_text_line(&scan->file, &scan->place, &line));
         if (!line.bytes)
             return PTM_OK;
@@ -96,7 +113,9 @@ static ptm_status scan_lines(scanning *scan) {
             continue;
         scan->report.kind = PTM_REPORT_NONE;
         bool is_rule = ptm_ruler_of(line, &ruler);
-        PTM_TRY(is_rule ? try_aligned(scan, &ruler) : try_delimited(scan, line));
+        PTM_TRY(is_rule                  ? try_aligned(scan, &ruler)
+                : opens_json(scan, text) ? try_json(scan, start)
+                                         : try_delimited(scan, line));
         if (scan->report.kind != PTM_REPORT_NONE)
             PTM_TRY(keep_report(scan));
         else if (!is_rule)
@@ -112,8 +131,7 @@ static ptm_status scan_text(scanning *scan, const char *path) {
     PTM_TRY(ptm_text_read(&scan->file, 0, LONGEST_HEADER, &scan->file.arena, &head));
     if (!ptm_report_is_json(ptm_buffer_str(&head)))
         return scan_lines(scan);
-    PTM_TRY(ptm_report_read_json(scan->arena, &scan->file, scan->in_name, scan->peeking,
-                                 &scan->report));
+    PTM_TRY(try_json(scan, scan->place));
     return scan->report.kind == PTM_REPORT_NONE ? PTM_OK : keep_report(scan);
 }
 

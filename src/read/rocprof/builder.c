@@ -53,10 +53,10 @@ static ptm_status add_work_type(ptm_capture *capture, const ptm_rocprof_traits *
         PTM_TRY(ptm_capture_string(capture, name, &type.name));
         type.bytes = traits->bytes >= 0 ? traits->bytes : PTM_NONE;
     }
-    for (size_t i = 0; i < 3; i++) {
-        type.block[i] = traits->workgroup[i];
-        if (traits->items[i] > 0 && traits->workgroup[i] > 0)
-            type.grid[i] = (traits->items[i] - 1) / traits->workgroup[i] + 1;
+    /* Before v3 there is one size, the product of the three. */
+    for (size_t i = 0; i < 3 && traits->items[0] > 0 && traits->workgroup[0] > 0; i++) {
+        type.block[i] = PTM_MAX(traits->workgroup[i], 1);
+        type.grid[i] = (PTM_MAX(traits->items[i], 1) - 1) / type.block[i] + 1;
     }
     /* Many streams share a hardware queue, which stands in only where a file names no stream. */
     ptm_queue queue = {PTM_NONE,
