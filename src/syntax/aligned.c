@@ -103,6 +103,11 @@ static bool stops_in_a_name(const reading *state) {
     return false;
 }
 
+static bool is_whole_row(reading *state, ptm_str line) {
+    return ptm_ruler_split(state->ruler, line, state->cells) &&
+           state->cells[state->ruler->columns - 1].length;
+}
+
 /* Gathers the lines of one row, which stays empty at the table's end. */
 static ptm_status gather_row(reading *state, ptm_text_place *place) {
     const ptm_ruler *ruler = state->ruler;
@@ -112,7 +117,7 @@ static ptm_status gather_row(reading *state, ptm_text_place *place) {
         ptm_str line;
         PTM_TRY(ptm_text_line(state->file, &next, &line));
         bool in_last_column = state->row.count >= ruler->first[ruler->columns - 1] && !ruler->boxed;
-        if (ends_table(line) || (in_last_column && ptm_ruler_split(ruler, line, state->cells)))
+        if (ends_table(line) || (in_last_column && is_whole_row(state, line)))
             break;
         if (state->row.count)
             PTM_TRY(ptm_buffer_append(state->sheet->arena, &state->row, ptm_str_of("\n")));
