@@ -55,10 +55,10 @@ static inline uint32_t ptm_cursor_index(uint64_t cursor) {
 }
 
 /* Whether a handle was given out in the frame that the cursor holds open. */
-static inline bool ptm_ring_is_live(const ptm_ring *ring, uint64_t cursor, ptm_pass pass) {
-    return (cursor ^ pass) >> PTM_INDEX_BITS == 0 && pass < cursor &&
+static inline bool ptm_ring_is_live(const ptm_ring *ring, uint64_t cursor, ptm_pass handle) {
+    return (cursor ^ handle) >> PTM_INDEX_BITS == 0 && handle < cursor &&
            ptm_cursor_index(cursor) < PTM_INDEX_UNPLACED &&
-           ptm_cursor_index(pass) < ring->max_passes;
+           ptm_cursor_index(handle) < ring->max_passes;
 }
 
 static inline uint32_t ptm_ring_pair(const ptm_ring *ring, ptm_pass pass) {

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PASSES = 1000, ROUNDS = 400, NAMES = 20 };
+enum { PASSES = 1000, ROUNDS = 200, NAMES = 20 };
 enum { RAW, TIMED, ADDED, FRAME, RESOLVE, FIGURES };
 
 typedef struct bench {
