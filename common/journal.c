@@ -71,9 +71,11 @@ typedef enum table {
 #define FIELD(row, type, member) NAMED(#member, row, type, member)
 #define SPARE(name, row, type, member) {name, PTM_FIELD_##type, offsetof(row, member), true}
 #define WORK_TYPE(type, member) FIELD(ptm_journal_work_type, type, member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name */
 #define AXES(member) NAMED(#member "_x", ptm_journal_work_type, INT, member[0]),                   \
                      NAMED(#member "_y", ptm_journal_work_type, INT, member[1]),                   \
                      NAMED(#member "_z", ptm_journal_work_type, INT, member[2])
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define RANGE_TYPE(member) FIELD(ptm_journal_range_type, INT, member)
 #define TIMES(row) FIELD(row, RISING, start), FIELD(row, INT, duration)
 #define EVENT FIELD(ptm_journal_event, INT, type), TIMES(ptm_journal_event)

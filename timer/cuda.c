@@ -54,10 +54,11 @@ static ptm_timer_status load_functions(cuda_state *state) {
     if (!library)
         return ptm_timer_fail(state->timer, PTM_TIMER_ERROR_UNAVAILABLE,
                               "cannot load " LIBRARY "; install NVIDIA's driver");
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type */
 #define LOAD(member, symbol, parameters)                                                           \
     state->cu.member = (int(*) parameters)ptm_find_function(library, #symbol);                     \
     missing = state->cu.member ? missing : #symbol;
+    /* NOLINTEND(bugprone-macro-parentheses) */
     const char *missing = NULL;
     PTM_CU_FUNCTIONS(LOAD)
     /* From CUDA 12.8 on. The first version stays for older drivers. */

@@ -64,10 +64,11 @@ static ptm_timer_status load_functions(opencl_state *state) {
     if (!library)
         return ptm_timer_fail(state->timer, PTM_TIMER_ERROR_UNAVAILABLE,
                               "cannot load " LIBRARY "; install an OpenCL driver and its loader");
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type */
 #define LOAD(result, name, parameters)                                                             \
     state->cl.name = (result(CL_API_CALL *) parameters)ptm_find_function(library, "cl" #name);     \
     missing = state->cl.name ? missing : "cl" #name;
+    /* NOLINTEND(bugprone-macro-parentheses) */
     const char *missing = NULL;
     FUNCTIONS(LOAD)
     return missing ? ptm_timer_fail(state->timer, PTM_TIMER_ERROR_UNAVAILABLE,

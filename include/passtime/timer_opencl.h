@@ -16,8 +16,8 @@ extern "C" {
 #endif
 
 /* What cl_command_queue and cl_event point to. */
-struct _cl_command_queue;
-struct _cl_event;
+struct _cl_command_queue; /* NOLINT(bugprone-reserved-identifier) */
+struct _cl_event;         /* NOLINT(bugprone-reserved-identifier) */
 
 /* `queue` is any one of the queues, and names the context and the device. */
 PTM_TIMER_API ptm_timer_status ptm_opencl_create(struct _cl_command_queue *queue,

@@ -13,8 +13,10 @@ static const char *const metric_kinds[] = {"level", "delta", "cumulative", "stat
 /* clang-format off */
 #define AS(name, type, member) {name, PTM_FIELD_##type, .offset = offsetof(ROW, member)}
 #define VALUE(type, member) AS(#member, type, member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name */
 #define AXES(member) AS(#member "_x", INT, member[0]), AS(#member "_y", INT, member[1]),           \
                      AS(#member "_z", INT, member[2])
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define REFERENCE(member, table, required)                                                         \
     {#member, PTM_FIELD_INDEX, offsetof(ROW, member), PTM_STORED_##table, required, NULL}
 #define MAYBE(member, table) REFERENCE(member, table, false)
@@ -154,11 +156,11 @@ const ptm_stored_table ptm_stored_tables[PTM_STORED_COUNT] = {
 };
 
 const ptm_stored_events ptm_stored_event_tables[PTM_STORED_EVENT_TABLES] = {
-    {"work", PTM_PART_WORK, offsetof(ptm_capture, work), PTM_STORED_WORK_TYPES},
-    {"ranges", PTM_PART_RANGES, offsetof(ptm_capture, ranges), PTM_STORED_RANGE_TYPES},
-    {"calls", PTM_PART_CALLS, offsetof(ptm_capture, calls), PTM_STORED_CALL_TYPES},
-    {"os_calls", PTM_PART_OS_CALLS, offsetof(ptm_capture, os_calls), PTM_STORED_CALL_TYPES},
-    {"waits", PTM_PART_WAITS, offsetof(ptm_capture, waits), PTM_STORED_WAIT_TYPES},
+    {"work", PTM_PART_WORK, PTM_STORED_WORK_TYPES, offsetof(ptm_capture, work)},
+    {"ranges", PTM_PART_RANGES, PTM_STORED_RANGE_TYPES, offsetof(ptm_capture, ranges)},
+    {"calls", PTM_PART_CALLS, PTM_STORED_CALL_TYPES, offsetof(ptm_capture, calls)},
+    {"os_calls", PTM_PART_OS_CALLS, PTM_STORED_CALL_TYPES, offsetof(ptm_capture, os_calls)},
+    {"waits", PTM_PART_WAITS, PTM_STORED_WAIT_TYPES, offsetof(ptm_capture, waits)},
 };
 
 static const ptm_stored_note known_notes[PTM_NOTE_COUNT] = {

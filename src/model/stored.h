@@ -62,8 +62,8 @@ extern const ptm_stored_table ptm_stored_tables[PTM_STORED_COUNT];
 typedef struct ptm_stored_events {
     const char *name;
     unsigned part;
-    size_t offset; /* in the capture */
     ptm_stored_id types;
+    size_t offset; /* in the capture */
 } ptm_stored_events;
 
 enum { PTM_STORED_WORK, PTM_STORED_RANGES, PTM_STORED_EVENT_TABLES = 5 };

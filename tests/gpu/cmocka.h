@@ -1,4 +1,4 @@
-/* Stands in for the little of cmocka that the conformance suite uses, on a machine that has only
+/* Stands in for the little of cmocka that the timer's tests use, on a machine that has only
  * the CUDA toolkit. The first failure ends the program. */
 #ifndef PTM_TESTS_GPU_CMOCKA_H
 #define PTM_TESTS_GPU_CMOCKA_H
@@ -24,6 +24,8 @@ __attribute__((noreturn)) void skip(void);
 #define cmocka_unit_test(test) cmocka_unit_test_prestate_setup_teardown(test, NULL, NULL, NULL)
 #define cmocka_run_group_tests_name(group, tests, set_up, tear_down)                               \
     run_tests(group, tests, sizeof(tests) / sizeof *(tests))
+#define cmocka_run_group_tests(tests, set_up, tear_down)                                           \
+    cmocka_run_group_tests_name("also", tests, set_up, tear_down)
 
 #define assert_in_range(value, least, most)                                                        \
     require_range((uintmax_t)(value), (uintmax_t)(least), (uintmax_t)(most), #value, __FILE__,     \
@@ -34,6 +36,7 @@ __attribute__((noreturn)) void skip(void);
         assert_in_range(value, wanted_once, wanted_once);                                          \
     } while (0)
 #define assert_true(condition) assert_in_range(!!(condition), 1, 1)
+#define assert_null(pointer) assert_true(!(pointer))
 #define assert_non_null(pointer) assert_true(pointer)
 
 #endif

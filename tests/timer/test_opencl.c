@@ -175,6 +175,28 @@ static void commands_time_themselves_on_an_out_of_order_queue(void **state) {
     release_queue(queue); /* after the buffer, which holds its last event */
 }
 
+static void a_command_that_fails_has_no_time(void **state) {
+    (void)state;
+    ptm_timer *timer;
+    open_gpu(NULL, &timer);
+    cl_command_queue queue = new_queue(PROFILING);
+    cl_event doomed = clCreateUserEvent(cl.context, NULL);
+    cl_event marker;
+    ptm_name name = ptm_timer_name(timer, "doomed");
+    ptm_timer_begin_frame(timer);
+    clEnqueueMarkerWithWaitList(queue, 1, &doomed, &marker);
+    ptm_opencl_add(timer, marker, marker, name, PTM_NO_PARENT);
+    ptm_timer_end_frame(timer);
+    clSetUserEventStatus(doomed, CL_OUT_OF_RESOURCES);
+    clWaitForEvents(1, &marker);
+    assert_int_equal(ptm_timer_resolve(timer), 1);
+    assert_int_equal(ptm_timer_stats(timer, name, NULL), PTM_DRIVER_ERROR);
+    clReleaseEvent(marker);
+    clReleaseEvent(doomed);
+    clReleaseCommandQueue(queue);
+    destroy(timer);
+}
+
 static void what_cannot_be_timed_is_refused(void **state) {
     (void)state;
     ptm_timer *timer;
@@ -211,6 +233,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_queues_overlap),
         cmocka_unit_test(commands_time_themselves_on_an_out_of_order_queue),
+        cmocka_unit_test(a_command_that_fails_has_no_time),
         cmocka_unit_test(what_cannot_be_timed_is_refused),
     };
     int failures = run_timer_conformance(&driver);
