@@ -9,7 +9,7 @@
 #ifndef PASSTIME_TIMER_CUDA_H
 #define PASSTIME_TIMER_CUDA_H
 
-#include "timer.h"
+#include "passtime/timer.h"
 
 #ifdef __cplusplus
 extern "C" {

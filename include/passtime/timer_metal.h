@@ -10,7 +10,7 @@
 #ifndef PASSTIME_TIMER_METAL_H
 #define PASSTIME_TIMER_METAL_H
 
-#include "timer.h"
+#include "passtime/timer.h"
 
 #ifdef __cplusplus
 extern "C" {

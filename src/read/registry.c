@@ -74,7 +74,7 @@ ptm_status ptm_refuse_input(const ptm_input *input) {
     if (ptm_json_recognises(input->head))
         PTM_TRY(ptm_chrome_refuse(input));
     return PTM_FAIL(PTM_ERROR_FORMAT,
-                    "not a capture that passtime reads (it reads Nsight Systems "
+                    "not a capture that passtime reads (it reads .passtime files, Nsight Systems "
                     ".sqlite exports, .nsys-rep recordings and saved reports, "
                     "rocprof's output, IREE profiles, and PyTorch, JAX and Chrome traces)");
 }

@@ -19,7 +19,7 @@
 #define PTM_TIME_COLUMNS                                                                           \
     {"start_ns", PTM_TIMESTAMP, .help = "since the capture began"},                                \
         {"end_ns", PTM_TIMESTAMP, .spare = 9, .help = "since the capture began"}, {                \
-        "duration_ns", PTM_NS, .help = "end minus start"                                           \
+        "duration_ns", PTM_NS, .help = "end minus start, less the passes nested in a pass"         \
     }
 #define PTM_CORRELATION_COLUMN                                                                     \
     {                                                                                              \
