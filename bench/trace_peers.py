@@ -1,7 +1,9 @@
 """The peers' side of the trace benchmark, run by the interpreter that has them installed.
 
-Usage: trace_peers.py hta|duckdb TRACE. Prints the seconds that the work took, without the start of
-the interpreter or its imports, and the figure that the peer found.
+Usage: trace_peers.py hta|read_json|from_json TRACE
+
+Prints the seconds that the work took, without the start of the interpreter or its imports, and the
+figure that the peer found.
 """
 
 from __future__ import annotations
@@ -11,14 +13,21 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 KERNEL_TIME = """
-    SELECT sum(dur) FROM (
-        SELECT unnest(traceEvents, recursive := true) FROM read_json(?, maximum_object_size = ?,
-            columns = {traceEvents: 'STRUCT(cat VARCHAR, name VARCHAR, dur DECIMAL(18, 3))[]'})
-    ) WHERE cat = 'kernel' GROUP BY name"""
+    SELECT sum(event.dur) FROM (SELECT unnest(traceEvents) AS event FROM {})
+    WHERE event.cat = 'kernel' GROUP BY event.name"""
+READ_JSON = """read_json($path, maximum_object_size = $size,
+    columns = {traceEvents: 'STRUCT(cat VARCHAR, name VARCHAR, dur DECIMAL(18, 3))[]'})"""
+
+# Several times faster than read_json, for a file that is one large object.
+FROM_JSON = """(SELECT from_json(content,
+    '{"traceEvents": [{"cat": "VARCHAR", "name": "VARCHAR", "dur": "DECIMAL(18, 3)"}]}'
+).traceEvents AS traceEvents FROM read_text($path))"""
 
 
 def busy_ns(hta: Any, trace: Path) -> int:
@@ -27,14 +36,19 @@ def busy_ns(hta: Any, trace: Path) -> int:
     return int(row["kernel_time(us)"] - row["idle_time(us)"]) * 1000
 
 
-def kernel_ns(duckdb: Any, trace: Path) -> int:
+def kernel_ns(source: str, duckdb: Any, trace: Path) -> int:
     connection = duckdb.connect(config={"threads": len(os.sched_getaffinity(0))})
-    rows = connection.execute(KERNEL_TIME, [str(trace), trace.stat().st_size + 1]).fetchall()
+    query = KERNEL_TIME.format(source.replace("$size", str(trace.stat().st_size + 1)))
+    rows = connection.execute(query, {"path": str(trace)}).fetchall()
     return int(sum(total for (total,) in rows) * 1000)
 
 
 def main() -> None:
-    peers = {"hta": ("hta.trace_analysis", busy_ns), "duckdb": ("duckdb", kernel_ns)}
+    peers: dict[str, tuple[str, Callable[[Any, Path], int]]] = {
+        "hta": ("hta.trace_analysis", busy_ns),
+        "read_json": ("duckdb", partial(kernel_ns, READ_JSON)),
+        "from_json": ("duckdb", partial(kernel_ns, FROM_JSON)),
+    }
     module_name, compute = peers[sys.argv[1]]
     module = importlib.import_module(module_name)
     start = time.perf_counter()

@@ -39,12 +39,6 @@ def choose_traces(options: argparse.Namespace, build: Path) -> tuple[Path, Path]
     return prepare.existing_capture(options.small) if options.small else large, large
 
 
-def peer_result(run: Measurement) -> tuple[Measurement, int]:
-    """The peer's own timing of its last run leaves out its imports, which take seconds."""
-    result = json.loads(run.output.read_text().splitlines()[-1])
-    return dataclasses.replace(run, seconds=result["seconds"]), result["ns"]
-
-
 def total(run: Measurement, table: str, column: str) -> int:
     rows: list[dict[str, Any]] = json.loads(run.output.read_text())["tables"][table]["rows"]
     return sum(row[column] for row in rows)
@@ -68,18 +62,24 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     def ours(name: str, trace: Path, *arguments: str) -> Measurement:
         return timed(name, trace, build / "passtime", *arguments, "--quiet", "--format", "json")
 
+    def peer(name: str) -> tuple[Measurement, int]:
+        """Takes the peer's own timing of its last run, which leaves out its imports."""
+        whole = timed(name, small, python, trace_peers.__file__, name)
+        result = json.loads(whole.output.read_text().splitlines()[-1])
+        return dataclasses.replace(whole, seconds=result["seconds"]), result["ns"]
+
     devices = ours("devices", small, "show", "devices")
     one_thread = ours("one thread", small, "show", "devices", "--threads", "1")
     kernels = ours("kernels", small, "show", "kernels")
     from_gzip = ours("gzip", packed, "show", "devices")
     igzip = timed("igzip", packed, "igzip", "-t")
-    hta, hta_busy = peer_result(timed("HTA", small, python, trace_peers.__file__, "hta"))
-    duckdb, duckdb_total = peer_result(
-        timed("DuckDB", small, python, trace_peers.__file__, "duckdb")
-    )
+    hta, hta_busy = peer("hta")
+    read_json, read_json_total = peer("read_json")
+    from_json, from_json_total = peer("from_json")
     summary = ours("summary", large, "summary")
 
     speedup, times_igzip = hta.seconds / devices.seconds, from_gzip.seconds / igzip.seconds
+    duckdb_seconds = min(read_json.seconds, from_json.seconds)
     rows = [
         ("HTA: load and temporal breakdown", "small", hta, ""),
         ("passtime show devices", "small", devices, f"{speedup:.0f}x"),
@@ -89,8 +89,9 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
             one_thread,
             f"{hta.seconds / one_thread.seconds:.0f}x",
         ),
-        ("DuckDB: read_json, time by kernel", "small", duckdb, ""),
-        ("passtime show kernels", "small", kernels, f"{duckdb.seconds / kernels.seconds:.1f}x"),
+        ("DuckDB: time by kernel, with read_json", "small", read_json, ""),
+        ("DuckDB: the same, with from_json", "small", from_json, ""),
+        ("passtime show kernels", "small", kernels, f"{duckdb_seconds / kernels.seconds:.1f}x"),
         ("igzip -t", "small, gzip", igzip, ""),
         ("passtime show devices", "small, gzip", from_gzip, f"{1 / times_igzip:.2f}x"),
         ("passtime summary", "large", summary, ""),
@@ -109,7 +110,10 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
         ],
         "show kernels": [
             Check(
-                "kernel time", f"{kernel_total:,} ns", "DuckDB's", kernel_total == duckdb_total > 0
+                "kernel time",
+                f"{kernel_total:,} ns",
+                "DuckDB's",
+                kernel_total == read_json_total == from_json_total > 0,
             )
         ],
         "from gzip": [

@@ -68,7 +68,8 @@ ptm_status ptm_json_learn(ptm_arena *arena, ptm_json_shapes *shapes, const ptm_j
 }
 
 /* What follows is compiled once for each set of probes. The padding's zeros fit no text and no
- * value, so nothing here needs to watch for the end. Each gives the end of its value, or NULL. */
+ * value, so nothing here needs to watch for the end. Where a value is not one of theirs, they give
+ * NULL. */
 #define SPECIALISED __attribute__((always_inline)) static inline
 
 SPECIALISED const char *string_end(ptm_json_probes probes, const char *at, const char *end,
@@ -81,17 +82,17 @@ SPECIALISED const char *string_end(ptm_json_probes probes, const char *at, const
     return __builtin_expect(*at == '"', 1) ? at : ptm_json_valid_string_end(at, end, out_flags);
 }
 
-/* Of digits with no sign. */
-SPECIALISED const char *number_end(ptm_json_probes probes, const char *at) {
+/* Of digits with no sign; 0 for anything else. */
+SPECIALISED size_t number_length(ptm_json_probes probes, const char *at) {
     uint64_t others = ~(uint64_t)probes.digits(at);
-    int length = __builtin_ctzll(others);
+    size_t length = (size_t)__builtin_ctzll(others);
     if (at[length] == '.') {
-        int point = length;
-        length = __builtin_ctzll(others & (others - 1));
+        size_t point = length;
+        length = (size_t)__builtin_ctzll(others & (others - 1));
         if (point == 0 || length == point + 1)
-            return NULL;
+            return 0;
     }
-    return length && length < PTM_LANES && (at[length] | 0x20) != 'e' ? at + length : NULL;
+    return length < PTM_LANES && (at[length] | 0x20) != 'e' ? length : 0;
 }
 
 SPECIALISED const char *past_space(const char *at) {
@@ -113,7 +114,9 @@ SPECIALISED const char *array_end(ptm_json_probes probes, const char *at, const 
             at = string_end(probes, at + 1, end, &flags);
             at = at ? at + 1 : NULL;
         } else {
-            at = number_end(probes, at + (*at == '-'));
+            at += *at == '-';
+            size_t length = number_length(probes, at);
+            at = length ? at + length : NULL;
         }
         if (!at)
             return NULL;
@@ -150,13 +153,14 @@ static const char *read_rare_value(const char *at, const char *end, ptm_json_val
 
 SPECIALISED const char *read_bare_value(ptm_json_probes probes, const char *at, const char *end,
                                         ptm_json_value *out) {
-    const char *after = number_end(probes, at);
-    if (__builtin_expect(after != NULL, 1))
-        return keep(out, at, after, PTM_JSON_NUMBER, 0);
+    size_t length = number_length(probes, at);
+    if (__builtin_expect(length != 0, 1))
+        return keep(out, at, at + length, PTM_JSON_NUMBER, 0);
     if (*at == '[')
         return keep(out, at, array_end(probes, at, end), PTM_JSON_ARRAY, 0);
-    after = *at == '-' ? number_end(probes, at + 1) : NULL;
-    return after ? keep(out, at, after, PTM_JSON_NUMBER, 0) : read_rare_value(at, end, out);
+    length = *at == '-' ? number_length(probes, at + 1) : 0;
+    return length ? keep(out, at, at + 1 + length, PTM_JSON_NUMBER, 0)
+                  : read_rare_value(at, end, out);
 }
 
 SPECIALISED const char *read_string(ptm_json_probes probes, const char *at, const char *end,

@@ -81,13 +81,14 @@ static ptm_status interpret_traits(resolving *job) {
         [PTM_CHROME_COUNTER] = ptm_chrome_type_metric};
     ptm_chrome_pass *pass = job->pass;
     ptm_chrome_traits traits;
+    PTM_TRY(PTM_RESERVE(&pass->arena, &job->meanings, pass->traits.count));
     for (uint32_t i = 0; i < pass->traits.count; i++) {
         ptm_chrome_meaning meaning = {.store = PTM_CHROME_NOWHERE};
         ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
         if (typers[traits.class])
             PTM_TRY(typers[traits.class](pass, &traits, &meaning));
         job->has_suffixes = job->has_suffixes || meaning.suffix;
-        PTM_TRY(PTM_PUSH(&pass->arena, &job->meanings, meaning));
+        job->meanings.items[job->meanings.count++] = meaning;
     }
     return PTM_OK;
 }
