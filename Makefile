@@ -49,7 +49,7 @@ help:
 	@echo 'make test                build and run every test'
 	@echo 'make bench               time passtime beside its peers on generated captures'
 	@echo '    ONLY=NAME            one benchmark of bench/suites/'
-	@echo '    CAPTURE=FILE         on this capture instead'
+	@echo '    CAPTURE=FILE         on this export instead, or with ONLY=traces this trace'
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
 	@echo '    NSYS=PATH            against this nsys'
 	@echo 'make gpu-check           check the timer on an NVIDIA GPU, with CMake and nvcc alone'

@@ -22,7 +22,7 @@ KERNELS = [
     for n in range(70)
 ]
 HEAD = (
-    '{\n  "schemaVersion": 1,\n  "deviceProperties": [{"id": 0, "name": "Generated GPU"}],\n'
+    '\n{\n  "schemaVersion": 1,\n  "deviceProperties": [{"id": 0, "name": "Generated GPU"}],\n'
     '  "distributedInfo": {"backend": "nccl", "rank": 0, "world_size": 2},\n  "traceEvents": ['
 )
 TAIL = '\n  ],\n  "baseTimeNanoseconds": 1711964646000000000\n}\n'

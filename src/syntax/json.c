@@ -12,11 +12,12 @@ static size_t mark_length(ptm_str head) {
     return ptm_str_starts_with(head, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 }
 
-bool ptm_json_recognises(ptm_str head) {
+int ptm_json_opener(ptm_str head) {
     size_t at = mark_length(head);
     while (at < head.length && ptm_json_is_space(head.bytes[at]))
         at++;
-    return at < head.length && (head.bytes[at] == '{' || head.bytes[at] == '[');
+    return at < head.length && (head.bytes[at] == '{' || head.bytes[at] == '[') ? head.bytes[at]
+                                                                                : 0;
 }
 
 ptm_status ptm_json_fetch(const ptm_json *json, uint64_t offset, char *buffer, size_t size,

@@ -41,8 +41,12 @@ typedef struct ptm_json {
     uint64_t fetched; /* the offset at which the window ends */
 } ptm_json;
 
-/* Whether content starts as an array or object does. */
-bool ptm_json_recognises(ptm_str head);
+/* The bracket or brace that content opens with, after any space; 0 for anything else. */
+int ptm_json_opener(ptm_str head);
+
+static inline bool ptm_json_recognises(ptm_str head) {
+    return ptm_json_opener(head) != 0;
+}
 
 /* The arena owns all that it needs. A plain regular file can be read any number of times, and other
  * inputs once. */

@@ -47,8 +47,7 @@ static ptm_status look_ahead(const ptm_input *input) {
     ptm_chrome_header header;
     if (input->is_file)
         return look_at(input->arena.context, input->path, NULL, &header);
-    const char *brace = memchr(input->head.bytes, '{', input->head.length);
-    bool is_object = brace && !memchr(input->head.bytes, '[', (size_t)(brace - input->head.bytes));
+    bool is_object = ptm_json_opener(input->head) == '{';
     return is_object || mentions(input->head, "\"ph\"") ? PTM_OK
                                                         : PTM_FAIL(PTM_ERROR_FORMAT, NO_TRACE);
 }

@@ -254,7 +254,7 @@ static bool starts_with_tag(ptm_str head) {
 static bool recognises(const ptm_input *input) {
     ptm_report_kind kind;
     bool printed;
-    if (!ptm_text_recognises(input->head) || ptm_str_starts_with(input->head, "{"))
+    if (!ptm_text_recognises(input->head) || ptm_json_opener(input->head) == '{')
         return false;
     return (ptm_report_peek(input, &kind, &printed) == PTM_OK && kind != PTM_REPORT_NONE) ||
            (!input->is_file && (!ptm_json_recognises(input->head) || starts_with_tag(input->head)));
