@@ -262,8 +262,8 @@ static ptm_status visit_items(walk *self, uint64_t *offset, uint64_t end) {
     if (shape->tail_fields) {
         PTM_TRY(look(self->file, *offset, items.stride, &items.first));
     } else if (kind != PTM_IREE_CODE_OBJECTS && kind != PTM_IREE_TRACES) {
-        uint64_t most = PTM_MIN(bytes_in_window(self->file, *offset), end - *offset) / step;
-        while (items.count < most &&
+        uint64_t room = PTM_MIN(bytes_in_window(self->file, *offset), end - *offset);
+        while ((items.count + 1) * step <= room &&
                ((const word *)ptm_iree_item(items, items.count))->value == step)
             items.count++;
     }
