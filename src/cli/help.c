@@ -29,11 +29,12 @@ ptm_status ptm_help_command(const ptm_page *page) {
         entry(page, "passtime evidence DIR", COLUMN, "tie Nsight reports to a run and its labels"));
     PTM_TRY(entry(page, "passtime nsys stats ...", COLUMN, "the reports of `nsys stats`, faster"));
     PTM_TRY(
-        entry(page, "passtime iree-profile ...", COLUMN, "its `summary` and `dispatch`, faster"));
+        entry(page, "passtime iree-profile ...", COLUMN, "its `summary` and `dispatch`, streamed"));
     PTM_TRY(entry(page, "passtime --version", COLUMN, "the version"));
     ptm_write_char(page->output, '\n');
     ptm_page_paragraph(page, "", PTM_PLAIN, 0,
-                       "A CAPTURE is an Nsight Systems .sqlite (plain, gzip or zstd) or .nsys-rep, "
+                       "A CAPTURE is a file from Nsight Systems, PyTorch, JAX, rocprof, IREE or "
+                       "passtime (plain, gzip or zstd), "
                        "a folder of them, or - for standard input. Several make one run.");
     heading(page, "Examples");
     ptm_write(page->output, "  passtime train.nsys-rep\n"
