@@ -181,10 +181,10 @@ static ptm_timer_status make_fetches(ptm_vulkan *vulkan, const ptm_vulkan_device
     for (uint32_t i = 0, lane = 0; i < vulkan->fetch_count; i++) {
         ptm_fetch *fetch = &vulkan->fetches[i];
         VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-        VkCommandBufferAllocateInfo commands = {
-            .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-            .commandPool = vulkan->lanes[lane].pool,
-            .commandBufferCount = 1};
+        VkCommandBufferAllocateInfo commands = {.sType =
+                                                    VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                                .commandPool = vulkan->lanes[lane].pool,
+                                                .commandBufferCount = 1};
         fetch->marker = first_marker + i;
         CALL(CreateFence, vulkan->device, &fence, NULL, &fetch->fence);
         CALL(AllocateCommandBuffers, vulkan->device, &commands, &fetch->commands);
