@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/invocation.h"
 #include "write/comparison.h"
+#include "write/verdict.h"
 
 enum {
     BASE = PTM_BASE,
@@ -144,6 +145,18 @@ static ptm_status write_result(comparing *job) {
     return ptm_write_comparison(&call->page, &job->result, options->has_limit ? limit : 0);
 }
 
+/* A log should say why its job failed, where the result went elsewhere or is for a program. */
+static ptm_status tell_failure(comparing *job) {
+    ptm_invocation *call = job->call;
+    const char *outcome;
+    if (!call->exit_code || call->options.quiet || (call->shows_health && !call->options.output))
+        return PTM_OK;
+    PTM_TRY(ptm_word_outcome((ptm_wording){&call->arena, false}, &job->result, &outcome));
+    ptm_set_error("%s: %s", ptm_verdict_name(job->result.primary.verdict), outcome);
+    ptm_console_error();
+    return PTM_OK;
+}
+
 static ptm_status compare_and_write(comparing *job) {
     static const int exit_codes[] = {[PTM_GATE_PASS] = PTM_EXIT_OK,
                                      [PTM_GATE_UNDECIDED] = PTM_EXIT_UNDECIDED,
@@ -160,7 +173,8 @@ static ptm_status compare_and_write(comparing *job) {
     call->shows_health = ptm_is_for_people(call->options.format);
     if (ptm_own_value(&call->options, GATE) || ptm_own_value(&call->options, REQUIRE_DECISION))
         call->exit_code = exit_codes[job->result.gate];
-    return write_result(job);
+    PTM_TRY(write_result(job));
+    return tell_failure(job);
 }
 
 static ptm_status compare(ptm_invocation *call) {

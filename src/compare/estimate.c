@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FEWEST_BATCHES = 3, USUAL_FEWEST_BATCHES = 5, MOST_GROWTH = 1000 };
+enum { FEWEST_BATCHES = 3, USUAL_FEWEST_BATCHES = 5, MOST_BATCHES = 64, MOST_GROWTH = 1000 };
 
 /* Batches whose neighbours are more alike than this are too short to count as independent. */
 #define MOST_CORRELATION 0.1
@@ -63,31 +63,47 @@ size_t ptm_fewest_steps(ptm_statistic statistic) {
     return FEWEST_BATCHES * statistics[statistic].one_in;
 }
 
+/* The `count` values at each end take the value of the next one in. */
+static void winsorise(double *values, size_t total, size_t count) {
+    double sorted[MOST_BATCHES] = {0};
+    for (size_t i = 0; i < total; i++) {
+        size_t at = i;
+        for (; at > 0 && sorted[at - 1] > values[i]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = values[i];
+    }
+    for (size_t i = 0; i < total; i++)
+        values[i] = fmin(fmax(values[i], sorted[count]), sorted[total - 1 - count]);
+}
+
 /* Batches deviate from the whole run's figure and not from their own mean, so that the bias of a
- * short batch's quantile widens the interval. */
+ * short batch's quantile widens the interval. A burst of slow steps hardly moves a median, so there
+ * the outer fifths of the batches are reined in, as in Yuen's test. */
 ptm_estimate ptm_estimate_steps(const int64_t *steps, size_t count, ptm_statistic statistic,
                                 int64_t *scratch) {
     ptm_estimate run = {figure_of(steps, count, statistic, scratch), NAN, 0, 1};
     if (count < ptm_fewest_steps(statistic))
         return run;
-    size_t batches = PTM_MAX((size_t)sqrt((double)count), (size_t)USUAL_FEWEST_BATCHES);
+    size_t batches = (size_t)fmin(fmax(sqrt((double)count), USUAL_FEWEST_BATCHES), MOST_BATCHES);
     batches = PTM_MIN(batches, count / statistics[statistic].one_in);
     for (;; batches = PTM_MAX(batches / 2, (size_t)USUAL_FEWEST_BATCHES)) {
-        double squares = 0;
-        double products = 0;
-        double previous = 0;
+        double deviations[MOST_BATCHES];
         for (size_t i = 0; i < batches; i++) {
             size_t first = i * count / batches;
             size_t length = (i + 1) * count / batches - first;
-            double deviation =
-                log(figure_of(steps + first, length, statistic, scratch) / run.figure);
-            squares += deviation * deviation;
-            products += deviation * previous;
-            previous = deviation;
+            deviations[i] = log(figure_of(steps + first, length, statistic, scratch) / run.figure);
         }
+        size_t trimmed = statistic == PTM_MEDIAN ? batches / 5 : 0;
+        double squares = 0;
+        double products = 0;
+        winsorise(deviations, batches, trimmed);
+        for (size_t i = 0; i < batches; i++) {
+            squares += deviations[i] * deviations[i];
+            products += i ? deviations[i] * deviations[i - 1] : 0;
+        }
+        double units = (double)(batches - 2 * trimmed);
         if (batches <= USUAL_FEWEST_BATCHES || products <= MOST_CORRELATION * squares)
-            return (ptm_estimate){run.figure, squares / (double)(batches - 1), (double)batches,
-                                  (double)count / (double)batches};
+            return (ptm_estimate){run.figure, squares / (units - 1), units, (double)count / units};
     }
 }
 

@@ -28,7 +28,7 @@ typedef struct ptm_estimate {
     double figure;
     double variance; /* of one unit; NAN where there are too few to tell */
     double units;
-    double unit_size; /* the steps in a batch; 1 for a run */
+    double unit_size; /* steps for each unit; 1 for a run */
 } ptm_estimate;
 
 /* 0.138 is 13.8% slower. The 95% interval is NAN where there is none. */

@@ -91,8 +91,10 @@ static ptm_status link_renamed(explaining *own, size_t run, bool *unlinked) {
 static bool is_comparable(const ptm_compare_job *job, ptm_item_kind kind) {
     for (size_t run = 0; run < job->run_count; run++) {
         const ptm_profile *profile = &job->profiles[run];
+        bool tells_causes =
+            profile->tells_idle && profile->has_launches == job->profiles->has_launches;
         if ((kind == PTM_ITEM_PHASE && (profile->totals_only || !profile->has_phases)) ||
-            (kind == PTM_ITEM_IDLE && (profile->totals_only || !profile->tells_idle)))
+            (kind == PTM_ITEM_IDLE && (profile->totals_only || !tells_causes)))
             return false;
     }
     return kind != PTM_ITEM_TRANSFER || job->counts_transfers;

@@ -11,6 +11,7 @@ static ptm_status keep_facts(ptm_arena *arena, ptm_profile *profile, ptm_view *v
                              ptm_dict *models) {
     const ptm_capture *capture = view->capture;
     const ptm_groups *by_device;
+    profile->has_launches |= capture->calls.count > 0;
     PTM_TRY(keep_text(arena, capture->format, &profile->format));
     PTM_TRY(keep_text(arena, capture->driver, &profile->driver));
     PTM_TRY(ptm_select_by_device(view, &by_device));

@@ -18,7 +18,7 @@ typedef struct ptm_profile {
     const char *name;
     ptm_health health;
     bool totals_only; /* some source has no timeline */
-    bool has_phases, tells_idle;
+    bool has_phases, has_launches, tells_idle;
     const char *format, *driver; /* of the first source that has one; may be NULL */
     const char *gpu;             /* the distinct models, or NULL */
     ptm_scope whole;

@@ -17,8 +17,8 @@ static ptm_wording wording_of(const ptm_page *page) {
 
 static ptm_status say(const ptm_page *page, const char *label, ptm_ink ink, const char *text) {
     PTM_TRY(ptm_page_escape(page, text, &text));
-    ptm_page_paragraph(page, label, ink, *label ? PTM_MAX(strlen(label) + 1, LABEL_WIDTH) : 0,
-                       text);
+    ptm_page_paragraph(page, label, ink,
+                       *label ? PTM_MAX(strlen(label) + 1, (size_t)LABEL_WIDTH) : 0, text);
     return PTM_OK;
 }
 
@@ -26,17 +26,12 @@ static ptm_status write_verdict(const ptm_page *page, const ptm_compare_result *
     static const ptm_ink inks[] = {PTM_RED, PTM_RED, PTM_GREEN, PTM_GREEN, PTM_YELLOW};
     const char *verdict = ptm_verdict_name(result->primary.verdict);
     const char *text;
-    const char *remedy;
-    PTM_TRY(ptm_word_change(wording_of(page), result, &text));
-    PTM_TRY(ptm_word_remedy(wording_of(page), result, &remedy));
-    if (remedy)
-        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s %s", text, remedy));
-    if (result->gate != result->primary.gate)
-        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s A budget %s.", text,
-                                 result->gate == PTM_GATE_FAIL ? "is exceeded" : "is undecided"));
+    PTM_TRY(ptm_word_outcome(wording_of(page), result, &text));
     if (page->markdown) {
         ptm_write(page->output, "### GPU time: ");
-        ptm_page_paragraph(page, "", PTM_PLAIN, 0, verdict);
+        ptm_write(page->output, verdict);
+        ptm_write(page->output,
+                  result->gate == result->primary.gate ? "\n\n" : ", but see the budgets\n\n");
         return say(page, "", PTM_PLAIN, text);
     }
     PTM_TRY(ptm_arena_printf(page->arena, &verdict, "%s:", verdict));
@@ -137,11 +132,25 @@ static size_t rows_to_show(const ptm_compare_result *result, const ptm_rows *row
     return count;
 }
 
-static bool calls_changed(const ptm_rows *rows, size_t count) {
-    for (size_t row = 0; row < count; row++)
-        if (fabs(ptm_cell_named(rows, row, "more_calls_ns").real) >= 0.5)
-            return true;
-    return false;
+/* Where no count changed, the whole of each change is slower calls, and needs no split. */
+static ptm_status add_calls(ptm_grid *grid, const ptm_rows *rows) {
+    const ptm_page *page = grid->page;
+    ptm_grid_column *calls;
+    bool any_changed = false;
+    PTM_TRY(ptm_grid_add(grid, (ptm_grid_column){"calls", PTM_FIT_RIGHT, .spare = 3}, &calls));
+    for (size_t row = 0; row < grid->row_count; row++) {
+        ptm_figure old = ptm_human(ptm_cell_named(rows, row, "base_calls"), PTM_REAL_COUNT, false);
+        ptm_figure now =
+            ptm_human(ptm_cell_named(rows, row, "candidate_calls"), PTM_REAL_COUNT, false);
+        bool changed = strcmp(old.text, now.text) != 0;
+        PTM_TRY(ptm_arena_printf(page->arena, &calls->cells[row], "%s%s%s", old.text,
+                                 changed ? " to " : "", changed ? now.text : ""));
+        any_changed = any_changed || changed;
+    }
+    if (!any_changed)
+        return PTM_OK;
+    PTM_TRY(ptm_display_column(grid, rows, (ptm_shown_column){"more_calls_ns", "more calls", 2}));
+    return ptm_display_column(grid, rows, (ptm_shown_column){"slower_calls_ns", "slower calls", 2});
 }
 
 static ptm_status write_list(const ptm_page *page, const ptm_compare_result *result,
@@ -157,27 +166,19 @@ static ptm_status write_list(const ptm_page *page, const ptm_compare_result *res
     /* Shares of next to no change are huge, and mean nothing. */
     bool shares = fabs(result->explained_ns[PTM_CANDIDATE] / result->explained_ns[PTM_BASE] - 1) >=
                   result->threshold;
-    bool splits = table != PTM_COMPARE_IDLE && calls_changed(rows, count);
-    const struct {
-        ptm_shown_column column;
-        bool shown;
-    } columns[] = {{{"name", title, 0}, true},
-                   {{"base_ns", "base", 1}, true},
-                   {{"candidate_ns", "candidate", 1}, true},
-                   {{"change_ns", "change", 0}, true},
-                   {{"change", "%", 3}, true},
-                   {{"base_calls", "calls", 4}, table != PTM_COMPARE_IDLE},
-                   {{"candidate_calls", "now", 4}, splits},
-                   {{"more_calls_ns", "more calls", 2}, splits},
-                   {{"slower_calls_ns", "slower calls", 2}, splits},
-                   {{"share", "share", 1}, shares}};
+    const ptm_shown_column columns[] = {{"name", title, 0},
+                                        {"base_ns", "base", 1},
+                                        {"candidate_ns", "candidate", 1},
+                                        {"change_ns", "change", 0},
+                                        {"change", "%", 4}};
     ptm_grid grid = {page, .row_count = count};
-    for (size_t i = 0; i < PTM_COUNT_OF(columns); i++) {
-        if (columns[i].shown)
-            PTM_TRY(ptm_display_column(&grid, rows, columns[i].column));
-        if (strcmp(columns[i].column.name, "change") == 0)
-            PTM_TRY(add_marks(&grid, rows));
-    }
+    for (size_t i = 0; i < PTM_COUNT_OF(columns); i++)
+        PTM_TRY(ptm_display_column(&grid, rows, columns[i]));
+    PTM_TRY(add_marks(&grid, rows));
+    if (table != PTM_COMPARE_IDLE)
+        PTM_TRY(add_calls(&grid, rows));
+    if (shares)
+        PTM_TRY(ptm_display_column(&grid, rows, (ptm_shown_column){"share", "share", 1}));
     ptm_page_separate(page);
     ptm_grid_write(&grid);
     return PTM_OK;
@@ -185,7 +186,7 @@ static ptm_status write_list(const ptm_page *page, const ptm_compare_result *res
 
 static ptm_status write_kernels_that(const ptm_page *page, const ptm_rows *kernels,
                                      const char *status, const char *label) {
-    enum { MOST_NAMED = 3 };
+    enum { MOST_NAMED = 3, WIDEST_NAME = 48 };
     const char *names[MOST_NAMED];
     const char *text = "";
     size_t count = 0;
@@ -194,8 +195,12 @@ static ptm_status write_kernels_that(const ptm_page *page, const ptm_rows *kerne
             names[count - 1] = ptm_cell_named(kernels, row, "name").text;
     size_t named = PTM_MIN(count, (size_t)MOST_NAMED);
     PTM_TRY(ptm_shorten_names(page->arena, names, named));
-    for (size_t i = 0; i < named; i++)
-        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s%s%s", text, i ? ", " : "", names[i]));
+    for (size_t i = 0; i < named; i++) {
+        ptm_str name = ptm_text_head(ptm_str_of(names[i]), WIDEST_NAME, false);
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "%s%s%.*s%s", text, i ? ", " : "",
+                                 (int)name.length, name.bytes,
+                                 name.bytes[name.length] ? "..." : ""));
+    }
     if (count > named)
         PTM_TRY(ptm_arena_printf(page->arena, &text, "%s and %zu more", text, count - named));
     return count ? say(page, label, PTM_BOLD, text) : PTM_OK;
@@ -215,17 +220,14 @@ static ptm_status write_legend(const ptm_page *page, const ptm_compare_result *r
     const double *whole = result->explained_ns;
     bool per_step = result->primary.per_step;
     const char *text;
-    PTM_TRY(ptm_arena_printf(
-        page->arena, &text, "Rows are %s, %s changed by %s.%s",
-        per_step                    ? "for one device in a mean step"
-        : result->explains_duration ? "for one device over the run"
-                                    : "over the run",
-        !result->explains_duration ? "whose GPU work"
-        : per_step                 ? "which"
-                                   : "whose span",
-        ptm_human(ptm_real(whole[PTM_CANDIDATE] - whole[PTM_BASE]), PTM_CHANGE_NS, page->unicode)
-            .text,
-        starred ? " * is beyond the noise, allowing for the number of rows." : ""));
+    ptm_figure change =
+        ptm_human(ptm_real(whole[PTM_CANDIDATE] - whole[PTM_BASE]), PTM_CHANGE_NS, page->unicode);
+    PTM_TRY(ptm_arena_printf(page->arena, &text, "Rows are %s, and %s changed by %s.%s",
+                             per_step ? "means per step and device" : "totals",
+                             !result->explains_duration ? "all GPU work"
+                             : per_step                 ? "the mean step"
+                                                        : "the span",
+                             change.text, starred ? " A * is beyond the noise." : ""));
     return say(page, "", PTM_DIM, text);
 }
 

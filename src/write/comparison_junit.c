@@ -65,15 +65,12 @@ static ptm_status write_case(ptm_output *output, ptm_arena *arena, test_case tes
 static ptm_status list_cases(ptm_wording words, const ptm_compare_result *result,
                              test_case *cases) {
     const ptm_rows *budgets = &result->tables[PTM_COMPARE_BUDGETS];
-    const char *change;
-    const char *remedy;
+    const char *outcome;
     cases[0] = (test_case){"passtime.compare", result->metric, ptm_gate_name(result->primary.gate),
                            .caveats = &result->tables[PTM_COMPARE_CAVEATS]};
-    PTM_TRY(ptm_word_change(words, result, &change));
-    PTM_TRY(ptm_word_remedy(words, result, &remedy));
-    PTM_TRY(ptm_arena_printf(words.arena, &cases[0].message, "%s: %s%s%s",
-                             ptm_verdict_name(result->primary.verdict), change, remedy ? " " : "",
-                             remedy ? remedy : ""));
+    PTM_TRY(ptm_word_outcome(words, result, &outcome));
+    PTM_TRY(ptm_arena_printf(words.arena, &cases[0].message, "%s: %s",
+                             ptm_verdict_name(result->primary.verdict), outcome));
     for (size_t row = 0; row < budgets->count; row++) {
         test_case *test = &cases[row + 1];
         *test = (test_case){"passtime.budget", .gate = ptm_cell_named(budgets, row, "gate").text};

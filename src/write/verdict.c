@@ -27,8 +27,8 @@ static ptm_status word_metric(ptm_wording words, const ptm_compare_result *resul
                             per_step ? " per step" : "");
 }
 
-ptm_status ptm_word_change(ptm_wording words, const ptm_compare_result *result,
-                           const char **out_text) {
+static ptm_status word_change(ptm_wording words, const ptm_compare_result *result,
+                              const char **out_text) {
     const ptm_measure *primary = &result->primary;
     const char *metric;
     const char *interval = "no interval";
@@ -52,21 +52,34 @@ ptm_status ptm_word_change(ptm_wording words, const ptm_compare_result *result,
                             change_of(primary->change.value).text, interval, threshold);
 }
 
-ptm_status ptm_word_remedy(ptm_wording words, const ptm_compare_result *result,
-                           const char **out_text) {
+static ptm_status word_remedy(ptm_wording words, const ptm_compare_result *result,
+                              const char **out_text) {
     const ptm_measure *primary = &result->primary;
-    *out_text = NULL;
-    if (primary->verdict != PTM_VERDICT_INCONCLUSIVE || primary->in_doubt)
+    *out_text = "";
+    if (primary->verdict != PTM_VERDICT_INCONCLUSIVE)
         return PTM_OK;
     if (result->more_needed == PTM_NONE) {
-        *out_text = "The change is too near the threshold, for this noise, to be decided.";
+        *out_text = primary->in_doubt ? " The steps are slower, but may not be the same thing."
+                                      : " That is too near the threshold to decide in this noise.";
         return PTM_OK;
     }
-    bool has_interval = !isnan(primary->change.low);
-    return ptm_arena_printf(
-        words.arena, out_text, "About %s more %s%s a side would %s.",
-        ptm_human_count((uint64_t)result->more_needed).text, primary->over_steps ? "step" : "run",
-        result->more_needed == 1 ? "" : "s", has_interval ? "decide" : "give an interval");
+    return ptm_arena_printf(words.arena, out_text, " About %s more %s%s a side would %s.",
+                            ptm_human_count((uint64_t)result->more_needed).text,
+                            primary->over_steps ? "step" : "run",
+                            result->more_needed == 1 ? "" : "s",
+                            isnan(primary->change.low) ? "give an interval" : "decide");
+}
+
+ptm_status ptm_word_outcome(ptm_wording words, const ptm_compare_result *result,
+                            const char **out_text) {
+    const char *change;
+    const char *remedy;
+    PTM_TRY(word_change(words, result, &change));
+    PTM_TRY(word_remedy(words, result, &remedy));
+    return ptm_arena_printf(words.arena, out_text, "%s%s%s", change, remedy,
+                            result->gate == result->primary.gate ? ""
+                            : result->gate == PTM_GATE_FAIL      ? " A budget is exceeded."
+                                                                 : " A budget is undecided.");
 }
 
 ptm_status ptm_word_budget(ptm_wording words, const ptm_rows *budgets, size_t row,

@@ -9,13 +9,10 @@ typedef struct ptm_wording {
     bool unicode;
 } ptm_wording;
 
-/* "The median step went from 16.8 ms to 19.3 ms: +14.9% (95% interval ...)." */
-ptm_status ptm_word_change(ptm_wording words, const ptm_compare_result *result,
-                           const char **out_text);
-
-/* What would decide an inconclusive comparison; NULL where there is nothing to say. */
-ptm_status ptm_word_remedy(ptm_wording words, const ptm_compare_result *result,
-                           const char **out_text);
+/* "The median step went from 16.8 ms to 19.3 ms: +14.9% (95% interval ...)." Then what would decide
+ * it, and what the budgets add. */
+ptm_status ptm_word_outcome(ptm_wording words, const ptm_compare_result *result,
+                            const char **out_text);
 
 /* One row of the budgets: "forward takes 2.31 ms a step, +7.0% from 2.16 ms". */
 ptm_status ptm_word_budget(ptm_wording words, const ptm_rows *budgets, size_t row,
