@@ -99,7 +99,7 @@ static ptm_status note_structure(noting *job) {
     const ptm_scope *a = compared->profiles->loop;
     const ptm_scope *b = candidate->loop;
     double growth = ptm_step_count(b) / ptm_step_count(a);
-    if (strcmp(a->marker, b->marker) != 0 ||
+    if ((a->rule >= PTM_STEPS_BY_PHASE && strcmp(a->marker, b->marker) != 0) ||
         (ptm_steps_are_guessed(a) && fmax(growth, 1 / growth) >= 1.5))
         PTM_TRY(note_two_loops(job, "matched_steps", "The steps are taken to be the same thing",
                                candidate, "If the loop changed, --step names a range to use."));

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FEWEST_BATCHES = 3, USUAL_FEWEST_BATCHES = 5, MOST_BATCHES = 64, MOST_GROWTH = 1000 };
+enum { USUAL_FEWEST_BATCHES = 5, MOST_BATCHES = 64, MOST_GROWTH = 1000 };
 
 /* Batches whose neighbours are more alike than this are too short to count as independent. */
 #define MOST_CORRELATION 0.1
@@ -60,7 +60,7 @@ static double figure_of(const int64_t *steps, size_t count, ptm_statistic statis
 }
 
 size_t ptm_fewest_steps(ptm_statistic statistic) {
-    return FEWEST_BATCHES * statistics[statistic].one_in;
+    return PTM_FEWEST_BATCHES * statistics[statistic].one_in;
 }
 
 /* The `count` values at each end take the value of the next one in. */

@@ -5,6 +5,8 @@
 
 #include "base/basics.h"
 
+enum { PTM_FEWEST_BATCHES = 3 }; /* that a variance is taken from */
+
 typedef enum ptm_statistic { PTM_MEDIAN, PTM_P95, PTM_P99, PTM_STATISTIC_KINDS } ptm_statistic;
 
 typedef enum ptm_verdict {

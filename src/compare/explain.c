@@ -126,6 +126,8 @@ static ptm_estimate over_stretches(const ptm_scope *scope, const ptm_item *item)
         if (scope->weight[i] > 0)
             means[count++] = item->ns[i] / scope->weight[i];
     ptm_estimate found = ptm_estimate_mean(means, count);
+    if (count < PTM_FEWEST_BATCHES)
+        found = (ptm_estimate){.variance = NAN};
     found.figure = ptm_per_step(scope, ptm_sum_stretches(item->ns));
     return found;
 }

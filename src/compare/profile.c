@@ -58,6 +58,7 @@ static ptm_status read_sources(ptm_arena *arena, ptm_profile *profile, ptm_table
         if (run->readers[i] == 0) /* even a lone source, since more runs follow */
             ptm_source_close(&run->sources.all.items[i]);
     }
+    PTM_TRY(ptm_sources_verify(&run->context, &run->sources));
     ptm_table_note_run(health);
     profile->health = health->partial.health;
     return PTM_OK;

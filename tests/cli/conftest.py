@@ -28,3 +28,9 @@ def save(tmp_path):
 def training(tmp_path_factory):
     """The path of `training_run()`. Tests share the file, and must leave its folder alone."""
     return training_run().write(tmp_path_factory.mktemp("training") / "training.sqlite")
+
+
+@pytest.fixture
+def pair(save):
+    """Writes two exports to compare, and gives their paths."""
+    return lambda base, candidate: (save(base, "base.sqlite"), save(candidate, "new.sqlite"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from command import BUILD, notes, pick, show
+from compare_builder import compare
 
 EXAMPLE = BUILD / "examples/vulkan/vulkan-example"
 LAVAPIPE = min(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), default=None)
@@ -82,3 +83,15 @@ def test_the_example_says_what_is_wrong(tmp_path):
     done = launch(tmp_path / "no-driver.json", EXAMPLE)
     assert done.returncode == 1
     assert "mesa-vulkan-drivers" in done.stderr
+
+
+def test_higher_quality_is_slower_and_the_changed_pass_is_named_first(tmp_path):
+    runs = {"low": [], "high": []}
+    for turn in range(5):  # in turns, so that other load on the machine falls on both sides
+        for quality, paths in runs.items():
+            paths.append(tmp_path / f"{quality}{turn}.passtime")
+            launch(LAVAPIPE, EXAMPLE, "--quality", quality, "--frames", "6", "-o", paths[-1])
+    result = compare("--base", *runs["low"], "--candidate", *runs["high"], code=1)
+    assert (result["verdict"], result["metric"]) == ("slower", "step")
+    # The setting widens the main pass's shadow filter, and enlarges the shadow map.
+    assert pick(result["phases"], "name")[:2] == ["main", "shadow"]

@@ -1,0 +1,96 @@
+"""How `compare` explains a change."""
+
+from command import pick, run
+from compare_builder import WORK, compare, loop, named
+from pytest import approx
+
+
+def test_rows_are_ranked_split_and_add_up(pair):
+    work = [("forward", "gemm", 660), *[("backward", "wgrad", 310)] * 2]
+    result = compare(*pair(loop(noise=0), loop(work, idle=130, noise=0)), code=1)
+    columns = ("name", "change_ns", "more_calls_ns", "slower_calls_ns", "candidate_calls")
+    assert pick(result["kernels"], *columns) == [
+        ("wgrad", approx(320_000, abs=10), approx(300_000, abs=10), approx(20_000, abs=10), 2),
+        ("gemm", 60_000, 0, 60_000, 1),
+    ]
+    assert pick(result["phases"], "name") == ["backward", "forward"]
+    assert pick(result["idle"], "name") == ["host_bound"]
+    assert result["explained_ns"] == approx(410_000)
+    assert sum(pick(result["kernels"] + result["idle"], "share")) == approx(1, abs=0.003)
+
+
+def test_generated_suffixes_match_and_other_names_come_and_go(pair):
+    def kernels(*names):
+        return loop([(None, name, 100 + 10 * i) for i, name in enumerate(names)])
+
+    old = kernels("fuse_9", "fuse_10", "jit_a3f9c2d1(int)", "tile_64", "cast_bf16", "gone")
+    new = kernels("fuse_31", "fuse_2", "jit_77e0b4aa(int)", "tile_64", "cast_f32", "tile_128")
+    assert set(pick(compare(*pair(old, new))["kernels"], "name", "base_name", "status")) == {
+        ("fuse_31", "fuse_9", "kept"),
+        ("fuse_2", "fuse_10", "kept"),
+        ("jit_77e0b4aa(int)", "jit_a3f9c2d1(int)", "kept"),
+        ("tile_64", None, "kept"),
+        ("cast_f32", None, "added"),
+        ("tile_128", None, "added"),
+        ("cast_bf16", None, "removed"),
+        ("gone", None, "removed"),
+    }
+
+
+def test_marks_allow_for_many_rows_and_never_gate(pair):
+    work = [(None, f"k{i}", 50) for i in range(200)]
+    old = loop(work, 24, noise=0.02)
+    new = loop([(None, "k0", 100), *work[1:]], 24, noise=0.02, seed=1)
+    result = compare(*pair(old, new))
+    assert result["verdict"] == "same"
+    assert sum(row["p_value"] < 0.05 for row in result["kernels"]) > 4
+    assert [row["name"] for row in result["kernels"] if row["significant"]] == ["k0"]
+
+
+def test_nothing_is_marked_without_a_measure_of_noise(pair):
+    result = compare(*pair(loop(steps=1), loop(steps=1, scale=2)), code=4)
+    assert pick(result["kernels"], "p_value", "significant") == [(None, None)] * 2
+
+
+def test_what_one_side_did_not_record_is_not_called_removed(pair):
+    bare = loop([(None, kernel, time) for _, kernel, time in WORK], marker=None)
+    del bare.rows["CUPTI_ACTIVITY_KIND_RUNTIME"]
+    result = compare(*pair(loop(), bare))
+    assert result["phases"] == result["idle"] == []
+    assert pick(result["kernels"], "status") == ["kept"] * 2
+
+
+def test_a_row_is_for_one_device(pair):
+    def on_two(scale):
+        export = loop(scale=scale, noise=0)
+        for row in list(export.rows["CUPTI_ACTIVITY_KIND_KERNEL"]):
+            export.add("CUPTI_ACTIVITY_KIND_KERNEL", **{**row, "deviceId": 1})
+        return export
+
+    gemm = named(compare(*pair(on_two(1), on_two(1.5)), code=1)["kernels"])["gemm"]
+    assert (gemm["change_ns"], gemm["base_calls"], gemm["share"]) == (300_000, 1, approx(0.6))
+
+
+def test_the_terminal_shows_the_verdict_and_then_the_causes(pair):
+    work = [("forward", "gemm", 600), ("forward", "gemm", 600), ("backward", "fused", 300)]
+    base, new = pair(loop(noise=0), loop(work, noise=0))
+    shown = run("compare", base.name, new.name, cwd=base.parent, env={"COLUMNS": 120}).stdout
+    assert [" ".join(line.split()) for line in shown.splitlines() if line] == [
+        "slower: The median step went from 1.00 ms to 1.60 ms: +60.0% "
+        "(95% interval +60.0% to +60.0%; threshold 3%).",
+        "Base base.sqlite, 40 steps",
+        "Candidate new.sqlite, 40 steps",
+        "Steps Each is a 'iter #' range.",
+        "Note With one run a side, run-to-run noise was not measured: "
+        "the interval covers only the noise between steps.",
+        "Phases, own time (1 of 2) base candidate change % calls more calls slower calls share",
+        "forward 600 us 1.20 ms +600 us +100.0% * 1 to 2 +600 us 0 >99.9% ##########",
+        "Kernels base candidate change % calls more calls slower calls share",
+        "gemm 600 us 1.20 ms +600 us +100.0% * 1 to 2 +600 us 0 >99.9% ##########",
+        "wgrad 300 us 0 -300 us -100.0% * removed 1 to 0 -300 us 0 -50.0%",
+        "fused 0 300 us +300 us - * added 0 to 1 +300 us 0 50.0% #####",
+        "Added fused",
+        "Removed wgrad",
+        "Rows are means per step and device, and the mean step changed by +600 us. "
+        "A * is beyond the noise.",
+    ]
