@@ -198,8 +198,9 @@ SPECIALISED bool match(ptm_json_probes probes, const ptm_json_shapes *shapes, co
 }
 
 #define DEFINE_MATCHER(isa)                                                                        \
-    static bool match_##isa(const ptm_json_shapes *shapes, const char *at, const char *end,        \
-                            ptm_json_record *out_record) {                                         \
+    __attribute__((nonnull)) static bool match_##isa(const ptm_json_shapes *shapes,                \
+                                                     const char *at, const char *end,              \
+                                                     ptm_json_record *out_record) {                \
         return match((ptm_json_probes){ptm_equal_##isa, ptm_digits_##isa, ptm_unusual_##isa},      \
                      shapes, at, end, out_record);                                                 \
     }
