@@ -49,6 +49,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NAMELESS_ROWS, "nameless_rows", PTM_WARNING,                                                 \
       "# {row has|rows have} no name, like the total under a spreadsheet's column, and {is|are} "  \
       "in no figure")                                                                              \
+    X(REPEATED_REPORT, "repeated_report", PTM_WARNING,                                             \
+      "# {report comes|reports come} again with other figures, as from another rank: summaries "   \
+      "are added, but only the first trace is read")                                               \
     X(ROUNDED_TIMES, "rounded_times", PTM_WARNING,                                                 \
       "# {table holds|tables hold} rounded times, so short ones are inexact")                      \
     X(UNJOINED_REPORTS, "unjoined_reports", PTM_WARNING,                                           \

@@ -272,6 +272,13 @@ def test_files_that_hold_the_same_report_are_two_recordings(tmp_path):
     assert pick(show("kernels", tmp_path), "count") == [6, 2]
 
 
+def test_a_log_adds_its_ranks_but_not_what_it_printed_twice(tmp_path):
+    other = KERNELS.replace("1234500", "1234000")
+    path = write(tmp_path, "job.log", "\n".join([KERNELS, other, KERNELS]))
+    assert pick(show("kernels", path), "count", "total_ns") == [(6, 2468500), (2, 500250)]
+    assert notes(path)["repeated_report", "warning"] == 1
+
+
 def test_renamed_reports_are_one_recording_and_the_export_wins(export):
     folder = save(export, "cuda_gpu_trace,cuda_gpu_kern_sum", "-f", "csv")
     (folder / "run_cuda_gpu_trace.csv").rename(folder / "timeline.csv")

@@ -15,7 +15,8 @@ enum { MICROSECONDS = 3, SECONDS = 9 };
 typedef struct entry {
     const char *path;
     bool waiting;
-    bool noted;
+    bool used;
+    int64_t repeats; /* how often its file has it again, with other figures */
     ptm_report report;
 } entry;
 
@@ -27,12 +28,51 @@ typedef struct recording {
     bool has_trace; /* of GPU work */
 } recording;
 
+/* Of its counts, and its totals or starts. */
+static uint64_t fingerprint(const ptm_report *report) {
+    static const ptm_report_field figures[] = {PTM_REPORT_COUNT, PTM_REPORT_TOTAL,
+                                               PTM_REPORT_START};
+    const ptm_sheet *rows = &report->rows;
+    uint64_t hash = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        for (size_t i = 0; i < PTM_COUNT_OF(figures); i++)
+            hash = ptm_mix(hash, (uint64_t)ptm_sheet_integer(rows, row, figures[i]));
+    return hash;
+}
+
+/* A job's log has each report once for each rank. Summaries then add up, but the clocks of two
+ * traces do not mix. The same figures again were merely printed twice. */
+static ptm_status add_repeat(entry *first, ptm_report *again, ptm_dict *seen) {
+    uint32_t id;
+    int64_t kind = first->report.kind;
+    if (first->repeats == 0)
+        PTM_TRY(ptm_dict_add(seen, (int64_t[]){kind, (int64_t)fingerprint(&first->report)},
+                             PTM_NO_TEXT, &id));
+    uint32_t known = seen->count;
+    PTM_TRY(ptm_dict_add(seen, (int64_t[]){kind, (int64_t)fingerprint(again)}, PTM_NO_TEXT, &id));
+    if (id < known)
+        return PTM_OK;
+    first->repeats++;
+    return kind < PTM_REPORT_GPU_TRACE ? ptm_sheet_take_rows(&first->report.rows, &again->rows)
+                                       : PTM_OK;
+}
+
 static ptm_status read_reports(recording *own, ptm_input *input, const char *path) {
     ptm_arena *arena = &own->capture->arena;
     ptm_reports reports = {0};
     PTM_TRY(ptm_reports_read(arena, input, &reports));
-    for (size_t i = 0; i < reports.count; i++)
-        PTM_TRY(PTM_PUSH(arena, &own->entries, ((entry){path, .report = reports.items[i]})));
+    size_t first = own->entries.count;
+    ptm_dict seen = ptm_dict_of(arena, 2);
+    for (ptm_report *report = reports.items; report < reports.items + reports.count; report++) {
+        size_t at = first;
+        while (at < own->entries.count && (own->entries.items[at].report.kind != report->kind ||
+                                           own->entries.items[at].report.twin != report->twin))
+            at++;
+        if (at < own->entries.count)
+            PTM_TRY(add_repeat(&own->entries.items[at], report, &seen));
+        else
+            PTM_TRY(PTM_PUSH(arena, &own->entries, ((entry){path, .report = *report})));
+    }
     return PTM_OK;
 }
 
@@ -87,23 +127,30 @@ static bool holds(const recording *own, ptm_report_kind kind) {
     return false;
 }
 
+/* Notes what a report's reading inferred, once it is used. */
+static void use(ptm_capture *capture, entry *chosen) {
+    ptm_report *report = &chosen->report;
+    if (chosen->used)
+        return;
+    chosen->used = true;
+    ptm_note_sheet(capture, &report->rows, chosen->path);
+    if (!ptm_report_names_ranges(report->kind))
+        ptm_drop_nameless(capture, &report->rows, PTM_REPORT_NAME);
+    /* Microseconds come with three decimals, and larger units with only four. */
+    ptm_health_add(&capture->health, PTM_NOTE_ROUNDED_TIMES, report->time_scale > MICROSECONDS,
+                   ptm_base_name(chosen->path));
+    ptm_health_add(&capture->health, PTM_NOTE_REPEATED_REPORT, chosen->repeats,
+                   ptm_report_kind_name(report->kind));
+}
+
 /* The first of `kinds`, which end with PTM_REPORT_NONE, that the recording has. */
 static ptm_status choose(recording *own, const ptm_report_kind *kinds, ptm_report **out_report) {
     entry *found = NULL;
     for (; *kinds != PTM_REPORT_NONE && !found; kinds++)
         PTM_TRY(find(own, *kinds, &found));
     *out_report = found ? &found->report : NULL;
-    if (!found)
-        return PTM_OK;
-    if (found->noted)
-        return PTM_OK;
-    found->noted = true;
-    ptm_note_sheet(own->capture, &found->report.rows, found->path);
-    if (!ptm_report_names_ranges(found->report.kind))
-        ptm_drop_nameless(own->capture, &found->report.rows, PTM_REPORT_NAME);
-    /* Microseconds come with three decimals, and larger units with only four. */
-    ptm_health_add(&own->capture->health, PTM_NOTE_ROUNDED_TIMES,
-                   found->report.time_scale > MICROSECONDS, ptm_base_name(found->path));
+    if (found)
+        use(own->capture, found);
     return PTM_OK;
 }
 
@@ -127,6 +174,8 @@ static ptm_status load_work_totals(recording *own) {
     PTM_TRY(add_totals(own, KINDS(PTM_REPORT_KERNEL_SUM, PTM_REPORT_MIXED_SUM), PTM_ROWS_KERNELS));
     PTM_TRY(add_totals(own, KINDS(PTM_REPORT_MEMORY_TIME_SUM, PTM_REPORT_MIXED_SUM),
                        PTM_ROWS_TRANSFERS));
+    if (own->capture->health.counts[PTM_NOTE_REPEATED_REPORT])
+        return PTM_OK; /* ranks copy equal sizes, so a repeat of those cannot be told */
     PTM_TRY(choose(own, KINDS(PTM_REPORT_MEMORY_SIZE_SUM), &sizes));
     return sizes ? ptm_report_add_sizes(own->capture, sizes) : PTM_OK;
 }
@@ -269,7 +318,7 @@ static ptm_member place(const char *name, const ptm_input *input) {
     static const char *const twins[] = {"_mangled", "_base", "_nvtx-name"};
     ptm_str stem = ptm_table_stem(name);
     ptm_report_name named = ptm_report_name_in(stem);
-    ptm_report_kind kind = PTM_REPORT_NONE;
+    ptm_report_kind kind = named.kind;
     bool printed = false;
     if (input)
         (void)ptm_report_peek(input, &kind, &printed);
