@@ -4,6 +4,7 @@
 #include "base/match.h"
 #include "base/sort.h"
 #include "evidence/verify.h"
+#include "run/sets.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -52,20 +53,6 @@ static ptm_status identify(finding *job, const ptm_form *form, const ptm_input *
                             (int)member.name_length, name, known || is_placed ? "/" : "");
 }
 
-/* Adds a form, or its files to the set that the source has already. */
-static ptm_status take_form(ptm_arena *arena, ptm_source *source, ptm_form form) {
-    for (size_t i = 0; form.members.count && i < source->forms.count; i++) {
-        ptm_form *set = &source->forms.items[i];
-        if (set->reader != form.reader)
-            continue;
-        set->modified = PTM_MIN(set->modified, form.modified);
-        for (size_t j = 0; j < form.members.count; j++)
-            PTM_TRY(PTM_PUSH(arena, &set->members, form.members.items[j]));
-        return PTM_OK;
-    }
-    return PTM_PUSH(arena, &source->forms, form);
-}
-
 /* Takes over the input, which is NULL for a regular file. */
 static ptm_status add_form(finding *job, ptm_form form, identity who, const struct stat *facts,
                            ptm_input **input) {
@@ -93,7 +80,7 @@ static ptm_status add_form(finding *job, ptm_form form, identity who, const stru
     ptm_source *source = &sources->all.items[id];
     source->holds |= who.holds;
     source->kin = PTM_MIN(source->kin, who.kin);
-    return take_form(job->arena, source, form);
+    return ptm_source_take_form(job->arena, source, form);
 }
 
 /* First bytes tell SQLite or JSON, but not whose. Fails only for a file that is no capture. */
@@ -194,58 +181,6 @@ static ptm_status add_folder(finding *job, const char *path) {
     return PTM_OK;
 }
 
-typedef struct kinship {
-    uint64_t holds;
-    bool clash;
-    ptm_source *head;
-} kinship;
-
-/* What one tool left in a folder is one recording, unless two names hold the same thing. */
-static ptm_status join_kin(finding *job) {
-    ptm_source *all = job->sources->all.items;
-    size_t count = job->sources->all.count;
-    kinship *kins;
-    PTM_TRY(PTM_ALLOC(job->arena, kins, job->kins.count));
-    for (const ptm_source *source = all; source < all + count; source++) {
-        if (source->kin == PTM_NO_ID)
-            continue;
-        kins[source->kin].clash |= (kins[source->kin].holds & source->holds) != 0;
-        kins[source->kin].holds |= source->holds;
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        kinship *kin = all[i].kin == PTM_NO_ID || kins[all[i].kin].clash ? NULL : &kins[all[i].kin];
-        if (kin && kin->head) {
-            for (size_t j = 0; j < all[i].forms.count; j++)
-                PTM_TRY(take_form(job->arena, kin->head, all[i].forms.items[j]));
-            continue;
-        }
-        if (kin)
-            kin->head = &all[kept];
-        ptm_source moved = all[i];
-        all[i] = (ptm_source){0};
-        all[kept++] = moved;
-    }
-    job->sources->all.count = kept;
-    return PTM_OK;
-}
-
-static ptm_status name_set(ptm_arena *arena, ptm_form *set) {
-    const char *first = set->path;
-    size_t folder = (size_t)(ptm_base_name(first) - first);
-    size_t length = strlen(first);
-    for (size_t i = 1; i < set->members.count; i++) {
-        const char *name = ptm_base_name(set->members.items[i]);
-        size_t same = folder;
-        while (same < length && first[same] == name[same - folder])
-            same++;
-        length = same;
-    }
-    while (length > folder && !strchr("_.-", first[length - 1]))
-        length--;
-    return ptm_arena_printf(arena, &set->path, "%.*s*", (int)length, first);
-}
-
 static bool is_better(const ptm_form *form, const ptm_form *other) {
     if (form->stale != other->stale)
         return other->stale;
@@ -278,7 +213,7 @@ static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
         rank_forms(source);
         for (size_t j = 0; j < source->forms.count; j++)
             if (source->forms.items[j].members.count > 1)
-                PTM_TRY(name_set(arena, &source->forms.items[j]));
+                PTM_TRY(ptm_form_name_set(arena, &source->forms.items[j]));
         source->path = source->forms.items[0].path;
         PTM_TRY(ptm_dict_add(&taken, NULL, ptm_str_of(ptm_base_name(source->path)), &id));
         for (const ptm_form *spare = source->forms.items + 1;
@@ -310,7 +245,7 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
             strcmp(paths[i], "-") != 0 && stat(paths[i], &facts) == 0 && S_ISDIR(facts.st_mode);
         PTM_TRY(is_folder ? add_folder(&job, paths[i]) : add_file(&job, paths[i], false));
     }
-    PTM_TRY(join_kin(&job));
+    PTM_TRY(ptm_sources_join_kin(arena, out_sources, job.kins.count));
     return name_sources(arena, out_sources);
 }
 

@@ -35,7 +35,7 @@ char ptm_sheet_decimal_mark(const ptm_sheet *sheet) {
 static ptm_status refuse(const ptm_sheet_field *field, uint64_t line, ptm_str cell,
                          const char *cause) {
     size_t shown = PTM_MIN(cell.length, (size_t)MOST_SHOWN);
-    while (shown && shown < cell.length && (cell.bytes[shown] & 0xC0) == 0x80)
+    while (cell.bytes && shown && shown < cell.length && (cell.bytes[shown] & 0xC0) == 0x80)
         shown--; /* not inside a character */
     if (cell.bytes)
         ptm_set_error("'%.*s%s' %s", (int)shown, cell.bytes, shown < cell.length ? "..." : "",
@@ -197,11 +197,11 @@ static ptm_status reserve(ptm_sheet *sheet, size_t rows) {
 }
 
 static void list_fields(ptm_sheet *sheet) {
-    for (uint16_t i = 0; i < sheet->field_count; i++) {
+    for (size_t i = 0; i < sheet->field_count; i++) {
         if (is_in_type(&sheet->fields[i]))
             sheet->key_columns[sheet->key_count++] = (uint16_t)sheet->fields[i].column;
         else if (ptm_sheet_has(sheet, i))
-            sheet->series_fields[sheet->series_count++] = i;
+            sheet->series_fields[sheet->series_count++] = (uint16_t)i;
     }
 }
 

@@ -73,7 +73,8 @@ static bool is_wanted(const ptm_report *report, const ptm_sheet_value *values,
                       ptm_report_rows which) {
     static const char *const categories[] = {"CUDA_KERNEL", "MEMORY_OPER", "CUDA_API"};
     if (report->kind == PTM_REPORT_MIXED_SUM)
-        return says(&values[PTM_REPORT_CATEGORY], categories[which]);
+        return which < PTM_COUNT_OF(categories) &&
+               says(&values[PTM_REPORT_CATEGORY], categories[which]);
     return which != PTM_ROWS_START_END_RANGES || report->kind == PTM_REPORT_START_END_SUM ||
            says(&values[PTM_REPORT_STYLE], "StartEnd");
 }
