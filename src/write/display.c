@@ -136,7 +136,7 @@ static ptm_status add_columns(ptm_grid *grid, const ptm_rows *rows, bool indent)
         PTM_TRY(ptm_arena_copy(grid->page->arena, heading, &shown.heading));
         PTM_TRY(ptm_display_column(grid, rows, shown));
     }
-    return is_tree && indent ? indent_names(grid, rows) : PTM_OK;
+    return is_tree && indent && grid->column_count ? indent_names(grid, rows) : PTM_OK;
 }
 
 static ptm_status tell_what_is_left_out(const ptm_grid *grid, uint64_t total_rows) {
