@@ -1,5 +1,6 @@
 /* Rule 2: the phase that holds most of a process's launched GPU time. What a range holds is a
- * difference of running totals, so one pass over the ranges weighs every phase. */
+ * difference of running totals, so one pass over the ranges weighs every phase. Where
+ * nothing has a launch, a range holds the work that names it as a parent or ancestor. */
 #include "analysis/step_rules.h"
 
 #include "analysis/folding.h"
@@ -11,6 +12,7 @@ typedef struct candidate {
     uint32_t process, phase;
     int64_t instances, host_ns, gpu_ns;
     size_t counted;  /* launches up to here are in gpu_ns already */
+    uint32_t child;  /* the latest range whose work is in gpu_ns, plus one */
     uint32_t thread; /* of the latest instance */
     int64_t reach;   /* and its end */
 } candidate;
@@ -51,9 +53,10 @@ static ptm_status list_candidates(weighing *job) {
         candidate next = {ptm_range_process(capture, type), job->phases->of_type[i],
                           .thread = PTM_NO_ID};
         job->candidate_of_type[i] = PTM_NO_ID;
-        if (type->thread == PTM_NO_ID || !leads[type->thread] || type->migrates ||
-            type->is_operator || search->steps->loops[next.process].rule != PTM_NO_STEPS ||
-            !search->sequences[next.process].launched)
+        if (type->thread == PTM_NO_ID || type->migrates || type->is_operator ||
+            search->steps->loops[next.process].rule != PTM_NO_STEPS ||
+            !(search->sequences[next.process].launched ? leads[type->thread]
+                                                       : capture->work.parent != NULL))
             continue;
         PTM_TRY(ptm_dict_add(&ids, (int64_t[]){next.process, next.phase}, PTM_NO_TEXT,
                              &job->candidate_of_type[i]));
@@ -72,6 +75,8 @@ static void weigh_range(candidate *phase, const ptm_sequence *launches, size_t *
     phase->reach = end;
     phase->instances++;
     phase->host_ns += end - start;
+    if (!launches->launched)
+        return;
     while (*next < launches->count && launches->time[*next] < start)
         ++*next;
     size_t first = PTM_MAX(*next, phase->counted);
@@ -99,6 +104,36 @@ static ptm_status weigh(weighing *job) {
     return PTM_OK;
 }
 
+/* Under one name, the work counts once. */
+static void credit_ancestors(weighing *job, uint32_t child, int64_t gpu_ns) {
+    const ptm_events *ranges = &job->search->view->capture->ranges;
+    uint32_t range = child;
+    for (int i = 0; range != PTM_NO_ID && i < PTM_MOST_ANCESTORS; i++) {
+        uint32_t id = job->candidate_of_type[ranges->type[range]];
+        range = ranges->parent ? ranges->parent[range] : PTM_NO_ID;
+        if (id == PTM_NO_ID || job->candidates.items[id].child == child + 1)
+            continue;
+        job->candidates.items[id].child = child + 1;
+        job->candidates.items[id].gpu_ns += gpu_ns;
+    }
+}
+
+static ptm_status weigh_children(weighing *job) {
+    const ptm_capture *capture = job->search->view->capture;
+    int64_t *own_ns; /* of each range */
+    if (!capture->work.parent || job->candidates.count == 0)
+        return PTM_OK;
+    PTM_TRY(PTM_ALLOC(&job->search->scratch, own_ns, capture->ranges.count));
+    for (size_t row = 0; row < capture->work.count; row++)
+        if (capture->work.parent[row] != PTM_NO_ID &&
+            !job->search->sequences[ptm_queue_at(capture, row)->process].launched)
+            own_ns[capture->work.parent[row]] += ptm_events_duration(&capture->work, row);
+    for (uint32_t range = 0; range < capture->ranges.count; range++)
+        if (own_ns[range])
+            credit_ancestors(job, range, own_ns[range]);
+    return PTM_OK;
+}
+
 static bool qualifies(const candidate *phase, const ptm_sequence *launches) {
     uint64_t all = (uint64_t)launches->before[launches->count];
     return phase->instances >= LEAST_INSTANCES && all > 0 &&
@@ -118,6 +153,7 @@ ptm_status ptm_find_step_phases(ptm_step_search *search, uint32_t *phase_of_proc
     PTM_TRY(ptm_folded_phases_of(search->view, &job.phases));
     PTM_TRY(list_candidates(&job));
     PTM_TRY(weigh(&job));
+    PTM_TRY(weigh_children(&job));
 
     uint32_t *best = phase_of_process; /* holds candidates, then their phases */
     for (size_t process = 0; process < capture->processes.count; process++)

@@ -5,6 +5,8 @@
 #include "analysis/launches.h"
 #include "analysis/steps.h"
 
+enum { PTM_MOST_ANCESTORS = 4096 }; /* of a range; it also ends a ring of parents */
+
 /* A process's work in the order of launch, or of start where none of it has a launch. */
 typedef struct ptm_sequence {
     uint32_t *work;

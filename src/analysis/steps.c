@@ -4,8 +4,6 @@
 #include "analysis/step_rules.h"
 #include "base/match.h"
 
-enum { MOST_ANCESTORS = 4096 }; /* also ends a ring of parents */
-
 static ptm_status allocate_sequences(ptm_step_search *search) {
     const ptm_capture *capture = search->view->capture;
     size_t *unlaunched;
@@ -198,7 +196,7 @@ static ptm_status hand_out_children(ptm_step_search *search) {
             step_of_range[steps->all.items[step].range] = step + 1;
     for (size_t row = 0; row < capture->work.count; row++) {
         uint32_t range = capture->work.parent[row];
-        for (int i = 0; range != PTM_NO_ID && !step_of_range[range] && i < MOST_ANCESTORS; i++)
+        for (int i = 0; range != PTM_NO_ID && !step_of_range[range] && i < PTM_MOST_ANCESTORS; i++)
             range = capture->ranges.parent ? capture->ranges.parent[range] : PTM_NO_ID;
         if (range != PTM_NO_ID && step_of_range[range])
             steps->step_of_work[row] = step_of_range[range] - 1;
@@ -220,13 +218,30 @@ static int64_t own_start(const ptm_capture *capture, const ptm_step *step, size_
                : start;
 }
 
+/* Times on two clocks never meet, so a loop's periods are on that of its longest work. */
+static ptm_status choose_clocks(ptm_step_search *search) {
+    const ptm_capture *capture = search->view->capture;
+    int64_t *longest; /* of each process, plus one */
+    PTM_TRY(PTM_ALLOC(&search->scratch, longest, capture->processes.count));
+    for (size_t row = 0; capture->clocks.count > 1 && row < capture->work.count; row++) {
+        const ptm_queue *queue = ptm_queue_at(capture, row);
+        if (search->steps->step_of_work[row] == PTM_NO_ID ||
+            capture->clocks.items[queue->clock].unit != PTM_CLOCK_NS ||
+            ptm_events_duration(&capture->work, row) < longest[queue->process])
+            continue;
+        longest[queue->process] = ptm_events_duration(&capture->work, row) + 1;
+        search->steps->loops[queue->process].clock = queue->clock;
+    }
+    return PTM_OK;
+}
+
 static void find_periods(const ptm_capture *capture, ptm_steps *steps) {
     ptm_step *all = steps->all.items;
     for (size_t i = 0; i < steps->all.count; i++)
         all[i].start = all[i].end = PTM_NONE;
     for (size_t row = 0; steps->all.count && row < capture->work.count; row++) {
         if (steps->step_of_work[row] == PTM_NO_ID ||
-            capture->clocks.items[ptm_queue_at(capture, row)->clock].unit != PTM_CLOCK_NS)
+            !ptm_is_on_clock_of_steps(steps, ptm_queue_at(capture, row)))
             continue;
         ptm_step *step = &all[steps->step_of_work[row]];
         if (step->end == PTM_NONE)
@@ -283,6 +298,7 @@ static ptm_status find_steps(ptm_step_search *search) {
     }
     if (capture->work.parent)
         PTM_TRY(hand_out_children(search));
+    PTM_TRY(choose_clocks(search));
     find_periods(capture, steps);
     return ptm_mark_steps(search);
 }

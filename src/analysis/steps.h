@@ -25,6 +25,7 @@ typedef struct ptm_loop {
     const char *marker; /* the phase or kernel that marks the steps */
     uint32_t first_step, step_count;
     uint32_t main_thread; /* holds the steps, or has the process's id; may be PTM_NO_ID */
+    uint32_t clock;       /* of its periods */
     bool has_work;
     int64_t median_ns; /* of its steady and outlying steps; 0 where there are none */
 } ptm_loop;
@@ -65,6 +66,10 @@ ptm_status ptm_noted_steps_of(ptm_view *view, const ptm_steps **out_steps);
 
 const char *ptm_step_rule_name(ptm_step_rule rule);
 const char *ptm_step_state_name(ptm_step_state state);
+
+static inline bool ptm_is_on_clock_of_steps(const ptm_steps *steps, const ptm_queue *queue) {
+    return steps->loops[queue->process].clock == queue->clock;
+}
 
 /* Counts from 0 in its process. */
 static inline int64_t ptm_step_number(const ptm_steps *steps, uint32_t step) {

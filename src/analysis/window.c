@@ -26,7 +26,8 @@ static ptm_window find_window(const ptm_view *view, const ptm_counted_steps *cou
     ptm_window loop = nothing;
     for (const uint32_t *row = rows; row < rows + count; row++) {
         widen(&window, work->start[*row], work->end[*row]);
-        if (ptm_in_counted_step(counted, *row)) {
+        if (ptm_in_counted_step(counted, *row) &&
+            ptm_is_on_clock_of_steps(counted->steps, ptm_queue_at(view->capture, *row))) {
             const ptm_step *step = &counted->steps->all.items[counted->steps->step_of_work[*row]];
             widen(&loop, step->start, step->end);
             window.over_steps = true;

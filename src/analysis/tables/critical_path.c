@@ -114,7 +114,8 @@ static ptm_status find_endings(const tracing *job, ending **out_endings) {
         PTM_ALLOC(&job->view->arena, *out_endings, steps->all.count + capture->processes.count));
     for (uint32_t row = 0; row < capture->work.count; row++) {
         uint32_t step = steps->step_of_work[row];
-        if (step != PTM_NO_ID && capture->work.end[row] == steps->all.items[step].end)
+        if (step != PTM_NO_ID && capture->work.end[row] == steps->all.items[step].end &&
+            ptm_is_on_clock_of_steps(steps, ptm_queue_at(capture, row)))
             (*out_endings)[step] = (ending){row + 1, steps->all.items[step].start};
         ending *whole = &(*out_endings)[steps->all.count + ptm_queue_at(capture, row)->process];
         if (!ptm_is_kept(mask, row))
