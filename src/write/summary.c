@@ -181,7 +181,6 @@ static ptm_status write_devices(const ptm_page *page, const ptm_rows *devices, s
     return PTM_OK;
 }
 
-/* Says how the first process's steps were found, and whether the others' differ. */
 static ptm_figure percentile(const ptm_page *page, int64_t *values, size_t count, size_t percent) {
     size_t rank = count - count * (100 - percent) / 100 - 1;
     return ptm_human(ptm_int(ptm_select(values, count, rank)), PTM_NS, page->unicode);
@@ -284,6 +283,19 @@ static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t 
     return PTM_OK;
 }
 
+/* A timed pass is both a phase and work, and one list of them is enough. */
+static bool repeats_the_phases(const ptm_summary *summary) {
+    const ptm_rows *kernels = summary->kernels;
+    for (size_t row = 0; row < kernels->count - kernels->has_footer; row++)
+        if (strcmp(ptm_cell_named(kernels, row, "kind").text, "pass") != 0 ||
+            ptm_cell_named(kernels, row, "total_ns").integer == PTM_NONE)
+            return false;
+    const ptm_rows *phases = summary->phases;
+    return phases->count > phases->has_footer &&
+           (!phases->has_footer ||
+            ptm_cell_named(phases, phases->count - 1, "gpu_ops").integer <= 0);
+}
+
 ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     static const ptm_shown_column phases[] = {{"phase", "Phases", 0},
                                               {"instances", "count", 1},
@@ -315,7 +327,8 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
     PTM_TRY(write_devices(page, summary->devices, limit ? limit : DEVICE_ROWS));
     PTM_TRY(write_steps(page, summary));
     PTM_TRY(write_list(page, summary->phases, limit ? limit : PHASE_ROWS, phases));
-    PTM_TRY(write_list(page, summary->kernels, limit ? limit : KERNEL_ROWS, kernels));
+    if (!repeats_the_phases(summary))
+        PTM_TRY(write_list(page, summary->kernels, limit ? limit : KERNEL_ROWS, kernels));
     PTM_TRY(write_list(page, summary->copies, limit ? limit : COPY_ROWS, copies));
     if (!page->markdown) {
         ptm_page_separate(page);
