@@ -24,6 +24,7 @@ typedef struct lost_lead {
     int64_t left;
     uint32_t call_name, phase;
     bool is_new;
+    int64_t fed_since; /* the device's first work, or the end of its latest wait for the host */
 } lost_lead;
 
 typedef struct scanning {
@@ -75,14 +76,17 @@ static void add_if_tiny(scanning *job, ptm_topic topic, const ptm_delay *delay) 
 }
 
 /* A host that was blocked as the device ran dry lost its lead. Idle time is that call's doing until
- * the lead would have been used up. */
+ * the lead would have been used up. While the device had nothing to do, the call was merely slow.
+ */
 static ptm_status add_blocking(scanning *job, const ptm_delay *delay) {
     const ptm_activity *host = &delay->host;
     lost_lead *lead = &job->lead;
     bool blocks =
         host->call && (host->call->kind == PTM_CALL_SYNC || host->call->kind == PTM_CALL_COPY);
-    if (blocks && delay->start == delay->gap_start && delay->start - host->call_start > lead->left)
-        *lead = (lost_lead){delay->start - host->call_start, host->call->name, host->phase, true};
+    int64_t blocked = blocks ? delay->start - PTM_MAX(host->call_start, lead->fed_since) : 0;
+    if (blocks && delay->start == delay->gap_start && blocked > lead->left)
+        *lead = (lost_lead){blocked, host->call->name, host->phase, .is_new = true};
+    lead->fed_since = delay->end;
     amount own = {PTM_MIN(lead->left, delay->end - delay->start), lead->is_new};
     lead->left -= own.time;
     lead->is_new = false;
@@ -165,13 +169,18 @@ static ptm_status add_sums(const scanning *job) {
 
 static ptm_status add_idle_time(scanning *job) {
     ptm_view *view = job->view;
+    const ptm_groups *by_device;
     PTM_TRY(ptm_phases_of(view, &job->phases));
     PTM_TRY(ptm_steps_of(view, &job->steps));
+    PTM_TRY(ptm_select_by_device(view, &by_device));
     job->phase_count = job->phases->names.count;
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_phase, job->phase_count + 1));
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_call, job->capture->call_types.count + 1));
     for (uint32_t device = 0; device < job->capture->devices.count; device++) {
-        job->lead = (lost_lead){0};
+        size_t first = by_device->first[device];
+        if (first == by_device->first[device + 1])
+            continue;
+        job->lead = (lost_lead){.fed_since = job->capture->work.start[by_device->rows[first]]};
         PTM_TRY(ptm_judged_window(view, device, &job->window));
         PTM_TRY(ptm_visit_idle(view, device, job->window, add_delay, job));
     }
@@ -188,6 +197,12 @@ static bool is_pageable(const ptm_capture *capture, const ptm_work_type *type) {
     return false;
 }
 
+/* Only CUDA and HIP have such forms: other APIs put every transfer on a queue. */
+static bool is_synchronous_transfer(const char *call) {
+    ptm_call_kind kind = ptm_call_kind_of(call);
+    return (kind == PTM_CALL_COPY || kind == PTM_CALL_FILL) && !strstr(call, "Async");
+}
+
 /* A type's exposed time is shared among its calls by their work's durations. */
 static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_type) {
     const ptm_capture *capture = job->capture;
@@ -201,8 +216,7 @@ static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_t
         if (all->exposed_ns == 0 || call == PTM_NO_ID || !ptm_is_kept(mask, row))
             continue;
         const ptm_call_type *type = ptm_call_type_at(capture, call);
-        if ((type->kind != PTM_CALL_COPY && type->kind != PTM_CALL_FILL) ||
-            strstr(ptm_capture_text(capture, type->name), "Async"))
+        if (!is_synchronous_transfer(ptm_capture_text(capture, type->name)))
             continue;
         PTM_TRY(ptm_judged_window(job->view, ptm_queue_at(capture, row)->device, &job->window));
         if (capture->work.start[row] < job->window.start ||
@@ -275,10 +289,12 @@ static ptm_status add_device(const scanning *job, const ptm_groups *by_device, u
         if (kind == PTM_WORK_GRAPH)
             add(&graphs, ptm_events_duration(work, row), 1);
     }
+    amount judged = {window.end - window.start, 1};
+    if (job->capture->times_only_chosen_work)
+        return add_row(job, PTM_LOSS_CHOSEN_JUDGED, NULL, NULL, judged, window.over_steps);
     PTM_TRY(add_row(job, PTM_LOSS_KERNELS, NULL, NULL, kernels, tiny));
     PTM_TRY(add_row(job, PTM_LOSS_GRAPHS, NULL, NULL, graphs, 0));
-    return add_row(job, PTM_LOSS_JUDGED, NULL, NULL, (amount){window.end - window.start, 1},
-                   window.over_steps);
+    return add_row(job, PTM_LOSS_JUDGED, NULL, NULL, judged, window.over_steps);
 }
 
 /* Where the steps may be a model's layers, a slow one is most likely just the end of a real step.
@@ -294,7 +310,8 @@ static ptm_status add_hitches(const scanning *job) {
             loop->rule != PTM_STEPS_BY_ANCHOR && step->end - step->start > loop->median_ns)
             add(&hitches, step->end - step->start - loop->median_ns, 1);
     }
-    return PTM_ADD_PARTIAL(job->partial, ptm_int(PTM_LOSS_HITCH), ptm_text(NULL), ptm_text(NULL),
+    ptm_topic topic = job->capture->times_only_chosen_work ? PTM_LOSS_CHOSEN_HITCH : PTM_LOSS_HITCH;
+    return PTM_ADD_PARTIAL(job->partial, ptm_int(topic), ptm_text(NULL), ptm_text(NULL),
                            ptm_int(hitches.time), ptm_int(hitches.count), ptm_int(counted->count));
 }
 

@@ -32,6 +32,10 @@ typedef enum ptm_topic {
     PTM_LOSS_HITCH,   /* none; slow steps, and all steps */
     PTM_LOSS_GRAPHS,  /* none; graphs timed whole. Its time is theirs */
     PTM_LOSS_MEETING, /* the rank, with the kind as the detail; as PTM_LOSS_COMM */
+
+    /* In place of their namesakes, from a source that times only chosen work. */
+    PTM_LOSS_CHOSEN_JUDGED,
+    PTM_LOSS_CHOSEN_HITCH,
     PTM_TOPIC_COUNT
 } ptm_topic;
 

@@ -1,5 +1,6 @@
 #include "analysis/view.h"
 
+#include "analysis/advice.h"
 #include "base/match.h"
 
 ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_settings *settings,
@@ -13,7 +14,10 @@ ptm_status ptm_view_open(ptm_view *view, ptm_capture *capture, const ptm_setting
 }
 
 void ptm_view_note_source(ptm_view *view, ptm_note note) {
-    view->health.counts[note] = 1;
+    const char *advice = note == PTM_NOTE_NO_RANGES     ? ptm_advice_for(view->capture).for_ranges
+                         : note == PTM_NOTE_NO_LAUNCHES ? ptm_advice_for(view->capture).for_launches
+                                                        : NULL;
+    ptm_health_add(&view->health, note, !view->health.counts[note], advice);
 }
 
 void ptm_view_note_no_phases(ptm_view *view) {

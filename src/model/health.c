@@ -76,7 +76,9 @@ static ptm_status build_message(const ptm_health *health, ptm_note note, ptm_are
         PTM_TRY(ptm_buffer_append(arena, out, next_piece(&message, number, count == 1)));
     if (!health->details[note][0])
         return PTM_OK;
-    PTM_TRY(ptm_buffer_append(arena, out, ptm_str_of(count == 1 ? " (" : " (first: ")));
+    bool is_advice = note == PTM_NOTE_NO_RANGES || note == PTM_NOTE_NO_LAUNCHES;
+    PTM_TRY(
+        ptm_buffer_append(arena, out, ptm_str_of(count == 1 || is_advice ? " (" : " (first: ")));
     PTM_TRY(ptm_utf8_append_clean(arena, out, ptm_str_of(health->details[note])));
     return ptm_buffer_append(arena, out, ptm_str_of(")"));
 }

@@ -102,14 +102,12 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {source holds|sources hold} totals but no timeline, so figures that need one are "        \
       "missing")                                                                                   \
     X(NO_RANGES, "no_ranges", PTM_INFO,                                                            \
-      "# {source has|sources have} no named ranges, and so no phases (add NVTX ranges, and "       \
-      "record with -t cuda,nvtx)")                                                                 \
+      "# {source has|sources have} no named ranges, and so no phases")                             \
     X(ONLY_OPERATORS, "no_ranges", PTM_INFO,                                                       \
       "# {source has|sources have} no annotations, and so no phases (add record_function ranges, " \
       "or take the operators with --operators)")                                                   \
     X(NO_LAUNCHES, "no_launches", PTM_INFO,                                                        \
-      "# {source has|sources have} no launch calls to explain idle time (record them with nsys "   \
-      "-t cuda, PyTorch's CPU activity or rocprofv3 --hip-trace)")                                 \
+      "# {source has|sources have} no launch calls to explain idle time")                          \
     X(UNTIMED, "untimed", PTM_INFO,                                                                \
       "in # {source|sources} only chosen work counts, so the rest of the time is untimed and not " \
       "idle (`passtime record` times all work)")                                                   \

@@ -151,3 +151,36 @@ def test_a_trace_in_the_folder_is_not_its_raw_capture(reports):
 )
 def test_evidence_refuses_a_trace_that_promises_nothing_clear(path, reports, lines, cause):
     assert cause in run("evidence", reports, "--trace", trace(path, *lines), code=3).stderr
+
+
+def training_loop(*more):
+    """Five turns with different children, so that no one interval recurs."""
+    lines = []
+    for turn in range(5):
+        for name, parent in (("step", None), (f"part {'abcde'[turn]}", f"step{turn}")):
+            start, end = span(f"{name}{turn}", turn * 100 + bool(parent), 50, parent)
+            lines += [{**start, "name": name}, end]
+        lines.append(interval(f"{name}{turn}", FAR + turn * 1000, 800))
+        lines += [interval(f"step{turn}", turn * 1000, 10, **place) for place in more]
+    return [meta(), *lines, terminal()]
+
+
+@pytest.mark.parametrize("more", [[], [{"device": "cuda:1"}]])
+def test_a_span_that_repeats_is_a_step(path, more):
+    steps = show("steps", trace(path, *training_loop(*more)))
+    assert set(pick(steps, "name", "rule")) == {("step", "phase")}
+    assert pick(steps, "duration_ns") == [800, 1000, 1000, 1000, 1000]
+    assert sum(pick(show("critical-path", path), "duration_ns")) == 1000
+
+
+def test_a_trace_beside_an_export_is_no_second_gpu(path, export, save):
+    for start in (100, 9100):
+        export.kernel("gemm", start, start + 100, export.call(start - 10, start))
+    full = save(export)
+    assert show("findings", full, trace(path, *training_loop())) == show("findings", full) != []
+
+
+def test_the_summary_lists_passes_once(path):
+    summary = run(trace(path, meta(), *BODY, terminal())).stdout
+    assert "Phases" in summary
+    assert "Kernels" not in summary

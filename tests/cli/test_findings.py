@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from chrome_builder import trace, training_events, work
+from chrome_builder import call, span, trace, training_events, work
 from command import document, pick, run, show
 from nsight_builder import Export
 
@@ -218,3 +218,19 @@ def test_idle_time_names_the_operator(tmp_path):
     path.write_bytes(trace(training_events()))
     rows = [r for r in show("gaps", path) if r["operator"] and r["activity"] == "code"]
     assert pick(rows, "phase", "operator", "idle_ns") == [("forward", "aten::mm", 2 * 2 * US)]
+
+
+def test_a_call_that_is_merely_slow_is_no_blocking_sync(export, save):
+    """The first copy of a run also starts the runtime, for far longer than it waits."""
+    export.copy(9000 * US, 9010 * US, 64, export.call(0, 9020 * US, "cudaMemcpy_v3020"))
+    export.kernel("gemm", 15_000 * US, 16_000 * US, export.call(14_990 * US, 15_000 * US))
+    assert pick(show("findings", save(export)), "id") == ["host_bound"]
+
+
+def test_pytorchs_overhead_is_not_the_hosts_fault(tmp_path):
+    events = [call(0, 1), work("a", 5, 5, 1), call(100, 2), work("b", 102, 5, 2)]
+    path = tmp_path / "trace.json"
+    path.write_bytes(trace([*events, span("overhead", "Buffer Flush", 12, 86, pid=-1, tid=0)]))
+    first = show("findings", path)[0]
+    assert (first["id"], first["cost_ns"]) == ("profiler_overhead", 86 * US)
+    assert "Buffer Flush" in first["message"]

@@ -246,3 +246,20 @@ def test_changed_bytes_crash_nothing(tmp_path):
     assert len(show("sources", tmp_path)) == 1500
     assert 0 < notes(tmp_path)[TRUNCATED] <= 6 * 1500
     assert show("clocks", tmp_path)
+
+
+def test_advice_is_in_irees_terms(profile, save):
+    profile.chunk("dispatch-events", dispatch(2000, 2050, 0, 1, 0), dispatch(3000, 3100, 1, 2, 0))
+    profile.end()
+    summary = document("summary", save(profile, "a.ireeprof"), save(profile, "b.ireeprof"))
+    messages = dict(pick(summary["health"]["notes"], "id", "message"))
+    assert messages["no_launches"].endswith("time (add queue-events to --device_profiling_mode)")
+    assert "command buffers" in messages["no_ranges"]
+    advice = dict(pick(summary["tables"]["findings"]["rows"], "id", "advice"))
+    assert "--device_profiling_mode" in advice["hidden_data"]
+
+
+def test_a_queued_fill_is_not_a_synchronous_one(profile, save):
+    profile.chunk("queue-events", submission(19_000, FILL, 1, 0))
+    profile.chunk("queue-device-events", device_span(2000, 2400, FILL, 1, 0))
+    assert pick(show("findings", save(profile)), "id") == ["copy_bound"]

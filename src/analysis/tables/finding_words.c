@@ -169,20 +169,20 @@ static ptm_status say_graphs(wording *say) {
 }
 
 static ptm_status say_no_calls(wording *say) {
-    return SAY(say, "The host's calls were not recorded, so idle time has no causes");
+    return SAY(say, "The host's calls are not in the capture, so idle time has no causes");
 }
 
 static const struct {
     const char *id;
     ptm_status (*say)(wording *say);
-    const char *advice;
+    const char *advice; /* NULL where it depends on the profiler */
 } findings[PTM_FINDING_COUNT] = {
     [PTM_FINDING_HOST_BOUND] = {"host_bound", say_host_bound,
-                                "Shorten that host work or overlap it, or launch less often with "
-                                "graphs; `show gaps` breaks it down."},
+                                "Shorten that host work or overlap it, or launch more at once; "
+                                "`show gaps` breaks it down."},
     [PTM_FINDING_LAUNCH_LATENCY] = {"launch_latency", say_launch_latency,
                                     "Run fewer and larger kernels: fuse them, batch more, or "
-                                    "capture them in a graph."},
+                                    "launch them as one graph or command buffer."},
     [PTM_FINDING_COPY_BOUND] = {"copy_bound", say_copy_bound,
                                 "Keep the data on the device, or prefetch it on another stream "
                                 "while kernels run."},
@@ -206,12 +206,13 @@ static const struct {
                           "Take the wait out of the loop, or read results a step late so that the "
                           "host stays ahead."},
     [PTM_FINDING_ALLOCATION] = {"allocation_in_loop", say_allocation,
-                                "Allocate before the loop, or use a pool such as cudaMallocAsync."},
+                                "Allocate before the loop, or take the memory from a pool."},
     [PTM_FINDING_TINY] = {"tiny_kernels", say_tiny,
-                          "Fuse them, with torch.compile for one, or launch them as a graph."},
-    [PTM_FINDING_PAGEABLE] = {"pageable_copies", say_pageable,
-                              "Use pinned memory (cudaMallocHost, pin_memory=True), so that copies "
-                              "are faster and can overlap."},
+                          "Fuse them, or launch them as one graph or command buffer."},
+    [PTM_FINDING_PAGEABLE] =
+        {"pageable_copies", say_pageable,
+         "Use pinned memory (cudaMallocHost, hipHostMalloc, pin_memory=True), so that copies "
+         "are faster and can overlap."},
     [PTM_FINDING_SYNC_COPY] = {"synchronous_copies", say_sync_copy,
                                "Use the Async form of the call, on a stream of its own."},
     [PTM_FINDING_HITCHES] = {"hitches", say_hitches,
@@ -219,9 +220,7 @@ static const struct {
                              "with --steps N."},
     [PTM_FINDING_GRAPHS] = {"hidden_data", say_graphs,
                             "Record with `nsys profile --cuda-graph-trace=node`."},
-    [PTM_FINDING_NO_CALLS] = {"hidden_data", say_no_calls,
-                              "Record them too: `nsys profile -t cuda`, ProfilerActivity.CPU in "
-                              "PyTorch, or `rocprofv3 --hip-trace`."},
+    [PTM_FINDING_NO_CALLS] = {"hidden_data", say_no_calls, NULL},
 };
 
 const char *ptm_finding_id(ptm_finding finding) {
@@ -239,5 +238,8 @@ ptm_status ptm_word_finding(const ptm_losses *losses, ptm_finding finding, int64
                                  judged->extra == judged->count ? "steps" : "time"));
     PTM_TRY(findings[finding].say(&say));
     out_words->advice = findings[finding].advice;
+    if (!out_words->advice)
+        PTM_TRY(ptm_arena_printf(losses->arena, &out_words->advice, "To see them, %s.",
+                                 losses->how_to_record_calls));
     return ptm_arena_printf(losses->arena, &out_words->message, "%s.", say.text);
 }

@@ -35,6 +35,7 @@ typedef struct ptm_losses {
     ptm_loss all[PTM_TOPIC_COUNT]; /* sums */
     ptm_loss top[PTM_TOPIC_COUNT]; /* the subject with the most time, or zeroes */
     ptm_loss straggler;            /* its count is that of all ranks */
+    const char *how_to_record_calls;
 } ptm_losses;
 
 typedef struct ptm_words {

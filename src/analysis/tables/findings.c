@@ -47,6 +47,14 @@ static ptm_status sum_topics(const ptm_rows *rows, ptm_losses *losses) {
     return PTM_OK;
 }
 
+/* Beside a full capture, a source of chosen work most likely times the same GPU again. */
+static void fall_back_on_chosen_work(ptm_loss *all) {
+    if (all[PTM_LOSS_JUDGED].count)
+        return;
+    all[PTM_LOSS_JUDGED] = all[PTM_LOSS_CHOSEN_JUDGED];
+    all[PTM_LOSS_HITCH] = all[PTM_LOSS_CHOSEN_HITCH];
+}
+
 static ptm_status find_straggler(const ptm_rows *rows, ptm_losses *losses) {
     ptm_dict ranks = ptm_dict_of(losses->arena, 0);
     PTM_VEC(ptm_meeting) meetings = {0};
@@ -141,7 +149,9 @@ static ptm_status add_hidden_data(judging *job, const ptm_health *health) {
 
 static ptm_status finish(ptm_partial *partial, ptm_rows *table) {
     judging job = {.losses.arena = &table->arena, .table = table};
+    job.losses.how_to_record_calls = partial->health.details[PTM_NOTE_NO_LAUNCHES];
     PTM_TRY(sum_topics(&partial->rows, &job.losses));
+    fall_back_on_chosen_work(job.losses.all);
     PTM_TRY(find_straggler(&partial->rows, &job.losses));
     PTM_TRY(add_causes(&job));
     PTM_TRY(add_parts(&job));
