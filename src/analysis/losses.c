@@ -24,7 +24,7 @@ typedef struct lost_lead {
     int64_t left;
     uint32_t call_name, phase;
     bool is_new;
-    int64_t fed_since; /* the device's first work, or the end of its latest wait for the host */
+    int64_t fed_since; /* the first work's start, or the end of the latest wait for the host */
 } lost_lead;
 
 typedef struct scanning {
@@ -169,18 +169,14 @@ static ptm_status add_sums(const scanning *job) {
 
 static ptm_status add_idle_time(scanning *job) {
     ptm_view *view = job->view;
-    const ptm_groups *by_device;
+    const ptm_events *work = &job->capture->work;
     PTM_TRY(ptm_phases_of(view, &job->phases));
     PTM_TRY(ptm_steps_of(view, &job->steps));
-    PTM_TRY(ptm_select_by_device(view, &by_device));
     job->phase_count = job->phases->names.count;
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_phase, job->phase_count + 1));
     PTM_TRY(PTM_ALLOC(&view->arena, job->by_call, job->capture->call_types.count + 1));
     for (uint32_t device = 0; device < job->capture->devices.count; device++) {
-        size_t first = by_device->first[device];
-        if (first == by_device->first[device + 1])
-            continue;
-        job->lead = (lost_lead){.fed_since = job->capture->work.start[by_device->rows[first]]};
+        job->lead = (lost_lead){.fed_since = work->count ? work->start[0] : 0};
         PTM_TRY(ptm_judged_window(view, device, &job->window));
         PTM_TRY(ptm_visit_idle(view, device, job->window, add_delay, job));
     }

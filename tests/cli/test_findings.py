@@ -234,3 +234,11 @@ def test_pytorchs_overhead_is_not_the_hosts_fault(tmp_path):
     first = show("findings", path)[0]
     assert (first["id"], first["cost_ns"]) == ("profiler_overhead", 86 * US)
     assert "Buffer Flush" in first["message"]
+
+
+def test_collectives_that_are_filtered_out_are_not_called_absent(training, save):
+    def note_ids(*arguments):
+        return pick(document("show", "collectives", *arguments)["health"]["notes"], "id")
+
+    assert "no_collectives" not in note_ids(training, "--to", "1ns")
+    assert "no_collectives" in note_ids(save(Loop().repeat(3, compute), "other.sqlite"))

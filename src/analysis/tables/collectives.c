@@ -60,7 +60,10 @@ static ptm_status finish(ptm_partial *partial, ptm_rows *table) {
                               ptm_bus_factor(cells[NAME].text, cells[GROUP_SIZE].integer));
     }
     ptm_health_add(&partial->health, PTM_NOTE_NO_MESSAGE_SIZES, unsized, NULL);
-    ptm_health_add(&partial->health, PTM_NOTE_NO_COLLECTIVES, table->count == 0, NULL);
+    const int64_t *notes = partial->health.counts;
+    bool saw_all = !notes[PTM_NOTE_NO_TIMELINE] && !notes[PTM_NOTE_NO_GPU_DATA] &&
+                   partial->kept_work == partial->filtered_work;
+    ptm_health_add(&partial->health, PTM_NOTE_NO_COLLECTIVES, saw_all && table->count == 0, NULL);
     return ptm_rows_sort(table, orders, PTM_COUNT_OF(orders));
 }
 
