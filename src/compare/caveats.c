@@ -18,23 +18,38 @@ static ptm_status note(noting *job, const char *id, ptm_status printed) {
                        ptm_text(job->text));
 }
 
-static const char *fault_of(const ptm_profile *run) {
+static bool has_kernels(const ptm_profile *run) {
+    return run->whole.work_ns > ptm_transfer_ns(&run->whole);
+}
+
+/* `needs_kernels` where a lack of them may only mean that a summary leaves them out. */
+static const char *fault_of(const ptm_profile *run, bool needs_kernels) {
     if (ptm_health_worst(&run->health) == PTM_INCOMPLETE)
         return "is incomplete";
     if (run->health.counts[PTM_NOTE_MANIFEST_MISMATCH])
         return "fails its manifest";
     if (run->whole.work_ns > 0)
-        return NULL;
+        return needs_kernels && !has_kernels(run)
+                   ? "has copies, but no kernels to set beside the others'"
+                   : NULL;
     return run->health.counts[PTM_NOTE_NOTHING_SELECTED] ? "has no GPU work that the filters keep"
                                                          : "has no timed GPU work";
 }
 
 ptm_status ptm_note_unusable(ptm_compare_job *job) {
     noting own = {job, .arena = job->arena};
-    for (size_t run = 0; run < job->run_count; run++)
-        if (fault_of(&job->profiles[run]))
+    bool any_summary = false;
+    bool any_kernels = false;
+    for (size_t run = 0; run < job->run_count; run++) {
+        any_summary = any_summary || job->profiles[run].totals_only;
+        any_kernels = any_kernels || has_kernels(&job->profiles[run]);
+    }
+    for (size_t run = 0; run < job->run_count; run++) {
+        const char *fault = fault_of(&job->profiles[run], any_summary && any_kernels);
+        if (fault)
             PTM_TRY(NOTE(&own, "unusable", "The %s, %s, %s.", ptm_side_name(ptm_side_of(job, run)),
-                         job->profiles[run].name, fault_of(&job->profiles[run])));
+                         job->profiles[run].name, fault));
+    }
     return PTM_OK;
 }
 
@@ -99,8 +114,10 @@ static ptm_status note_structure(noting *job) {
     const ptm_scope *a = compared->profiles->loop;
     const ptm_scope *b = candidate->loop;
     double growth = ptm_step_count(b) / ptm_step_count(a);
+    bool both_moved =
+        fmax(growth, 1 / growth) >= 1.5 && compared->result->primary.verdict != PTM_VERDICT_SAME;
     if ((a->rule >= PTM_STEPS_BY_PHASE && strcmp(a->marker, b->marker) != 0) ||
-        (ptm_steps_are_guessed(a) && fmax(growth, 1 / growth) >= 1.5))
+        (ptm_steps_are_guessed(a) && both_moved))
         PTM_TRY(note_two_loops(job, "matched_steps", "The steps are taken to be the same thing",
                                candidate, "If the loop changed, --step names a range to use."));
     if (a->processes != b->processes)

@@ -33,24 +33,16 @@ static void liken_loops(ptm_compare_job *job) {
     }
 }
 
-static double time_in(const ptm_scope *scope, ptm_item_kind kind) {
-    double ns = 0;
-    for (uint32_t i = 0; i < scope->items.count; i++)
-        ns += ptm_item_kind_at(scope, i) == kind ? scope->items.items[i].ns[0] : 0;
-    return ns;
-}
-
 /* A summary adds all devices together, and may list kernels alone. The other runs then follow. */
 static ptm_status prepare_totals(ptm_compare_job *job) {
     for (size_t run = 0; run < job->run_count; run++)
-        if (job->profiles[run].totals_only &&
-            time_in(&job->profiles[run].whole, PTM_ITEM_TRANSFER) == 0)
+        if (job->profiles[run].totals_only && ptm_transfer_ns(&job->profiles[run].whole) == 0)
             job->counts_transfers = false;
     for (size_t run = 0; run < job->run_count; run++) {
         ptm_scope *whole = &job->profiles[run].whole;
         int64_t *total;
         whole->weight[0] = 1;
-        whole->work_ns -= job->counts_transfers ? 0 : time_in(whole, PTM_ITEM_TRANSFER);
+        whole->work_ns -= job->counts_transfers ? 0 : ptm_transfer_ns(whole);
         PTM_TRY(ptm_scope_value(whole, PTM_SERIES_TOTAL, "", 0, &total));
         *total = (int64_t)fmin(whole->work_ns, 0x1p62);
     }

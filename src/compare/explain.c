@@ -21,17 +21,17 @@ typedef struct explaining {
     ptm_arena scratch;
     ptm_dict ids;
     PTM_VEC(entry) entries;
-    PTM_VEC(const ptm_item *) items; /* for each entry, one for each run, or NULL */
+    PTM_VEC(uint32_t) items; /* for each entry, its item in each run, or PTM_NO_ID */
 } explaining;
 
-static const ptm_item **item_at(const explaining *own, size_t index, size_t run) {
+static uint32_t *item_at(const explaining *own, size_t index, size_t run) {
     return &own->items.items[index * own->job->run_count + run];
 }
 
 static void link_item(explaining *own, uint32_t index, size_t run, uint32_t item) {
     const ptm_scope *scope = ptm_judged_scope(own->job, run);
     const char **name = &own->entries.items[index].names[ptm_side_of(own->job, run)];
-    *item_at(own, index, run) = &scope->items.items[item];
+    *item_at(own, index, run) = item;
     *name = *name ? *name : ptm_dict_text(&scope->item_ids, item).bytes;
 }
 
@@ -42,7 +42,7 @@ static ptm_status add_entry(explaining *own, size_t run, uint32_t item) {
                          ptm_dict_text(&scope->item_ids, item), &index));
     PTM_TRY(PTM_PUSH(&own->scratch, &own->entries, (entry){.kind = ptm_item_kind_at(scope, item)}));
     for (size_t i = 0; i < own->job->run_count; i++)
-        PTM_TRY(PTM_PUSH(&own->scratch, &own->items, NULL));
+        PTM_TRY(PTM_PUSH(&own->scratch, &own->items, PTM_NO_ID));
     link_item(own, index, run, item);
     return PTM_OK;
 }
@@ -72,7 +72,7 @@ static ptm_status link_renamed(explaining *own, size_t run, bool *unlinked) {
     ptm_groups came;
     PTM_TRY(PTM_ALLOC(&own->scratch, absent, own->entries.count));
     for (size_t i = 0; i < own->entries.count; i++)
-        absent[i] = !*item_at(own, i, run);
+        absent[i] = *item_at(own, i, run) == PTM_NO_ID;
     PTM_TRY(number_stems(&stems, &own->ids, absent, &old_stems));
     PTM_TRY(number_stems(&stems, ids, unlinked, &new_stems));
     PTM_TRY(ptm_group_rows(&own->scratch, old_stems, own->ids.count, NULL, stems.count, &went));
@@ -141,7 +141,8 @@ static void measure_side(const explaining *own, size_t index, size_t side, doubl
     for (size_t i = 0; i < count; i++) {
         size_t run = ptm_first_run(job, side) + i;
         const ptm_scope *scope = ptm_judged_scope(job, run);
-        const ptm_item *item = *item_at(own, index, run) ? *item_at(own, index, run) : &nothing;
+        uint32_t id = *item_at(own, index, run);
+        const ptm_item *item = id == PTM_NO_ID ? &nothing : &scope->items.items[id];
         row->ns[side] = over_stretches(scope, item);
         row->calls[side] += (ptm_per_step(scope, item->calls) - row->calls[side]) / (double)(i + 1);
         means[i] = row->ns[side].figure;

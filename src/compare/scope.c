@@ -60,3 +60,11 @@ ptm_status ptm_scope_values(ptm_arena *arena, const ptm_scope *scope, ptm_series
     out_values->count = out_values->capacity = gather(scope, kind, name, out_values->items);
     return PTM_OK;
 }
+
+double ptm_transfer_ns(const ptm_scope *scope) {
+    double ns = 0;
+    for (uint32_t i = 0; i < scope->items.count; i++)
+        if (ptm_item_kind_at(scope, i) == PTM_ITEM_TRANSFER)
+            ns += ptm_sum_stretches(scope->items.items[i].ns);
+    return ns;
+}

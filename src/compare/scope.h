@@ -66,6 +66,9 @@ size_t ptm_scope_count(const ptm_scope *scope, ptm_series_kind kind, const char 
 ptm_status ptm_scope_values(ptm_arena *arena, const ptm_scope *scope, ptm_series_kind kind,
                             const char *name, ptm_series *out_values);
 
+/* The part of work_ns that is copies and fills. */
+double ptm_transfer_ns(const ptm_scope *scope);
+
 static inline ptm_item_kind ptm_item_kind_at(const ptm_scope *scope, uint32_t item) {
     return (ptm_item_kind)ptm_dict_ints(&scope->item_ids, item)[0];
 }

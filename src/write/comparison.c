@@ -82,14 +82,18 @@ static ptm_status write_grounds(const ptm_page *page, const ptm_compare_result *
     return ptm_page_notes(page, &result->health, false);
 }
 
-static ptm_status write_budgets(const ptm_page *page, const ptm_rows *budgets) {
+/* The limit cuts only the rows that pass. */
+static ptm_status write_budgets(const ptm_page *page, const ptm_rows *budgets, size_t limit) {
+    const char *text;
+    size_t passed = 0;
     if (budgets->count)
         ptm_page_separate(page);
     for (size_t row = 0; row < budgets->count; row++) {
         const char *gate = ptm_cell_named(budgets, row, "gate").text;
         bool passes = strcmp(gate, ptm_gate_name(PTM_GATE_PASS)) == 0;
         bool fails = strcmp(gate, ptm_gate_name(PTM_GATE_FAIL)) == 0;
-        const char *text;
+        if (passes && passed++ >= limit)
+            continue;
         PTM_TRY(ptm_word_budget(wording_of(page), budgets, row, &text));
         PTM_TRY(ptm_arena_printf(page->arena, &text, "budget %s: %s.",
                                  ptm_cell_named(budgets, row, "budget").text, text));
@@ -97,7 +101,11 @@ static ptm_status write_budgets(const ptm_page *page, const ptm_rows *budgets) {
                 : fails ? say(page, "Over", PTM_RED, text)
                         : say(page, "Undecided", PTM_YELLOW, text));
     }
-    return PTM_OK;
+    if (passed <= limit)
+        return PTM_OK;
+    PTM_TRY(ptm_arena_printf(page->arena, &text, "%s more; --limit 0 shows them all.",
+                             ptm_human_count(passed - limit).text));
+    return say(page, "Within", PTM_GREEN, text);
 }
 
 static bool says(const ptm_rows *rows, size_t row, const char *column, const char *text) {
@@ -259,6 +267,6 @@ ptm_status ptm_write_comparison(const ptm_page *page, const ptm_compare_result *
     PTM_TRY(write_grounds(page, result));
     if (result->primary.verdict == PTM_VERDICT_UNUSABLE)
         return PTM_OK;
-    PTM_TRY(write_budgets(page, &result->tables[PTM_COMPARE_BUDGETS]));
+    PTM_TRY(write_budgets(page, &result->tables[PTM_COMPARE_BUDGETS], limit ? limit : USUAL_ROWS));
     return write_explanation(page, result, limit);
 }

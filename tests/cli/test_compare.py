@@ -243,6 +243,15 @@ def without_gpu(save, _):
     return save(export, "host.sqlite"), "has no timed GPU work"
 
 
+def copies_alone(_, folder):
+    path = folder / "run_cuda_gpu_mem_time_sum.csv"
+    path.write_text(
+        "Time (%),Total Time (ns),Count,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Operation\n"
+        "100.0,5000,1,5000.0,5000.0,5000,5000,0.0,[CUDA memcpy Host-to-Device]\n"
+    )
+    return path, "has copies, but no kernels"
+
+
 def tampered(save, _):
     path = save(loop(), "sealed/run.sqlite")
     run("seal", path.parent)
@@ -252,7 +261,7 @@ def tampered(save, _):
     return path.parent, "fails its manifest"
 
 
-@pytest.mark.parametrize("spoil", [cut, lossy, without_gpu, tampered])
+@pytest.mark.parametrize("spoil", [cut, lossy, without_gpu, copies_alone, tampered])
 def test_a_bad_run_is_never_a_pass_or_a_regression(save, tmp_path, spoil):
     bad, why = spoil(save, tmp_path)
     good = save(loop())

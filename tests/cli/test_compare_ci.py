@@ -38,6 +38,14 @@ def test_a_budget_holds_each_phase_that_it_matches(shifted, budget, gates, code)
     assert sorted(pick(result["budgets"], "gate")) == sorted(gates)
 
 
+def test_the_terminal_cuts_only_the_budgets_that_pass(save):
+    path = save(loop([(f"pass{i}", "k", 10 if i < 10 else 90) for i in range(12)]))
+    shown = run("compare", path, path, "--budget", "pass*<=50us").stdout
+    assert "A budget is exceeded" in " ".join(shown.split())
+    assert re.findall(r"^Over .*: (pass\d+)", shown, re.MULTILINE) == ["pass10", "pass11"]
+    assert re.search(r"^Within +4 more", shown, re.MULTILINE)
+
+
 def test_exactly_the_limit_is_within_it(pair):
     paths = pair(loop(noise=0), loop(noise=0))
     compare(*paths, "--budget", "forward<=599993ns", "--budget", "forward<=+0%")
