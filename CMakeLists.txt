@@ -46,6 +46,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 add_library(passtime_core OBJECT ${core_sources})
+include(web/embed.cmake)
 target_include_directories(passtime_core PUBLIC include src .)
 target_compile_definitions(passtime_core PRIVATE PTM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(passtime_core PUBLIC PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::JANSSON

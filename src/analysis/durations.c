@@ -92,6 +92,19 @@ static int64_t histogram_rank(const ptm_durations *durations, int64_t rank) {
                    durations->moments.max);
 }
 
+void ptm_durations_spread(const ptm_durations *durations, int64_t *bins, size_t bin_count) {
+    const int64_t *values = durations->values.items;
+    bool exact = durations->form == PTM_EXACT;
+    double least = log((double)durations->moments.min + 1);
+    double range = log((double)durations->moments.max + 1) - least;
+    double scale = range > 0 ? (double)bin_count / range : 0;
+    for (size_t i = 0; i < durations->values.count; i += exact ? 1 : 2) {
+        double value = (double)(exact ? values[i] : middle_of_bucket(values[i]));
+        double bin = (log(value + 1) - least) * scale;
+        bins[PTM_MIN((size_t)PTM_MAX(bin, 0), bin_count - 1)] += exact ? 1 : values[i + 1];
+    }
+}
+
 void ptm_durations_cells(ptm_durations *durations, ptm_cell cells[PTM_STATISTIC_COUNT]) {
     const ptm_moments *moments = &durations->moments;
     int64_t count = moments->count;

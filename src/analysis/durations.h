@@ -44,6 +44,10 @@ enum { PTM_STATISTIC_COUNT = 6 };
                                   .help = "the sample standard deviation; unknown for one event"   \
     }
 
+/* Counts the durations into bins that divide the range from the least to the most, each the same
+ * factor wider than the last. Not for totals. */
+void ptm_durations_spread(const ptm_durations *durations, int64_t *bins, size_t bin_count);
+
 /* Reorders the values. */
 void ptm_durations_cells(ptm_durations *durations, ptm_cell cells[PTM_STATISTIC_COUNT]);
 

@@ -45,7 +45,9 @@ ptm_status ptm_add_exposure(ptm_view *view, uint32_t device, ptm_window window, 
         if (start >= end)
             continue;
         int64_t before = covered_before(&over, start);
-        own->exposed_ns += end - start - (covered_before(&over, end) - before);
+        int64_t exposed = end - start - (covered_before(&over, end) - before);
+        own->exposed_ns += exposed;
+        ptm_keep_worse(&own->worst, (ptm_spot){exposed, start, end, *row});
         reach = end;
     }
     return PTM_OK;

@@ -9,6 +9,7 @@
 typedef struct ptm_exposure {
     int64_t count, total_ns; /* of the work that overlaps the window, whole */
     int64_t exposed_ns;      /* inside the window */
+    ptm_spot worst;
 } ptm_exposure;
 
 /* Adds a device's selected work of one role to `of_type`, which has an entry for each work type. */

@@ -67,12 +67,20 @@ static ptm_status add_named(scanning *job, ptm_topic topic, uint32_t name, uint3
     return PTM_OK;
 }
 
+static void mark_gap(const scanning *job, ptm_topic topic, const ptm_delay *delay, int64_t lost) {
+    ptm_keep_worse(&job->view->spots[topic],
+                   (ptm_spot){lost, delay->gap_start, job->capture->work.start[delay->work],
+                              delay->work});
+}
+
 static void add_if_tiny(scanning *job, ptm_topic topic, const ptm_delay *delay) {
     const ptm_events *work = &job->capture->work;
     if (ptm_events_duration(work, delay->work) < PTM_TINY_KERNEL_NS &&
         work->start[delay->work] - delay->gap_start < LONGEST_TINY_GAP_NS &&
-        ptm_work_type_at(job->capture, delay->work)->kind == PTM_WORK_KERNEL)
+        ptm_work_type_at(job->capture, delay->work)->kind == PTM_WORK_KERNEL) {
         add(&job->unnamed[topic], delay->end - delay->start, delay->start == delay->gap_start);
+        mark_gap(job, topic, delay, delay->end - delay->start);
+    }
 }
 
 /* A host that was blocked as the device ran dry lost its lead. Idle time is that call's doing until
@@ -89,6 +97,9 @@ static ptm_status add_blocking(scanning *job, const ptm_delay *delay) {
     lead->fed_since = delay->end;
     amount own = {PTM_MIN(lead->left, delay->end - delay->start), lead->is_new};
     lead->left -= own.time;
+    if (lead->is_new)
+        mark_gap(job, PTM_LOSS_SYNC, delay,
+ PTM_MIN(lead->left + own.time, job->capture->work.start[delay->work] - delay->start));
     lead->is_new = false;
     return own.time ? add_named(job, PTM_LOSS_SYNC, lead->call_name, lead->phase, own) : PTM_OK;
 }
@@ -111,10 +122,13 @@ static ptm_status add_host_delay(scanning *job, const ptm_delay *delay) {
     job->by_call[host->call ? (size_t)(host->call - job->capture->call_types.items)
                             : job->capture->call_types.count]
         .time += time;
+    mark_gap(job, PTM_LOSS_HOST_PHASE, delay, delay->end - delay->gap_start);
     add_if_tiny(job, PTM_LOSS_TINY_HOST, delay);
-    if (host->call && host->call->kind == PTM_CALL_MEMORY && job->window.over_steps)
+    if (host->call && host->call->kind == PTM_CALL_MEMORY && job->window.over_steps) {
+        mark_gap(job, PTM_LOSS_ALLOCATION, delay, time);
         PTM_TRY(
             add_named(job, PTM_LOSS_ALLOCATION, host->call->name, host->phase, (amount){time, 1}));
+    }
     return add_blocking(job, delay);
 }
 
@@ -125,15 +139,19 @@ static ptm_status add_delay(void *user, const ptm_delay *delay) {
     case PTM_HOST_BOUND:
         return add_host_delay(job, delay);
     case PTM_PROFILER_OVERHEAD:
+        mark_gap(job, PTM_LOSS_OVERHEAD, delay, own.time);
         return add_named(job, PTM_LOSS_OVERHEAD, delay->host.call->name, PTM_NO_ID, own);
     case PTM_STREAM_WAIT:
+        mark_gap(job, PTM_LOSS_STREAM_WAIT, delay, own.time);
         return add_named(job, PTM_LOSS_STREAM_WAIT,
                          ptm_work_type_at(job->capture, delay->work)->name, PTM_NO_ID, own);
     case PTM_LAUNCH_LATENCY:
+        mark_gap(job, PTM_LOSS_LATENCY, delay, own.time);
         add(&job->unnamed[PTM_LOSS_LATENCY], own.time, 1);
         add_if_tiny(job, PTM_LOSS_TINY_LATENCY, delay);
         return PTM_OK;
-    default:
+    default: /* both kinds are one finding */
+        mark_gap(job, PTM_LOSS_LONG_WAIT, delay, own.time);
         add(&job->unnamed[ptm_timed_launch(job->capture, job->view->launches->call_of_work,
                                            delay->work) == PTM_NO_ID
                               ? PTM_LOSS_NO_LAUNCH
@@ -220,6 +238,8 @@ static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_t
             continue;
         ptm_u128 time = (ptm_u128)ptm_events_duration(&capture->work, row) *
                         (uint64_t)all->exposed_ns / (uint64_t)all->total_ns;
+        ptm_keep_worse(&job->view->spots[PTM_LOSS_SYNC_COPY],
+                       (ptm_spot){(int64_t)time, capture->work.start[row], capture->work.end[row], (uint32_t)row});
         PTM_TRY(
             add_named(job, PTM_LOSS_SYNC_COPY, type->name, PTM_NO_ID, (amount){(int64_t)time, 1}));
     }
@@ -229,6 +249,8 @@ static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_t
 static ptm_status add_exposed_type(const scanning *job, const ptm_work_type *type,
                                    const ptm_exposure *own) {
     amount sum = {own->exposed_ns, own->count};
+    ptm_spot *spots = job->view->spots;
+    ptm_keep_worse(&spots[ptm_is_transfer(type->kind) ? PTM_LOSS_COPY : PTM_LOSS_COMM], own->worst);
     if (!ptm_is_transfer(type->kind))
         return add_row(job, PTM_LOSS_COMM, ptm_collective_name(job->capture, type), NULL, sum,
                        own->total_ns);
@@ -237,8 +259,10 @@ static ptm_status add_exposed_type(const scanning *job, const ptm_work_type *typ
     if (type->bytes == PTM_NONE || __builtin_mul_overflow(type->bytes, own->count, &bytes))
         bytes = PTM_NONE;
     PTM_TRY(add_row(job, PTM_LOSS_COPY, name, NULL, sum, bytes));
-    return is_pageable(job->capture, type) ? add_row(job, PTM_LOSS_PAGEABLE, name, NULL, sum, bytes)
-                                           : PTM_OK;
+    if (!is_pageable(job->capture, type))
+        return PTM_OK;
+    ptm_keep_worse(&spots[PTM_LOSS_PAGEABLE], own->worst);
+    return add_row(job, PTM_LOSS_PAGEABLE, name, NULL, sum, bytes);
 }
 
 static ptm_status add_meeting(void *user, uint32_t process, uint32_t device, const char *kind,
@@ -314,6 +338,7 @@ static ptm_status add_hitches(const scanning *job) {
 ptm_status ptm_scan_losses(ptm_view *view, ptm_partial *partial) {
     scanning job = {view, view->capture, partial, .ids = ptm_dict_of(&view->arena, 3)};
     const ptm_groups *by_device;
+    PTM_TRY(PTM_ALLOC(&view->arena, view->spots, PTM_TOPIC_COUNT));
     PTM_TRY(ptm_select_by_device(view, &by_device));
     for (uint32_t device = 0; device < by_device->count; device++)
         if (by_device->first[device + 1] > by_device->first[device])

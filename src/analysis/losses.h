@@ -53,7 +53,7 @@ extern const ptm_column ptm_loss_columns[PTM_LOSS_COLUMNS];
 /* A kernel this short takes the host about as long to launch. */
 enum { PTM_TINY_KERNEL_NS = 10000 };
 
-/* Needs PTM_PARTS_FOR_CAUSES. */
+/* Needs PTM_PARTS_FOR_CAUSES. Also fills the view's spots. */
 ptm_status ptm_scan_losses(ptm_view *view, ptm_partial *partial);
 
 #endif

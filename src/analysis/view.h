@@ -15,6 +15,7 @@ typedef struct ptm_settings {
     const char *step; /* a glob, or NULL */
     const char **comm;
     size_t comm_count;
+    size_t timeline_events; /* about how many of a source's events a timeline may keep */
 
     /* Filters. */
     const char *phase; /* a glob, or NULL */
@@ -44,6 +45,8 @@ typedef struct ptm_view {
     struct ptm_dependencies *dependencies;
     struct ptm_window *windows;
     struct ptm_exposure *exposure;
+    struct ptm_timeline *timeline;
+    struct ptm_spot *spots; /* one for each topic of losses.h, once those are scanned */
     ptm_role *roles;
 } ptm_view;
 

@@ -9,6 +9,18 @@ typedef struct ptm_window {
     bool over_steps;
 } ptm_window;
 
+/* The worst single instance of a loss, for a person to go and look at. Empty when zeroed. */
+typedef struct ptm_spot {
+    int64_t lost_ns;
+    int64_t start, end;
+    uint32_t work; /* that was exposed, or waited for */
+} ptm_spot;
+
+static inline void ptm_keep_worse(ptm_spot *worst, ptm_spot other) {
+    if (other.lost_ns > worst->lost_ns)
+        *worst = other;
+}
+
 /* All time, or that of --from and --to. */
 ptm_window ptm_whole_window(const ptm_settings *settings);
 

@@ -76,6 +76,13 @@ static void write_escaped(ptm_output *output, ptm_str text, ptm_str (*form)(char
 
 void ptm_write_json_string(ptm_output *output, ptm_str text) {
     ptm_write_char(output, '"');
+    for (const char *angle;
+         output->in_script && text.length && (angle = memchr(text.bytes, '<', text.length));) {
+        size_t before = (size_t)(angle - text.bytes);
+        write_escaped(output, (ptm_str){text.bytes, before}, json_form);
+        ptm_write(output, "\\u003c");
+        text = (ptm_str){angle + 1, text.length - before - 1};
+    }
     write_escaped(output, text, json_form);
     ptm_write_char(output, '"');
 }

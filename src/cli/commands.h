@@ -13,6 +13,7 @@ enum {
 int ptm_command_summary(int count, char **arguments);
 int ptm_command_show(int count, char **arguments);
 int ptm_command_compare(int count, char **arguments);
+int ptm_command_report(int count, char **arguments);
 int ptm_command_seal(int count, char **arguments);
 int ptm_command_verify(int count, char **arguments);
 int ptm_command_evidence(int count, char **arguments);

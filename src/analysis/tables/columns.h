@@ -3,6 +3,7 @@
 #define PTM_ANALYSIS_TABLES_COLUMNS_H
 
 #include "analysis/analysis.h"
+#include "base/number.h"
 
 #define PTM_SOURCE_COLUMN                                                                          \
     { "source", PTM_NAME, .help = "the file that it comes from" }
@@ -80,6 +81,20 @@ static inline ptm_cell ptm_name_cell(const ptm_capture *capture, uint32_t name) 
 static inline ptm_cell ptm_thread_name_cell(const ptm_capture *capture, uint32_t thread) {
     return ptm_name_cell(capture,
                          thread == PTM_NO_ID ? PTM_NO_ID : capture->threads.items[thread].name);
+}
+
+/* A grid or a block, as 8x1x1; NULL where it is unknown. */
+static inline ptm_status ptm_shape_text(ptm_arena *arena, const int64_t shape[3], const char **out_text) {
+    char text[3 * PTM_NUMBER_SIZE];
+    char *end = text;
+    *out_text = NULL;
+    for (size_t i = 0; i < 3; i++) {
+        if (shape[i] == PTM_NONE)
+            return PTM_OK;
+        end = ptm_put_int(end, shape[i]);
+        *end++ = 'x';
+    }
+    return ptm_arena_copy(arena, (ptm_str){text, (size_t)(end - text) - 1}, out_text);
 }
 
 static inline ptm_cell ptm_link_cell(const int64_t *links, size_t row) {

@@ -3,7 +3,6 @@
 #include "analysis/selection.h"
 #include "analysis/steps.h"
 #include "analysis/tables/columns.h"
-#include "base/number.h"
 
 static const ptm_column columns[] = {
     PTM_SOURCE_COLUMN,
@@ -31,19 +30,6 @@ typedef struct listing {
     const ptm_steps *steps;
 } listing;
 
-static ptm_status shape_text(ptm_arena *arena, const int64_t shape[3], const char **out_text) {
-    char text[3 * PTM_NUMBER_SIZE];
-    char *end = text;
-    *out_text = NULL;
-    for (size_t i = 0; i < 3; i++) {
-        if (shape[i] == PTM_NONE)
-            return PTM_OK;
-        end = ptm_put_int(end, shape[i]);
-        *end++ = 'x';
-    }
-    return ptm_arena_copy(arena, (ptm_str){text, (size_t)(end - text) - 1}, out_text);
-}
-
 static ptm_status add_work(const listing *job, size_t row, ptm_rows *batch) {
     const ptm_capture *capture = job->capture;
     const ptm_work_type *type = ptm_work_type_at(capture, row);
@@ -54,8 +40,8 @@ static ptm_status add_work(const listing *job, size_t row, ptm_rows *batch) {
     bool launched = call != PTM_NO_ID;
     const char *grid;
     const char *block;
-    PTM_TRY(shape_text(&batch->arena, type->grid, &grid));
-    PTM_TRY(shape_text(&batch->arena, type->block, &block));
+    PTM_TRY(ptm_shape_text(&batch->arena, type->grid, &grid));
+    PTM_TRY(ptm_shape_text(&batch->arena, type->block, &block));
     return PTM_ADD_ROW(
         batch, ptm_text(capture->source), ptm_process_cell(capture, queue->process),
         ptm_device_cell(capture, queue->device), ptm_int(queue->stream),
