@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/dict.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -49,6 +51,38 @@ ptm_status ptm_read_at(int fd, void *buffer, size_t size, uint64_t offset) {
 const char *ptm_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+static const char *path_tail(const char *path, size_t parts) {
+    const char *at = path + strlen(path);
+    for (; parts && at > path; parts--) {
+        while (at > path && at[-1] == '/')
+            at--;
+        while (at > path && at[-1] != '/')
+            at--;
+    }
+    return at;
+}
+
+static ptm_status count_tails(ptm_arena *arena, const char *const *paths, size_t count,
+                              size_t parts, size_t *out_count) {
+    ptm_dict tails = ptm_dict_of(arena, 0);
+    uint32_t id;
+    for (size_t i = 0; i < count; i++)
+        PTM_TRY(ptm_dict_add(&tails, NULL, ptm_str_of(path_tail(paths[i], parts)), &id));
+    *out_count = tails.count;
+    return PTM_OK;
+}
+
+ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t count) {
+    size_t parts = 0;
+    size_t wanted;
+    PTM_TRY(count_tails(arena, paths, count, SIZE_MAX, &wanted));
+    for (size_t found = 0; found < wanted;)
+        PTM_TRY(count_tails(arena, paths, count, ++parts, &found));
+    for (size_t i = 0; i < count; i++)
+        paths[i] = path_tail(paths[i], parts);
+    return PTM_OK;
 }
 
 ptm_status ptm_make_folders(ptm_arena *arena, const char *path) {

@@ -15,6 +15,9 @@ ptm_status ptm_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 /* What follows the last slash. */
 const char *ptm_base_name(const char *path);
 
+/* Moves each path past all the folders that are not needed to tell it from the others. */
+ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t count);
+
 /* Creates a folder and its parents, for the user alone: captures hold secrets. */
 ptm_status ptm_make_folders(ptm_arena *arena, const char *path);
 

@@ -1,9 +1,11 @@
 /* passtime compare BASE CANDIDATE, or --base RUN... --candidate RUN... */
 #include "compare/compare.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/invocation.h"
+#include "run/report.h"
 #include "write/comparison.h"
 #include "write/verdict.h"
 
@@ -45,6 +47,7 @@ static const ptm_help help = {
     "Says whether a step became slower, how sure that is, and which phases and kernels explain it. "
     "Give three or more runs a side, so that the noise between runs is measured.",
     "  passtime compare before.nsys-rep after.nsys-rep\n"
+    "  passtime compare before.nsys-rep after.nsys-rep -o diff.html\n"
     "  passtime compare --base main/*.sqlite --candidate pr/*.sqlite --gate -o comment.md\n"
     "  passtime compare old.passtime new.passtime --statistic p99 --budget 'shadow*<=2ms'\n"
     "  passtime compare old.json.gz new.json.gz --metric 'kernel:*gemm*'\n",
@@ -111,6 +114,28 @@ static ptm_status open_runs(comparing *job) {
     return junit ? ptm_output_open(&job->call->context, junit, &job->junit) : PTM_OK;
 }
 
+static bool wants_page(const ptm_options *options) {
+    return options->format == PTM_FORMAT_TABLE && options->output &&
+           ptm_str_ends_with(ptm_str_of(options->output), ".html");
+}
+
+/* A page is sent on, and a folder may be named after its user. */
+static ptm_status hide_folders(comparing *job) {
+    PTM_VEC(const char *) names = {0};
+    for (size_t side = 0; side < PTM_SIDES; side++) {
+        for (size_t i = 0; i < job->runs[side].count; i++) {
+            PTM_TRY(PTM_PUSH(&job->call->arena, &names, job->runs[side].items[i].name));
+            PTM_TRY(ptm_hide_source_folders(job->runs[side].items[i].run));
+        }
+    }
+    PTM_TRY(ptm_keep_path_tails(&job->call->arena, names.items, names.count));
+    const char **name = names.items;
+    for (size_t side = 0; side < PTM_SIDES; side++)
+        for (size_t i = 0; i < job->runs[side].count; i++)
+            job->runs[side].items[i].name = *name++;
+    return PTM_OK;
+}
+
 static ptm_status run_comparison(comparing *job) {
     const ptm_options *options = &job->call->options;
     PTM_VEC(const char *) budgets = {0};
@@ -138,6 +163,8 @@ static ptm_status write_result(comparing *job) {
     ptm_console_clear();
     if (job->junit)
         PTM_TRY(ptm_write_comparison_junit(job->junit, &call->arena, &job->result));
+    if (wants_page(options))
+        return ptm_write_comparison_html(call->page.output, &call->arena, &job->result, &options->table);
     if (options->format == PTM_FORMAT_JSON)
         return ptm_write_comparison_json(call->page.output, &call->arena, &job->result, limit);
     if (options->format == PTM_FORMAT_CSV)
@@ -166,6 +193,8 @@ static ptm_status compare_and_write(comparing *job) {
     ptm_health *health; /* outlasts the result */
     PTM_TRY(list_runs(job));
     PTM_TRY(open_runs(job));
+    if (wants_page(&call->options))
+        PTM_TRY(hide_folders(job));
     PTM_TRY(run_comparison(job));
     PTM_TRY(PTM_ALLOC(&call->arena, health, 1));
     *health = job->result.health;

@@ -64,6 +64,12 @@ typedef struct ptm_rows {
     bool has_footer;         /* the last row is a remainder, and stays last in any order */
 } ptm_rows;
 
+typedef struct ptm_named_rows {
+    const char *name;
+    const ptm_rows *rows;
+    uint64_t total_rows;
+} ptm_named_rows;
+
 static inline ptm_type ptm_type_of(ptm_unit unit) {
     return unit < PTM_ID ? PTM_TYPE_TEXT : unit < PTM_REAL_NS ? PTM_TYPE_INT : PTM_TYPE_REAL;
 }

@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "analysis/timeline/timeline.h"
+#include "base/file.h"
 #include "base/number.h"
 
 /* What keeps a page to a few megabytes, whatever the size of the run. */
@@ -129,8 +130,20 @@ static ptm_status derive(ptm_context *context, ptm_report *report) {
     return PTM_OK;
 }
 
+ptm_status ptm_hide_source_folders(ptm_run *run) {
+    const char **names;
+    PTM_TRY(PTM_ALLOC(&run->arena, names, run->sources.all.count));
+    for (size_t i = 0; i < run->sources.all.count; i++)
+        names[i] = run->sources.all.items[i].name;
+    PTM_TRY(ptm_keep_path_tails(&run->arena, names, run->sources.all.count));
+    for (size_t i = 0; i < run->sources.all.count; i++)
+        run->sources.all.items[i].name = names[i];
+    return PTM_OK;
+}
+
 ptm_status ptm_report_compute(ptm_run *run, const ptm_table_options *options, ptm_report *report) {
     ptm_table **tables = report->computed;
+    PTM_TRY(ptm_hide_source_folders(run));
     for (size_t i = 0; i < PTM_REPORT_COMPUTED; i++) {
         const ptm_analysis *analysis = planned[i].own;
         ptm_table_options own = *options;

@@ -18,4 +18,8 @@ typedef struct ptm_request {
 ptm_status ptm_request_parse(ptm_arena *arena, const char *table, const ptm_table_options *options,
                              ptm_request *out_request);
 
+/* The same, for an analysis that need not be in the registry. */
+ptm_status ptm_request_parse_of(ptm_arena *arena, const ptm_analysis *analysis,
+                                const ptm_table_options *options, ptm_request *out_request);
+
 #endif

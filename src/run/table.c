@@ -5,11 +5,19 @@
 
 ptm_status ptm_table_create(ptm_run *run, const char *name, const ptm_table_options *options,
                             ptm_table **out_table) {
+    const ptm_analysis *analysis;
+    *out_table = NULL;
+    PTM_TRY(ptm_analysis_find(name, &analysis));
+    return ptm_table_create_of(run, analysis, options, out_table);
+}
+
+ptm_status ptm_table_create_of(ptm_run *run, const ptm_analysis *asked,
+                               const ptm_table_options *options, ptm_table **out_table) {
     *out_table = NULL;
     ptm_arena arena = ptm_arena_of(&run->context);
     ptm_table *table;
     PTM_TRY(PTM_ALLOC(&arena, table, 1));
-    ptm_status status = ptm_request_parse(&arena, name, options, &table->request);
+    ptm_status status = ptm_request_parse_of(&arena, asked, options, &table->request);
     if (status != PTM_OK) {
         ptm_arena_release(&arena);
         return status;

@@ -28,6 +28,10 @@ struct ptm_table {
 ptm_status ptm_table_create(ptm_run *run, const char *name, const ptm_table_options *options,
                             ptm_table **out_table);
 
+/* The same, for an analysis that need not be in the registry. */
+ptm_status ptm_table_create_of(ptm_run *run, const ptm_analysis *asked,
+                               const ptm_table_options *options, ptm_table **out_table);
+
 /* Computes tables of one run that have the same settings, reading each source once. Each table
  * gets the notes of all that was read. */
 ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count);

@@ -16,6 +16,14 @@ ptm_status ptm_write_comparison_json(ptm_output *output, ptm_arena *arena,
 ptm_status ptm_write_comparison_csv(ptm_output *output, ptm_arena *arena,
                                     const ptm_compare_result *result, size_t limit);
 
+/* One offline page. It states the options, which are those that the result was made with. */
+ptm_status ptm_write_comparison_html(ptm_output *output, ptm_arena *arena,
+                                     const ptm_compare_result *result,
+                                     const ptm_table_options *options);
+
+/* Appends the verdict as one row, and gives `rows` its schema. */
+ptm_status ptm_verdict_row(const ptm_compare_result *result, ptm_rows *rows);
+
 /* A test case for the primary figure, and one for each row of the budgets. */
 ptm_status ptm_write_comparison_junit(ptm_output *output, ptm_arena *arena,
                                       const ptm_compare_result *result);

@@ -38,6 +38,13 @@ static void fill_verdict(const ptm_compare_result *result, ptm_cell out[VERDICT_
     memcpy(out, cells, sizeof cells);
 }
 
+ptm_status ptm_verdict_row(const ptm_compare_result *result, ptm_rows *rows) {
+    ptm_cell cells[VERDICT_COLUMNS];
+    fill_verdict(result, cells);
+    rows->schema = (ptm_schema){columns, VERDICT_COLUMNS};
+    return ptm_rows_add(rows, cells, VERDICT_COLUMNS);
+}
+
 /* Borrows the table's cells. */
 static ptm_rows cut(const ptm_compare_result *result, ptm_compare_table table, size_t limit) {
     ptm_rows rows = result->tables[table];

@@ -27,12 +27,6 @@ ptm_json ptm_json_begin_tables(ptm_output *output);
 void ptm_csv_header(ptm_output *output, ptm_schema schema);
 void ptm_csv_rows(ptm_output *output, const ptm_rows *rows);
 
-typedef struct ptm_named_rows {
-    const char *name;
-    const ptm_rows *rows;
-    uint64_t total_rows;
-} ptm_named_rows;
-
 /* Several tables as one sheet: a `table` column, then every column that any of them has. */
 ptm_status ptm_csv_tables(ptm_output *output, ptm_arena *arena, const ptm_named_rows *tables,
                           size_t count);
