@@ -1,0 +1,155 @@
+// The page of `passtime compare`.
+import {Surface, box, write} from './canvas.js';
+import {quantile} from './data.js';
+import {choices, cssShare, el, legend, prose, section, withTip} from './dom.js';
+import {axisTime, capitalised, count, counted, duration, figure, roundTicks, wordsOf} from './format.js';
+import {showPage} from './frame.js';
+import {tabbedTables} from './tables.js';
+
+/** @typedef {import('./data.js').Row} Row */
+/** @typedef {import('./data.js').Data} Data */
+
+const SIDES = ['base', 'candidate'];
+const WATERFALL_ROWS = 10;
+
+/** @param {Data} data @param {Row} verdict */
+function verdictBox(data, verdict) {
+  const [words] = data.rows('words');
+  const missed = data.rows('budgets').filter((budget) => budget.gate !== 'pass');
+  return el('div', {id: 'verdict', class: `verdict ${verdict.verdict}`},
+    el('strong', {}, capitalised(verdict.verdict), verdict.change !== null && el('span', {}, figure(verdict.change, 'change'))),
+    el('p', {}, words.change, words.remedy && ` ${words.remedy}`),
+    ...missed.map((budget) => el('p', {}, `${budget.gate === 'fail' ? 'Over budget' : 'Budget undecided'}: ${budget.budget}.`)),
+    ...data.rows('caveats').map((caveat) => el('p', {class: 'muted'}, ...prose(caveat.message))));
+}
+
+/** @param {Row} verdict */
+function intervalSection(verdict) {
+  const {change, low, high, threshold} = verdict;
+  if (change === null) return null;
+  const least = Math.min(low === null ? change : low, -threshold * 2);
+  const most = Math.max(high === null ? change : high, threshold * 2);
+  const margin = (most - least) * 0.12 || 0.01;
+  const surface = new Surface('interval', 'The change and its interval, against the threshold', (pen, width, height) => {
+    const xOf = (/** @type {number} */ value) => ((value - least + margin) / (most - least + 2 * margin)) * width;
+    const floor = height - 22;
+    const [left, right] = [xOf(-threshold), xOf(threshold)];
+    box(pen, 'well', left, 0, right - left, floor);
+    box(pen, 'line', 0, floor, width, 1);
+    for (const x of [left, right]) box(pen, 'faint', Math.round(x), 0, 1, floor);
+    write(pen, 'muted', '← faster', left - 8, 10, {align: 'right'});
+    write(pen, 'muted', 'slower →', right + 8, 10);
+    write(pen, 'muted', `within ${figure(threshold, 'share')}`, xOf(0), 10, {align: 'center', room: right - left});
+    for (const tick of roundTicks(least - margin / 2, most + margin / 2, width / 80).ticks) {
+      box(pen, 'faint', Math.round(xOf(tick)), floor, 1, 4);
+      write(pen, 'muted', figure(tick, 'change').replace('.0%', '%'), xOf(tick), height - 8, {align: 'center'});
+    }
+    const shade = verdict.verdict === 'slower' ? 'hitch' : 'compute';
+    if (low !== null) box(pen, shade, xOf(low), 54, Math.max(xOf(high) - xOf(low), 1), 10);
+    box(pen, 'ink', xOf(change) - 1, 47, 2, 24);
+    write(pen, 'ink', figure(change, 'change'), xOf(change), 37, {align: 'center'});
+  });
+  const about = low === null ? 'There is no interval: these runs do not show how much the figure varies.'
+    : `The 95% interval, from ${figure(low, 'change')} to ${figure(high, 'change')}, rests on ${verdict.unit}. ` +
+      `A change under ${figure(threshold, 'share')} does not count.`;
+  return section('interval', 'Interval', about, surface.canvas);
+}
+
+/** Of steps, or where there are none of runs. @param {Data} data @param {Row} verdict */
+function distributionsSection(data, verdict) {
+  const runs = data.rows('runs');
+  const {rows: steps, total} = data.table('steps');
+  const samples = SIDES.map((side) => (steps.length ? steps.filter((step) => runs[step.run].side === side)
+    : runs.filter((run) => run.side === side)).map((row) => row.figure_ns).filter((ns) => ns !== null));
+  if (verdict.change === null || samples.some((own) => !own.length)) return null;
+  const noun = steps.length ? 'step' : 'run';
+  const least = Math.min(...samples.map((own) => quantile(own, 0.002)));
+  const most = Math.max(verdict.base_ns, verdict.candidate_ns, ...samples.map((own) => quantile(own, 0.99)));
+  const margin = Math.max((most - least) * 0.08, most * 0.01, 1);
+  const [from, to] = [Math.max(least - margin, 0), most + margin];
+  const surface = new Surface('distributions', 'Both distributions', (pen, width, height) => {
+    const xOf = (/** @type {number} */ ns) => ((ns - from) / (to - from)) * width;
+    const binCount = Math.floor(width / 12);
+    const half = (height - 22) / 2;
+    samples.forEach((own, side) => {
+      const bins = new Float64Array(binCount);
+      for (const ns of own) bins[Math.min(Math.max(Math.floor((xOf(ns) / width) * binCount), 0), binCount - 1)]++;
+      const scale = (half - 26) / Math.max(...bins);
+      const floor = half * (side + 1);
+      const middle = verdict[`${SIDES[side]}_ns`];
+      bins.forEach((n, i) => box(pen, side ? 'comm' : 'compute', (i * width) / binCount, floor, width / binCount - 1, n && -Math.max(n * scale, 2)));
+      box(pen, 'line', 0, floor, width, 1);
+      box(pen, 'ink', xOf(middle), floor - half + 8, 1, half - 8);
+      const onLeft = xOf(middle) > width / 2;
+      write(pen, 'ink', `${SIDES[side]} ${duration(middle)}`, xOf(middle) + (onLeft ? -6 : 6), floor - half + 14, {align: onLeft ? 'right' : 'left'});
+    });
+    const {step, ticks} = roundTicks(from + margin / 2, to - margin / 2, width / 90);
+    for (const ns of ticks) write(pen, 'muted', axisTime(ns, step, to), xOf(ns), height - 8, {align: 'center'});
+  });
+  const beyond = samples.flat().filter((ns) => ns < from || ns > to).length;
+  const about = [`Each ${noun} that counts, on one axis.`,
+    steps.length < total && `This is an even sample of ${count(total)}.`,
+    beyond > 0 && `The outermost bars also hold the ${count(beyond)} beyond the axis.`];
+  return section('distributions', 'Distributions', about.filter(Boolean).join(' '), surface.canvas,
+    legend(SIDES.map((side, i) => [i ? 'comm' : 'compute', `${side}, ${counted(samples[i].length, noun)}`])));
+}
+
+/** The largest changes, end to end, and what they leave of the whole. @param {Data} data @param {Row[]} rows */
+function waterfall(data, rows) {
+  const [words] = data.rows('words');
+  const whole = words.candidate_ns - words.base_ns;
+  const shown = rows.filter((row) => Math.abs(row.change_ns) >= 0.5)
+    .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns)).slice(0, WATERFALL_ROWS);
+  let reach = 0;
+  const bars = shown.map((row) => ({row, from: reach, to: (reach += row.change_ns),
+    name: row.kind === 'kernel' ? data.short(row.name) : row.kind === 'idle' ? `idle: ${wordsOf(row.name)}` : row.name}));
+  if (Math.abs(whole - reach) >= 0.5) bars.push({row: {}, from: reach, to: whole, name: 'the rest, and overlap'});
+  bars.push({row: {kind: 'whole'}, from: 0, to: whole, name: capitalised(words.whole)});
+  const least = Math.min(0, ...bars.map(({to}) => to));
+  const range = Math.max(0, ...bars.map(({to}) => to)) - least || 1;
+  return bars.map(({row, from, to, name}) => {
+    const shade = row.kind === 'whole' ? 'ink' : !row.name ? 'faint' : to > from ? 'hitch' : 'compute';
+    const line = el('div', {class: row.kind === 'whole' && 'whole'},
+      el('span', {}, name, row.status && row.status !== 'kept' && el('small', {}, row.status)),
+      el('div', {style: `--zero: ${cssShare(-least / range)}`}, el('i', {style:
+        `left: ${cssShare((Math.min(from, to) - least) / range)}; width: ${cssShare(Math.abs(to - from) / range)}; background: var(--${shade})`})),
+      el('b', {}, figure(to - from, 'change_ns')));
+    return withTip(line, () => row.name && {title: name, facts: [['base', figure(row.base_ns, 'ns')],
+      ['candidate', figure(row.candidate_ns, 'ns')], ['change', figure(row.change, 'change')],
+      ['from more calls', figure(row.more_calls_ns, 'change_ns')], ['from slower calls', figure(row.slower_calls_ns, 'change_ns')],
+      ['beyond chance', row.significant === null ? null : row.significant ? 'yes' : 'no']]});
+  });
+}
+
+/** @param {Data} data */
+function waterfallSection(data) {
+  const [words] = data.rows('words');
+  const views = [{label: 'By kernel', rows: data.rows('kernels')}, {label: 'By phase', rows: data.rows('phases')}]
+    .filter(({rows}) => rows.length);
+  if (!views.length || words.base_ns === null || words.candidate_ns === null) return null;
+  const chart = el('div', {class: 'waterfall'});
+  const picker = choices(views.map(({label}) => label), (index) =>
+    chart.replaceChildren(...waterfall(data, [...views[index].rows, ...data.rows('idle')])));
+  return section('waterfall', 'What changed',
+    `How the ${words.whole} went from ${duration(words.base_ns)} to ${duration(words.candidate_ns)}.`,
+    picker, chart, legend([['hitch', 'takes longer'], ['compute', 'takes less']]));
+}
+
+/** @param {Data} data */
+export function showComparison(data) {
+  const [verdict] = data.rows('verdict');
+  const runs = data.rows('runs');
+  const names = SIDES.map((side) => {
+    const own = runs.filter((run) => run.side === side);
+    return own[0].run + (own.length > 1 ? ` and ${own.length - 1} more` : '');
+  });
+  const tables = ['kernels', 'phases', 'idle', 'budgets', 'runs'].map((name) => ({table: data.table(name), hidden: ['kind']}));
+  showPage(data, {
+    title: names.join(' → '),
+    provenance: [verdict.metric && `Metric: ${[verdict.statistic, verdict.metric].filter(Boolean).join(' ')}`,
+      [...new Set(runs.map((run) => run.gpu).filter(Boolean))].join(', ')],
+    lead: verdictBox(data, verdict),
+    sections: [distributionsSection(data, verdict), intervalSection(verdict), waterfallSection(data),
+      section('tables', 'Tables', null, tabbedTables(data, tables))],
+  });
+}

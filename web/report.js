@@ -1,0 +1,155 @@
+// The page of `passtime report`.
+import {groupBy, largest} from './data.js';
+import {cssShare, el, legend, prose, section, withTip} from './dom.js';
+import {capitalised, count, counted, duration, figure, percent, wordsOf} from './format.js';
+import {showPage, tiles} from './frame.js';
+import {phasesSection} from './icicle.js';
+import {hitchesOf, ranksSection, stepsSection} from './steps.js';
+import {tabbedTables} from './tables.js';
+import {Timeline} from './timeline.js';
+
+/** @typedef {import('./data.js').Row} Row */
+/** @typedef {import('./data.js').Data} Data */
+
+const MOST_DEVICE_BARS = 32;
+const DEVICE_PARTS = [
+  ['compute_ns', 'compute', 'compute'],
+  ['comm_exposed_ns', 'comm', 'communication alone'],
+  ['copy_exposed_ns', 'copy', 'copies alone'],
+  ['idle_ns', 'idle', 'idle'],
+  ['untimed_ns', 'untimed', 'untimed'],
+];
+
+/** @param {Row[]} rows @param {string} column */
+function sumOf(rows, column) {
+  return rows.reduce((sum, row) => sum + row[column], 0);
+}
+
+/** The worst single instance of a finding. @param {Data} data @param {string} id */
+function placeOfFinding(data, id) {
+  const wanted = id === 'hitches' ? 'slow_step' : id === 'straggler' ? 'exposed_communication' : id;
+  return largest(data.rows('places').filter((place) => place.id === wanted), (place) => place.lost_ns);
+}
+
+/** @param {Data} data @param {Timeline} timeline */
+function findingsSection(data, timeline) {
+  const findings = data.rows('findings');
+  if (!data.rows('devices').length) return null;
+  const items = findings.map((finding) => {
+    const place = placeOfFinding(data, finding.id);
+    return el('li', {'data-finding': finding.id, class: place ? 'linked' : null,
+      onclick: () => place && !String(getSelection()) && timeline.goToPlace(place)},
+    el('div', {class: 'cost'}, el('strong', {}, figure(finding.share, 'share')),
+      el('span', {style: `--share: ${cssShare(finding.share)}`})),
+    el('div', {},
+      el('h3', {}, capitalised(wordsOf(finding.id)), finding.part_of && el('small', {}, `part of ${wordsOf(finding.part_of)}`)),
+      el('p', {}, ...prose(finding.message)), el('p', {class: 'muted'}, ...prose(finding.advice))),
+    place && el('button', {}, 'Show the worst'));
+  });
+  return section('findings', 'Findings',
+    findings.length ? 'What costs the most time, largest first.' : 'No cause of lost time is large enough to list.',
+    findings.length > 0 && el('ol', {class: 'findings'}, ...items));
+}
+
+/** @param {Row} device @param {boolean} manySources */
+function deviceBar(device, manySources) {
+  const parts = DEVICE_PARTS.filter(([column]) => device[column] > 0).map(([column, shade, title]) => {
+    const share = device[column] / device.span_ns;
+    const part = el('div', {class: shade, 'data-column': column, style: `width: ${cssShare(share)}; background-color: var(--${shade})`},
+      el('span', {}, percent(share)));
+    return withTip(part, () => ({title, facts: [['time', duration(device[column])], ['share', percent(share)]]}));
+  });
+  return el('div', {class: 'device'},
+    el('div', {}, el('strong', {}, `${manySources ? `${device.source} · ` : ''}GPU ${figure(device.device, 'id')}`),
+      el('span', {class: 'muted'}, device.name)),
+    el('div', {class: 'stack'}, ...parts), el('span', {class: 'muted'}, duration(device.span_ns)));
+}
+
+/** @param {Data} data */
+function devicesSection(data) {
+  const {rows, total} = data.table('devices');
+  if (!rows.length) return null;
+  const many = total > MOST_DEVICE_BARS;
+  const shown = many ? [...rows].sort((a, b) => a.busy_share - b.busy_share).slice(0, MOST_DEVICE_BARS) : rows;
+  const about = ["Where each device's time went, from its first work to its last.",
+    sumOf(rows, 'untimed_ns') > 0 && 'Only chosen work was timed, so the rest is untimed and may not be idle.',
+    many && `These are the ${MOST_DEVICE_BARS} least busy of ${count(rows.length)}.`];
+  return section('devices', 'Devices', about.filter(Boolean).join(' '),
+    ...shown.map((device) => deviceBar(device, data.rows('sources').length > 1)),
+    legend(DEVICE_PARTS.filter(([column]) => sumOf(rows, column) > 0).map(([, shade, title]) => [shade, title])));
+}
+
+/** @param {Row} kernel @param {string} text the counts of its bins */
+function histogram(kernel, text) {
+  const bins = text.split(',').map(Number);
+  const most = Math.max(...bins);
+  const edge = (/** @type {number} */ i) =>
+    duration(Math.round((kernel.min_ns + 1) * ((kernel.max_ns + 1) / (kernel.min_ns + 1)) ** (i / bins.length) - 1));
+  return el('div', {class: 'histogram'}, ...bins.map((calls, i) =>
+    withTip(el('i', {style: `--share: ${cssShare(calls && Math.max(calls / most, 0.08))}`, 'data-count': calls}),
+      () => ({title: `${edge(i)} to ${edge(i + 1)}`, facts: [['calls', count(calls)]]}))));
+}
+
+/** @param {Data} data @param {Timeline} timeline */
+function tablesSection(data, timeline) {
+  const histograms = new Map(data.rows('histograms').map((row) => [`${row.kind} ${row.name}`, row.bins]));
+  const binsOf = (/** @type {Row} */ row) => row.clock === null && histograms.get(`${row.kind} ${row.name}`);
+  const byName = (/** @type {Row} */ row) => timeline.goToName(row.name);
+  /** @type {Record<string, (row: Row) => void>} */
+  const opens = {
+    kernels: byName,
+    copies: byName,
+    apis: byName,
+    phases: (row) => timeline.goToName(row.phase, true),
+    steps: (row) => timeline.goToStep(row),
+    gaps: (row) => timeline.goToGap(row),
+  };
+  const names = ['kernels', 'phases', 'steps', 'gaps', 'critical-path', 'copies', 'collectives', 'ranks',
+    'launches', 'apis', 'devices', 'queues', 'memory', 'metrics', 'clocks', 'sources'];
+  const extra = {after: 'share', title: 'durations, min to max',
+    cell: (/** @type {Row} */ row) => binsOf(row) && histogram(row, binsOf(row))};
+  const tables = tabbedTables(data, names.map((name) => ({
+    table: data.table(name),
+    open: timeline.element ? opens[name] : undefined,
+    extra: name === 'kernels' && histograms.size ? extra : undefined,
+    hidden: name === 'steps' ? ['marker'] : name === 'kernels' ? ['role'] : [],
+  })));
+  const about = timeline.element && 'Click a kernel, phase, step or gap to see it in the timeline.';
+  return section('tables', 'Tables', about, tables);
+}
+
+/** @param {Data} data */
+function reportTiles(data) {
+  const [steps] = data.rows('step_figures');
+  const devices = data.table('devices');
+  const span = devices.rows.length === devices.total && sumOf(devices.rows, 'span_ns');
+  const [kernel] = data.rows('kernels');
+  const hitches = hitchesOf(data.rows('steps')).length;
+  const noun = steps.count && data.rows('steps')[0].rule === 'frame' ? 'frame' : 'step';
+  return tiles([
+    [`Median ${noun}`, steps.count > 0 && duration(steps.median_ns), `of ${counted(steps.count, noun)}`],
+    [`Slowest ${noun}`, steps.count > 0 && duration(steps.max_ns),
+      `p95 ${figure(steps.p95_ns, 'ns')}${steps.stride > 1 ? '' : `, ${counted(hitches, 'hitch', 'hitches')}`}`],
+    [sumOf(devices.rows, 'untimed_ns') ? 'In timed work' : 'GPU busy', span ? percent(sumOf(devices.rows, 'busy_ns') / span) : null,
+      `of ${duration(Number(span) / (devices.total || 1))}${devices.total > 1 ? `, on ${count(devices.total)} GPUs` : ''}`],
+    [`Largest ${kernel && kernel.kind}`, kernel && kernel.share !== null && percent(kernel.share), kernel && data.short(kernel.name)],
+  ]);
+}
+
+/** @param {Data} data */
+export function showReport(data) {
+  const {rows: sources, total} = data.table('sources');
+  const timeline = new Timeline(data);
+  const openStep = (/** @type {Row} */ step) => timeline.goToStep(step);
+  const distinct = (/** @type {Row[]} */ rows, /** @type {string} */ column) =>
+    [...groupBy(rows, (row) => row[column]).keys()].filter(Boolean).slice(0, 3).join(', ');
+  const operations = sources.length === total && sumOf(sources, 'gpu_ops');
+  showPage(data, {
+    title: sources[0].source + (total > 1 ? ` and ${counted(total - 1, 'other source')}` : ''),
+    provenance: [distinct(sources, 'producer') || distinct(sources, 'format'), distinct(data.rows('devices'), 'name'),
+      operations ? counted(operations, 'GPU operation') : false],
+    lead: reportTiles(data),
+    sections: [findingsSection(data, timeline), devicesSection(data), stepsSection(data, openStep),
+      phasesSection(data), tablesSection(data, timeline), ranksSection(data, openStep), timeline.element],
+  });
+}

@@ -1,0 +1,215 @@
+// Step times as a chart, and as a heat map of ranks.
+import {Surface, box, colour, write} from './canvas.js';
+import {groupBy, largest, quantile} from './data.js';
+import {choices, el, legend, section, withTip} from './dom.js';
+import {axisTime, count, counted, duration, figure, roundTicks} from './format.js';
+
+/** @typedef {import('./data.js').Row} Row */
+/** @typedef {import('./data.js').Data} Data */
+/** @typedef {(step: Row) => void} OpenStep */
+
+const AXIS = 64;
+const HEAT_SHADES = 7;
+const HEAT_MEASURES = [['duration_ns', 'Step time'], ['gpu_busy_ns', 'GPU busy'], ['host_ns', 'Host time']];
+
+/** @param {Row} step */
+function isCounted(step) {
+  return step.state === 'steady' || step.state === 'outlier';
+}
+
+/** Names each process's steps as briefly as tells them apart. @param {Row[]} steps */
+function loopsOf(steps) {
+  const sources = groupBy(steps, (step) => step.source);
+  return [...sources].flatMap(([source, own]) => {
+    const processes = groupBy(own, (step) => step.process);
+    return [...processes].map(([process, rows]) => ({rows,
+      name: [sources.size > 1 && source, processes.size > 1 && `process ${process}`].filter(Boolean).join(', ')}));
+  });
+}
+
+/** A hitch is an outlier above its loop's median. @param {Row[]} steps */
+export function hitchesOf(steps) {
+  return loopsOf(steps).flatMap(({rows}) => {
+    const median = quantile(rows.filter(isCounted).map((step) => step.duration_ns), 0.5);
+    return rows.filter((step) => step.state === 'outlier' && step.duration_ns > median);
+  });
+}
+
+/** @param {Row} step @returns {import('./dom.js').Tip} */
+function stepTip(step) {
+  return {
+    title: step.name,
+    facts: [['duration', figure(step.duration_ns, 'ns')], ['GPU busy', figure(step.gpu_busy_ns, 'ns')],
+      ['on the host', figure(step.host_ns, 'ns')], ['GPU operations', figure(step.gpu_ops, 'count')],
+      ['state', step.state], ['step', String(step.step)], ['source', step.source]],
+  };
+}
+
+/** Puts steps in columns by number, several to a column where there are many. */
+class StepColumns {
+  /** @param {Row[]} steps @param {number} left @param {number} width */
+  constructor(steps, left, width) {
+    this.first = steps.reduce((least, {step}) => Math.min(least, step), Infinity);
+    this.numbers = steps.reduce((most, {step}) => Math.max(most, step), 0) - this.first + 1;
+    this.left = left;
+    this.each = Math.ceil(this.numbers / ((width - left) / 3));
+    this.width = Math.min((width - left) / Math.ceil(this.numbers / this.each), 120);
+    this.gap = this.width > 20 ? 3 : this.width > 5 ? 1 : 0;
+  }
+
+  /** @param {number} step */
+  columnOf(step) {
+    return Math.floor((step - this.first) / this.each);
+  }
+
+  /** @param {number} x */
+  columnAt(x) {
+    return Math.floor((x - this.left) / this.width);
+  }
+
+  /** Its left edge and width, in whole pixels. @param {number} column */
+  edges(column) {
+    const [left, right] = [column, column + 1].map((at) => Math.round(this.left + at * this.width));
+    return [left, right - left - this.gap];
+  }
+
+  /** The highest of each column. @param {Row[]} steps @param {string} measure */
+  highest(steps, measure) {
+    return new Map([...groupBy(steps, ({step}) => this.columnOf(step))].map(([column, own]) =>
+      [column, /** @type {Row} */ (largest(own, (step) => step[measure]))]));
+  }
+
+  /** @param {import('./canvas.js').Pen} pen @param {number} y */
+  paintNumbers(pen, y) {
+    const room = (this.width * this.numbers) / this.each / 70;
+    write(pen, 'muted', 'step', this.left - 14, y, {align: 'right'});
+    for (const step of roundTicks(this.first, this.first + this.numbers - 1, room).ticks.filter(Number.isInteger)) {
+      const x = this.left + (this.columnOf(step) + 0.5) * this.width;
+      write(pen, 'muted', count(step), Math.min(x, pen.canvas.clientWidth - 14), y, {align: 'center'});
+    }
+  }
+}
+
+/** @param {Surface} surface @param {(event: MouseEvent) => Row|undefined} stepAt @param {OpenStep} open */
+function clickable(surface, stepAt, open) {
+  surface.canvas.addEventListener('click', (event) => {
+    const step = stepAt(event);
+    if (step) open(step);
+  });
+  return withTip(surface.canvas, (event) => {
+    const step = stepAt(event);
+    return step && stepTip(step);
+  });
+}
+
+/** @param {Row[]} steps @param {Row} figures @param {OpenStep} open */
+function stepChart(steps, figures, open) {
+  const hitches = new Set(hitchesOf(steps));
+  const longest = steps.reduce((most, step) => Math.max(most, step.duration_ns), 1);
+  // A warm-up step, or one huge hitch, must not flatten the rest.
+  const top = figures.count ? Math.min(longest, figures.max_ns * 1.5, figures.p95_ns * 5) || 1 : longest;
+  let columns = new StepColumns(steps, AXIS, 1000);
+  /** @type {Map<number, Row>} */
+  let bars = new Map();
+  const surface = new Surface('chart', 'The duration of each step', (pen, width, height) => {
+    const floor = height - 22;
+    const yOf = (/** @type {number} */ ns) => Math.round(floor - Math.min(ns / top, 1) * (floor - 16));
+    const {step: tick, ticks} = roundTicks(0, top, 5);
+    columns = new StepColumns(steps, AXIS, width);
+    bars = columns.highest(steps, 'duration_ns');
+    for (const ns of ticks) {
+      box(pen, 'line', AXIS, yOf(ns), width, 1);
+      write(pen, 'muted', axisTime(ns, tick, top), AXIS - 8, yOf(ns), {align: 'right'});
+    }
+    for (const [column, step] of bars) {
+      const [x, wide] = columns.edges(column);
+      const [y, busy] = [step.duration_ns, Math.min(step.gpu_busy_ns, step.duration_ns)].map(yOf);
+      const shade = hitches.has(step) ? 'hitch' : isCounted(step) ? 'compute' : 'faint';
+      box(pen, shade, x, busy, wide, floor - busy);
+      pen.globalAlpha = 0.4;
+      box(pen, shade, x, y, wide, busy - y);
+      pen.globalAlpha = 1;
+      if (step.duration_ns > top) write(pen, 'ink', '↑', x + wide / 2, y - 8, {align: 'center'});
+      else if (hitches.has(step)) write(pen, 'hitch', '▼', x + wide / 2, y - 7, {align: 'center'});
+    }
+    columns.paintNumbers(pen, height - 9);
+    if (!figures.count) return;
+    pen.setLineDash([4, 4]);
+    pen.strokeStyle = colour('ink');
+    pen.beginPath();
+    pen.moveTo(AXIS, yOf(figures.median_ns) + 0.5);
+    pen.lineTo(width, yOf(figures.median_ns) + 0.5);
+    pen.stroke();
+  });
+  return clickable(surface, (event) => bars.get(columns.columnAt(event.offsetX)), open);
+}
+
+/** @param {Data} data @param {Row} first a step */
+function ruleOf(data, first) {
+  return first.rule === 'anchor'
+    ? `Found from the recurring kernel ${data.short(first.marker)}, so they may be a model's layers.`
+    : `Each is a '${first.marker}' range.`;
+}
+
+/** @param {Data} data @param {OpenStep} open */
+export function stepsSection(data, open) {
+  const {rows, total} = data.table('steps');
+  const steps = rows.filter((step) => step.duration_ns !== null);
+  if (!steps.length) return null;
+  const [figures] = data.rows('step_figures');
+  const loops = loopsOf(steps).length;
+  const about = [
+    `${counted(total, 'step')}${loops > 1 ? ` over ${loops} processes` : ''}.`,
+    ruleOf(data, steps[0]),
+    figures.stride > 1 && `The page has one in ${figures.stride}, and the slowest.`,
+    (loops > 1 || steps.length > 100) && 'Where steps share a bar, it is the slowest.',
+  ];
+  return section('steps', 'Steps', about.filter(Boolean).join(' '), stepChart(steps, figures, open),
+    legend([['compute', 'GPU busy; paler for the rest of the step'], ['hitch', '▼ hitch'],
+      ['faint', 'warm-up or partial'], ['dashes', `median ${figure(figures.median_ns, 'ns')}`]]));
+}
+
+/** @param {Data} data @param {OpenStep} open */
+export function ranksSection(data, open) {
+  const steps = data.rows('steps').filter((step) => step.duration_ns !== null);
+  const loops = loopsOf(steps);
+  if (loops.length < 2) return null;
+  const rowHeight = Math.max(Math.min(Math.floor(420 / loops.length), 26), 1);
+  const scale = el('div', {class: 'scale muted'});
+  const heat = {measure: '', low: 0, high: 0, columns: new StepColumns(steps, 0, 1000)};
+  /** @type {Map<number, Row>[]} */
+  let cells = [];
+  const surface = new Surface('heat', 'Each step of each rank', (pen, width, height) => {
+    const left = Math.min(loops.reduce((most, {name}) => Math.max(most, pen.measureText(name).width + 12), AXIS), width / 3);
+    heat.columns = new StepColumns(steps, left, width);
+    cells = loops.map(({rows}) => heat.columns.highest(rows.filter((step) => step[heat.measure] !== null), heat.measure));
+    cells.forEach((own, i) => {
+      if (i % Math.ceil(14 / rowHeight) === 0) {
+        write(pen, 'muted', loops[i].name, left - 8, i * rowHeight + Math.max(rowHeight / 2, 6), {align: 'right', room: left - 8});
+      }
+      for (const [column, step] of own) {
+        const shade = Math.floor(((step[heat.measure] - heat.low) / (heat.high - heat.low || 1)) * HEAT_SHADES);
+        const [x, wide] = heat.columns.edges(column);
+        box(pen, `heat-${Math.min(Math.max(shade, 0), HEAT_SHADES - 1)}`, x, i * rowHeight, wide, rowHeight - (rowHeight > 8 ? 2 : 0));
+      }
+    });
+    heat.columns.paintNumbers(pen, height - 9);
+  });
+  surface.canvas.style.height = `${loops.length * rowHeight + 22}px`;
+  const measures = HEAT_MEASURES.filter(([name]) => steps.some((step) => step[name] !== null));
+  const picker = choices(measures.map(([, label]) => label), (index) => {
+    const [measure] = measures[index];
+    const values = (steps.some(isCounted) ? steps.filter(isCounted) : steps).map((step) => step[measure] || 0);
+    const low = quantile(values, 0.01);
+    // Ranks that hardly differ should look alike.
+    Object.assign(heat, {measure, low, high: Math.max(quantile(values, 0.99), low * 1.1)});
+    scale.replaceChildren(duration(heat.low), ...Array.from({length: HEAT_SHADES},
+      (_, i) => el('i', {style: `background: var(--heat-${i})`})), duration(heat.high));
+    surface.invalidate();
+  });
+  const stepAt = (/** @type {MouseEvent} */ event) =>
+    (cells[Math.floor(event.offsetY / rowHeight)] || new Map()).get(heat.columns.columnAt(event.offsetX));
+  const straggler = data.rows('ranks').find((rank) => rank.role === 'straggler');
+  const about = `Each step of each rank. ${straggler ? `The others wait for device ${straggler.device} of ${straggler.source}.` : ''}`;
+  return section('ranks', 'Ranks', about, el('div', {class: 'tools'}, picker, scale), clickable(surface, stepAt, open));
+}
