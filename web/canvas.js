@@ -22,7 +22,11 @@ export function repaintForTheme() {
   for (const surface of surfaces) surface.invalidate();
 }
 
-/** One of several shades, always the same for a name. @param {string} name @param {number} shades */
+/**
+ * One of several shades, always the same for a name.
+ * @param {string} name
+ * @param {number} shades
+ */
 export function shadeOf(name, shades) {
   let hash = 7;
   for (const c of name.replace(/\d+/g, '')) hash = (Math.imul(hash, 31) + c.charCodeAt(0)) >>> 0;
@@ -75,7 +79,7 @@ export function box(pen, name, x, y, width, height) {
 /**
  * Text, cut to the room that there is.
  * @param {Pen} pen @param {string} name a colour's @param {string} text
- * @param {number} x @param {number} y @param {{room?: number, align?: CanvasTextAlign}} [how]
+ * @param {number} x @param {number} y @param {{room?: number, align?: CanvasTextAlign}} how
  */
 export function write(pen, name, text, x, y, {room = Infinity, align = 'left'} = {}) {
   let shown = text.slice(0, 300);

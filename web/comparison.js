@@ -18,7 +18,7 @@ function verdictBox(data, verdict) {
   const missed = data.rows('budgets').filter((budget) => budget.gate !== 'pass');
   return el('div', {id: 'verdict', class: `verdict ${verdict.verdict}`},
     el('strong', {}, capitalised(verdict.verdict), verdict.change !== null && el('span', {}, figure(verdict.change, 'change'))),
-    el('p', {}, words.change, words.remedy && ` ${words.remedy}`),
+    el('p', {}, words.outcome),
     ...missed.map((budget) => el('p', {}, `${budget.gate === 'fail' ? 'Over budget' : 'Budget undecided'}: ${budget.budget}.`)),
     ...data.rows('caveats').map((caveat) => el('p', {class: 'muted'}, ...prose(caveat.message))));
 }
@@ -55,7 +55,11 @@ function intervalSection(verdict) {
   return section('interval', 'Interval', about, surface.canvas);
 }
 
-/** Of steps, or where there are none of runs. @param {Data} data @param {Row} verdict */
+/**
+ * Of steps, or where there are none of runs.
+ * @param {Data} data
+ * @param {Row} verdict
+ */
 function distributionsSection(data, verdict) {
   const runs = data.rows('runs');
   const {rows: steps, total} = data.table('steps');
@@ -94,7 +98,11 @@ function distributionsSection(data, verdict) {
     legend(SIDES.map((side, i) => [i ? 'comm' : 'compute', `${side}, ${counted(samples[i].length, noun)}`])));
 }
 
-/** The largest changes, end to end, and what they leave of the whole. @param {Data} data @param {Row[]} rows */
+/**
+ * The largest changes, end to end, and what they leave of the whole.
+ * @param {Data} data
+ * @param {Row[]} rows
+ */
 function waterfall(data, rows) {
   const [words] = data.rows('words');
   const whole = words.candidate_ns - words.base_ns;

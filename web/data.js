@@ -17,7 +17,10 @@ export function isText(column) {
   return TEXT_UNITS.includes(column.unit);
 }
 
-/** Spells out what would not show, or would reorder the text around it. @param {string} text */
+/**
+ * Spells out what would not show, or would reorder the text around it.
+ * @param {string} text
+ */
 function visible(text) {
   // eslint-disable-next-line no-control-regex
   return text.replace(/[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, (c) => {
@@ -56,7 +59,10 @@ export class Data {
     return table;
   }
 
-  /** Labels are our own, and include the timeline's megabytes. @param {Column} column */
+  /**
+   * Labels are our own, and include the timeline's megabytes.
+   * @param {Column} column
+   */
   textReader(column) {
     /** @type {string[]} */
     const seen = [];
@@ -70,7 +76,10 @@ export class Data {
     return this.table(name).rows;
   }
 
-  /** A kernel's name without its namespaces and arguments. @param {string} symbol */
+  /**
+   * A kernel's name without its namespaces and arguments.
+   * @param {string} symbol
+   */
   short(symbol) {
     return this.shortNames.get(symbol) || symbol;
   }
@@ -92,12 +101,21 @@ export function groupBy(items, keyOf) {
   return groups;
 }
 
-/** @template T @param {T[]} items @param {(item: T) => number} figure @returns {T|undefined} */
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number} figure
+ * @returns {T|undefined}
+ */
 export function largest(items, figure) {
   return items.reduce((best, item) => (figure(item) > figure(best) ? item : best), items[0]);
 }
 
-/** By nearest rank. @param {number[]} values @param {number} share */
+/**
+ * By nearest rank.
+ * @param {number[]} values
+ * @param {number} share
+ */
 export function quantile(values, share) {
   return Float64Array.from(values).sort()[Math.max(Math.ceil(share * values.length) - 1, 0)];
 }

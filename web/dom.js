@@ -30,7 +30,11 @@ export function legend(entries) {
     el('li', {}, el('i', {class: name, style: `background-color: var(--${name})`}), text)));
 }
 
-/** Buttons of which one is pressed. @param {string[]} labels @param {(index: number) => void} choose */
+/**
+ * Buttons of which one is pressed.
+ * @param {string[]} labels
+ * @param {(index: number) => void} choose
+ */
 export function choices(labels, choose) {
   const buttons = labels.map((label, index) => el('button', {onclick: () => press(index)}, label));
   const press = (/** @type {number} */ index) => {
@@ -41,7 +45,10 @@ export function choices(labels, choose) {
   return el('div', {class: 'choices'}, ...buttons);
 }
 
-/** Shows `code` of our own sentences as code. @param {string} text */
+/**
+ * Shows `code` of our own sentences as code.
+ * @param {string} text
+ */
 export function prose(text) {
   return text.split(/`((?:show|passtime|--)[^`]*)`/).map((part, i) => (i % 2 ? el('code', {}, part) : part));
 }

@@ -21,7 +21,11 @@ function numberReader(base64) {
   };
 }
 
-/** Work is coloured by its role and calls by their kind. @param {Row} row @param {string} label */
+/**
+ * Work is coloured by its role and calls by their kind.
+ * @param {Row} row
+ * @param {string} label
+ */
 function shadeOfType(row, label) {
   if (row.role === 'compute') return `compute-${shadeOf(label, 4)}`;
   if (row.role) return row.role === 'transfer' ? 'copy-0' : 'comm-0';
@@ -49,9 +53,15 @@ export class Track {
     /** Of work: its launch's track in the source, plus one. */
     this.launchTrack = new Uint32Array(row.layer === 'work' ? row.kept : 0);
     this.lane = new Uint8Array(row.kept);
-    /** Events by index. Those of one lane do not overlap. @type {number[][]} */
+    /**
+     * Events by index. Those of one lane do not overlap.
+     * @type {number[][]}
+     */
     this.lanes = [[]];
-    /** How full each bin is, from 0 to 1, where only some events are kept. @type {number[]} */
+    /**
+     * How full each bin is, from 0 to 1, where only some events are kept.
+     * @type {number[]}
+     */
     this.binShare = [];
     /** @type {number[]} */
     this.binType = [];
@@ -97,7 +107,11 @@ export class Track {
     return this.row.layer === 'steps' ? `step ${this.extra[index]}` : this.typeOf(index).label;
   }
 
-  /** The place in a lane of the first event that ends at a time or later. @param {number[]} lane @param {number} time */
+  /**
+   * The place in a lane of the first event that ends at a time or later.
+   * @param {number[]} lane
+   * @param {number} time
+   */
   firstAfter(lane, time) {
     let low = 0;
     for (let high = lane.length; low < high;) {

@@ -3,7 +3,11 @@
 export const UNKNOWN = '–';
 const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 
-/** Three significant digits. @param {number} value @param {string[]} units */
+/**
+ * Three significant digits.
+ * @param {number} value
+ * @param {string[]} units
+ */
 function scaled(value, units) {
   let unit = 0;
   for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
@@ -29,7 +33,10 @@ export function counted(value, noun, many = `${noun}s`) {
   return `${count(value)} ${value === 1 ? noun : many}`;
 }
 
-/** Only the whole is 100%, and only nothing is 0%. @param {number} share */
+/**
+ * Only the whole is 100%, and only nothing is 0%.
+ * @param {number} share
+ */
 export function percent(share) {
   const value = share * 100;
   if (value > 0 && value < 0.05) return '<0.1%';
@@ -60,7 +67,10 @@ export function figure(value, unit) {
   return value === null ? UNKNOWN : unit in FORMATS ? FORMATS[unit](value) : String(value);
 }
 
-/** A column's or a finding's id as words. @param {string} id */
+/**
+ * A column's or a finding's id as words.
+ * @param {string} id
+ */
 export function wordsOf(id) {
   return id.replace(/_ns$/, '').replace(/[_-]/g, ' ').replace(/\bgpu\b/, 'GPU').replace(/\bapis\b/, 'API calls');
 }

@@ -14,7 +14,11 @@ const KEYS = [
   [['escape'], (panel) => panel.select(null)],
 ];
 
-/** A bare wheel scrolls the page until the panel has the focus. @param {Panel} panel @param {WheelEvent} event */
+/**
+ * A bare wheel scrolls the page until the panel has the focus.
+ * @param {Panel} panel
+ * @param {WheelEvent} event
+ */
 function onWheel(panel, event) {
   const pixels = event.deltaMode ? 30 : 1;
   const focused = document.activeElement === panel.scroller && event.offsetX > panel.gutter;
@@ -29,7 +33,10 @@ function onWheel(panel, event) {
   event.preventDefault();
 }
 
-/** One pointer drags, and two pinch. @param {Panel} panel */
+/**
+ * One pointer drags, and two pinch.
+ * @param {Panel} panel
+ */
 function followPointers(panel) {
   const {canvas} = panel.surface;
   /** @type {Map<number, PointerEvent>} */

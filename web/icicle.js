@@ -21,7 +21,11 @@ function treeOf(rows) {
   return path[0];
 }
 
-/** Children on other threads may outlast their parent. @param {Phase} phase @param {string} measure */
+/**
+ * Children on other threads may outlast their parent.
+ * @param {Phase} phase
+ * @param {string} measure
+ */
 function extentOf(phase, measure) {
   return Math.max(phase.row[measure] || 0, phase.children.reduce((sum, {row}) => sum + row[measure], 0));
 }

@@ -26,7 +26,10 @@ function nameOfTrack(row, manyProcesses) {
   return row.layer === 'work' ? queue : row.layer === 'os' ? 'OS calls' : 'API calls';
 }
 
-/** Devices go by number, and threads by how much they tell. @param {Track[]} group */
+/**
+ * Devices go by number, and threads by how much they tell.
+ * @param {Track[]} group
+ */
 function placeOfGroup(group) {
   const {layer, device} = group[0].row;
   if (layer === 'steps') return [0, 0];

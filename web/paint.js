@@ -167,7 +167,13 @@ export function paintPanel(pen, panel, width, height) {
   paintMarks(pen, panel, width, height);
 }
 
-/** The busiest queue over all of the time. @param {Pen} pen @param {Panel} panel @param {number} width @param {number} height */
+/**
+ * The busiest queue over all of the time.
+ * @param {Pen} pen
+ * @param {Panel} panel
+ * @param {number} width
+ * @param {number} height
+ */
 export function paintOverview(pen, panel, width, height) {
   const columns = width - panel.gutter;
   const xOf = (/** @type {number} */ time) =>

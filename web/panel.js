@@ -44,7 +44,10 @@ export class Panel {
     this.hovered = null;
     /** @type {number[]|null} */
     this.marked = null;
-    /** What a search found. @type {Set<import('./events.js').EventType>|null} */
+    /**
+     * What a search found.
+     * @type {Set<import('./events.js').EventType>|null}
+     */
     this.matches = null;
     /** @type {import('./layout.js').Band[]} */
     this.bands = [];
@@ -144,7 +147,12 @@ export class Panel {
     this.overviewSurface.invalidate();
   }
 
-  /** Shows a stretch with some of its length on each side. @param {number} start @param {number} end @param {number} margin */
+  /**
+   * Shows a stretch with some of its length on each side.
+   * @param {number} start
+   * @param {number} end
+   * @param {number} margin
+   */
   showAround(start, end, margin) {
     const extra = Math.max(end - start, 100) * margin;
     this.show(start - extra, end + extra);
@@ -179,7 +187,11 @@ export class Panel {
     this.arrange();
   }
 
-  /** No line crosses from one clock to another. @param {Pick|null} pick @returns {Focus|null} */
+  /**
+   * No line crosses from one clock to another.
+   * @param {Pick|null} pick
+   * @returns {Focus|null}
+   */
   focusOn(pick) {
     if (!pick) return null;
     const call = launchOf(this.sourceTracks, pick);
@@ -225,7 +237,12 @@ export class Panel {
     return y < RULER ? undefined : this.bands.find(({top, height}) => at >= top && at < top + height);
   }
 
-  /** The event under a point, or else within three pixels of it. @param {number} x @param {number} y @returns {Pick|null} */
+  /**
+   * The event under a point, or else within three pixels of it.
+   * @param {number} x
+   * @param {number} y
+   * @returns {Pick|null}
+   */
   pickAt(x, y) {
     const band = this.bandAt(y);
     if (!band || !band.track || x < this.gutter) return null;

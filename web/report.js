@@ -25,7 +25,11 @@ function sumOf(rows, column) {
   return rows.reduce((sum, row) => sum + row[column], 0);
 }
 
-/** The worst single instance of a finding. @param {Data} data @param {string} id */
+/**
+ * The worst single instance of a finding.
+ * @param {Data} data
+ * @param {string} id
+ */
 function placeOfFinding(data, id) {
   const wanted = id === 'hitches' ? 'slow_step' : id === 'straggler' ? 'exposed_communication' : id;
   return largest(data.rows('places').filter((place) => place.id === wanted), (place) => place.lost_ns);

@@ -17,7 +17,10 @@ function isCounted(step) {
   return step.state === 'steady' || step.state === 'outlier';
 }
 
-/** Names each process's steps as briefly as tells them apart. @param {Row[]} steps */
+/**
+ * Names each process's steps as briefly as tells them apart.
+ * @param {Row[]} steps
+ */
 function loopsOf(steps) {
   const sources = groupBy(steps, (step) => step.source);
   return [...sources].flatMap(([source, own]) => {
@@ -27,7 +30,10 @@ function loopsOf(steps) {
   });
 }
 
-/** A hitch is an outlier above its loop's median. @param {Row[]} steps */
+/**
+ * A hitch is an outlier above its loop's median.
+ * @param {Row[]} steps
+ */
 export function hitchesOf(steps) {
   return loopsOf(steps).flatMap(({rows}) => {
     const median = quantile(rows.filter(isCounted).map((step) => step.duration_ns), 0.5);
@@ -67,13 +73,20 @@ class StepColumns {
     return Math.floor((x - this.left) / this.width);
   }
 
-  /** Its left edge and width, in whole pixels. @param {number} column */
+  /**
+   * Its left edge and width, in whole pixels.
+   * @param {number} column
+   */
   edges(column) {
     const [left, right] = [column, column + 1].map((at) => Math.round(this.left + at * this.width));
     return [left, right - left - this.gap];
   }
 
-  /** The highest of each column. @param {Row[]} steps @param {string} measure */
+  /**
+   * The highest of each column.
+   * @param {Row[]} steps
+   * @param {string} measure
+   */
   highest(steps, measure) {
     return new Map([...groupBy(steps, ({step}) => this.columnOf(step))].map(([column, own]) =>
       [column, /** @type {Row} */ (largest(own, (step) => step[measure]))]));

@@ -16,7 +16,10 @@ import {capitalised, count, counted, figure, wordsOf} from './format.js';
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 
-/** Leaves out what no row has, and ids and labels that every row shares. @param {Listing} listing */
+/**
+ * Leaves out what no row has, and ids and labels that every row shares.
+ * @param {Listing} listing
+ */
 function columnsToShow({table: {columns, rows}, hidden = []}) {
   return columns.filter(({name, unit, spare}) => {
     const repeats = name === 'source' || (rows.length > 1 && spare > 0 && (unit === 'label' || unit === 'id'));
@@ -24,7 +27,11 @@ function columnsToShow({table: {columns, rows}, hidden = []}) {
   });
 }
 
-/** Unknown cells go last either way. @param {string} name @param {number} direction */
+/**
+ * Unknown cells go last either way.
+ * @param {string} name
+ * @param {number} direction
+ */
 function rowOrder(name, direction) {
   const collator = new Intl.Collator('en', {numeric: true});
   return (/** @type {Row} */ {[name]: a}, /** @type {Row} */ {[name]: b}) => {
@@ -60,7 +67,10 @@ class TableView {
     return cells;
   }
 
-  /** Figures sort largest first. @param {Column} column */
+  /**
+   * Figures sort largest first.
+   * @param {Column} column
+   */
   heading(column) {
     const natural = isText(column) || ['id', 'timestamp'].includes(column.unit) ? 1 : -1;
     const cell = el('th', {class: isText(column) && 'text', title: column.help, 'data-column': column.name,
@@ -106,7 +116,11 @@ class TableView {
   }
 }
 
-/** Empty tables are left out. @param {import('./data.js').Data} data @param {Listing[]} all */
+/**
+ * Empty tables are left out.
+ * @param {import('./data.js').Data} data
+ * @param {Listing[]} all
+ */
 export function tabbedTables(data, all) {
   const listings = all.filter(({table}) => table.rows.length);
   const holder = el('div', {});

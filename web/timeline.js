@@ -21,7 +21,10 @@ export class Timeline {
     this.data = data;
     this.places = data.rows('places');
     this.trackRows = groupBy(data.rows('tracks'), (row) => row.source);
-    /** Sources are decoded when first shown. @type {Map<string, Track[]>} */
+    /**
+     * Sources are decoded when first shown.
+     * @type {Map<string, Track[]>}
+     */
     this.decoded = new Map();
     /** @type {Map<string, EventType[]>} */
     this.types = new Map([...groupBy(data.rows('event_types'), (row) => row.source)]
@@ -108,7 +111,10 @@ export class Timeline {
     return panel;
   }
 
-  /** Opens the panel with a track that fits, and brings it into sight. @param {(track: Row) => boolean} fits */
+  /**
+   * Opens the panel with a track that fits, and brings it into sight.
+   * @param {(track: Row) => boolean} fits
+   */
   enter(fits) {
     const slot = this.slots.find(({rows}) => rows.some(fits));
     if (!slot) return null;
@@ -149,7 +155,11 @@ export class Timeline {
       gap.longest_start_ns, gap.longest_start_ns + gap.longest_ns, 1);
   }
 
-  /** Finds the events of a name, and goes to the longest. @param {string} name @param {boolean} [folded] whether a # may be any number */
+  /**
+   * Finds the events of a name, and goes to the longest.
+   * @param {string} name
+   * @param {boolean} [folded] whether a # may be any number
+   */
   goToName(name, folded = false) {
     const pattern = (/** @type {string} */ text) => (folded ? text.replace(/\d+/g, '#') : text);
     const types = [...this.types.values()].flat();

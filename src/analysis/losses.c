@@ -68,9 +68,9 @@ static ptm_status add_named(scanning *job, ptm_topic topic, uint32_t name, uint3
 }
 
 static void mark_gap(const scanning *job, ptm_topic topic, const ptm_delay *delay, int64_t lost) {
-    ptm_keep_worse(&job->view->spots[topic],
-                   (ptm_spot){lost, delay->gap_start, job->capture->work.start[delay->work],
-                              delay->work});
+    ptm_keep_worse(
+        &job->view->spots[topic],
+        (ptm_spot){lost, delay->gap_start, job->capture->work.start[delay->work], delay->work});
 }
 
 static void add_if_tiny(scanning *job, ptm_topic topic, const ptm_delay *delay) {
@@ -98,8 +98,9 @@ static ptm_status add_blocking(scanning *job, const ptm_delay *delay) {
     amount own = {PTM_MIN(lead->left, delay->end - delay->start), lead->is_new};
     lead->left -= own.time;
     if (lead->is_new)
-        mark_gap(job, PTM_LOSS_SYNC, delay,
- PTM_MIN(lead->left + own.time, job->capture->work.start[delay->work] - delay->start));
+        mark_gap(
+            job, PTM_LOSS_SYNC, delay,
+            PTM_MIN(lead->left + own.time, job->capture->work.start[delay->work] - delay->start));
     lead->is_new = false;
     return own.time ? add_named(job, PTM_LOSS_SYNC, lead->call_name, lead->phase, own) : PTM_OK;
 }
@@ -239,7 +240,8 @@ static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_t
         ptm_u128 time = (ptm_u128)ptm_events_duration(&capture->work, row) *
                         (uint64_t)all->exposed_ns / (uint64_t)all->total_ns;
         ptm_keep_worse(&job->view->spots[PTM_LOSS_SYNC_COPY],
-                       (ptm_spot){(int64_t)time, capture->work.start[row], capture->work.end[row], (uint32_t)row});
+                       (ptm_spot){(int64_t)time, capture->work.start[row], capture->work.end[row],
+                                  (uint32_t)row});
         PTM_TRY(
             add_named(job, PTM_LOSS_SYNC_COPY, type->name, PTM_NO_ID, (amount){(int64_t)time, 1}));
     }

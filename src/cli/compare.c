@@ -164,7 +164,8 @@ static ptm_status write_result(comparing *job) {
     if (job->junit)
         PTM_TRY(ptm_write_comparison_junit(job->junit, &call->arena, &job->result));
     if (wants_page(options))
-        return ptm_write_comparison_html(call->page.output, &call->arena, &job->result, &options->table);
+        return ptm_write_comparison_html(call->page.output, &call->arena, &job->result,
+                                         &options->table);
     if (options->format == PTM_FORMAT_JSON)
         return ptm_write_comparison_json(call->page.output, &call->arena, &job->result, limit);
     if (options->format == PTM_FORMAT_CSV)

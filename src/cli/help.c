@@ -24,7 +24,7 @@ ptm_status ptm_help_command(const ptm_page *page) {
     PTM_TRY(entry(page, "passtime compare BASE CANDIDATE", COLUMN,
                   "what changed, and how sure that is; --gate for CI"));
     PTM_TRY(entry(page, "passtime report CAPTURE... -o FILE", COLUMN,
- "one offline page, with a timeline"));
+                  "one offline page, with a timeline"));
     PTM_TRY(entry(page, "passtime seal DIR", COLUMN, "write a manifest of a folder's files"));
     PTM_TRY(entry(page, "passtime verify DIR", COLUMN, "check the files against it"));
     PTM_TRY(

@@ -10,10 +10,15 @@ static const struct {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"summary", ptm_command_summary}, {"show", ptm_command_show},
-    {"compare", ptm_command_compare}, {"report", ptm_command_report}, {"seal", ptm_command_seal},
-    {"verify", ptm_command_verify},   {"evidence", ptm_command_evidence},
-    {"nsys", ptm_command_nsys},       {"iree-profile", ptm_command_iree_profile},
+    {"summary", ptm_command_summary},
+    {"show", ptm_command_show},
+    {"compare", ptm_command_compare},
+    {"report", ptm_command_report},
+    {"seal", ptm_command_seal},
+    {"verify", ptm_command_verify},
+    {"evidence", ptm_command_evidence},
+    {"nsys", ptm_command_nsys},
+    {"iree-profile", ptm_command_iree_profile},
 };
 
 /* A bare word that names no file may be a command mistyped, or a table without its `show`. */

@@ -17,13 +17,26 @@ static const struct {
     uint64_t flags;
     const ptm_analysis *own; /* where it is not there at all */
 } planned[PTM_REPORT_COMPUTED] = {
-    {.name = "sources"}, {.name = "findings"}, {.name = "devices"},
-    [STEPS] = {.name = "steps"}, [KERNELS] = {.name = "kernels"},
-    {.name = "phases"}, {"tree", "phases", .flags = PTM_TABLE_TREE},
-    {.name = "gaps"}, {.name = "copies"}, {.name = "collectives"}, {.name = "ranks"},
-    {.name = "queues"}, {.name = "launches"}, {.name = "critical-path"}, {.name = "apis"},
-    {.name = "memory"}, {.name = "metrics"}, {.name = "clocks"},
-    {"tracks", .own = &ptm_tracks_table}, {"event_types", .own = &ptm_event_types_table},
+    {.name = "sources"},
+    {.name = "findings"},
+    {.name = "devices"},
+    [STEPS] = {.name = "steps"},
+    [KERNELS] = {.name = "kernels"},
+    {.name = "phases"},
+    {"tree", "phases", .flags = PTM_TABLE_TREE},
+    {.name = "gaps"},
+    {.name = "copies"},
+    {.name = "collectives"},
+    {.name = "ranks"},
+    {.name = "queues"},
+    {.name = "launches"},
+    {.name = "critical-path"},
+    {.name = "apis"},
+    {.name = "memory"},
+    {.name = "metrics"},
+    {.name = "clocks"},
+    {"tracks", .own = &ptm_tracks_table},
+    {"event_types", .own = &ptm_event_types_table},
     {"places", .own = &ptm_places_table},
 };
 
@@ -95,9 +108,9 @@ static ptm_status add_histogram(const ptm_rows *tallies, size_t row, ptm_rows *h
         end = ptm_put_int(end, bins[i]);
         *end++ = i + 1 < HISTOGRAM_BINS ? ',' : '\0';
     }
-    return ptm_rows_add_copy(histograms, (ptm_cell[]){ptm_cell_named(tallies, row, "name"),
-                                                      ptm_cell_named(tallies, row, "kind"),
-                                                      ptm_text(text)});
+    return ptm_rows_add_copy(histograms,
+                             (ptm_cell[]){ptm_cell_named(tallies, row, "name"),
+                                          ptm_cell_named(tallies, row, "kind"), ptm_text(text)});
 }
 
 /* Of the kernels that are listed, from the durations that their table was made of. */
@@ -109,7 +122,8 @@ static ptm_status add_histograms(const ptm_table *kernels, ptm_rows *histograms)
         PTM_TRY(ptm_dict_add(&listed, NULL,
                              ptm_str_of(ptm_cell_named(&kernels->batch, row, "name").text), &id));
     for (size_t row = 0; row < tallies->count; row++)
-        if (ptm_dict_find(&listed, NULL, ptm_str_of(ptm_cell_named(tallies, row, "name").text)) != PTM_NO_ID)
+        if (ptm_dict_find(&listed, NULL, ptm_str_of(ptm_cell_named(tallies, row, "name").text)) !=
+            PTM_NO_ID)
             PTM_TRY(add_histogram(tallies, row, histograms));
     return PTM_OK;
 }
@@ -150,14 +164,16 @@ ptm_status ptm_report_compute(ptm_run *run, const ptm_table_options *options, pt
         own.flags |= PTM_TABLE_PER_STEP | planned[i].flags;
         own.limit = analysis || i == STEPS ? 0 : MOST_ROWS;
         if (!analysis)
-            PTM_TRY(ptm_analysis_find(planned[i].table ? planned[i].table : planned[i].name, &analysis));
+            PTM_TRY(ptm_analysis_find(planned[i].table ? planned[i].table : planned[i].name,
+                                      &analysis));
         PTM_TRY(ptm_table_create_of(run, analysis, &own, &tables[i]));
         tables[i]->request.settings.timeline_events = TIMELINE_EVENTS / run->sources.all.count;
     }
     PTM_TRY(ptm_tables_compute(tables, PTM_REPORT_COMPUTED));
     report->health = &tables[KERNELS]->partial.health;
     for (size_t i = 0; i < PTM_REPORT_COMPUTED; i++)
-        report->tables[i] = (ptm_named_rows){planned[i].name, &tables[i]->batch, tables[i]->total_rows};
+        report->tables[i] =
+            (ptm_named_rows){planned[i].name, &tables[i]->batch, tables[i]->total_rows};
     return derive(&run->context, report);
 }
 

@@ -109,15 +109,16 @@ static ptm_status parse_sort(ptm_arena *arena, const char *text, ptm_request *re
     return PTM_OK;
 }
 
-ptm_status ptm_request_parse_of(ptm_arena *arena, const ptm_analysis *analysis, const ptm_table_options *options,
-                             ptm_request *out_request) {
+ptm_status ptm_request_parse_of(ptm_arena *arena, const ptm_analysis *analysis,
+                                const ptm_table_options *options, ptm_request *out_request) {
     ptm_table_options own;
     *out_request = (ptm_request){0};
     PTM_TRY(ptm_copy_options(&own, sizeof own, options));
     PTM_TRY(parse_settings(arena, &own, &out_request->settings));
     out_request->analysis = analysis = ptm_analysis_under(analysis, &out_request->settings);
     if (own.match)
-        out_request->match_column = (size_t)ptm_schema_find(analysis->schema, analysis->match_column);
+        out_request->match_column =
+            (size_t)ptm_schema_find(analysis->schema, analysis->match_column);
     out_request->limit = own.limit ? own.limit : SIZE_MAX;
     PTM_TRY(copy_glob(arena, own.match, &out_request->match));
     return own.sort ? parse_sort(arena, own.sort, out_request) : PTM_OK;

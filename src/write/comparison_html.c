@@ -7,8 +7,7 @@ enum { VERDICT, WORDS, STEPS, OWN_TABLES };
 enum { MOST_ROWS = 4000, MOST_STEPS = 100000 };
 
 static const ptm_column word_columns[] = {
-    {"change", PTM_PROSE, .help = "the verdict as a sentence"},
-    {"remedy", PTM_PROSE, .help = "what would decide it"},
+    {"outcome", PTM_PROSE, .help = "the verdict in words"},
     {"base_ns", PTM_REAL_NS, .help = "the whole that the lists of changes explain"},
     {"candidate_ns", PTM_REAL_NS, .help = "the same in the candidate"},
     {"whole", PTM_LABEL, .help = "what that is"},
@@ -21,15 +20,12 @@ static const ptm_column step_columns[] = {
 
 static ptm_status add_words(const ptm_compare_result *result, ptm_rows *rows) {
     ptm_wording words = {&rows->arena, true};
-    const char *change;
-    const char *remedy;
-    PTM_TRY(ptm_word_change(words, result, &change));
-    PTM_TRY(ptm_word_remedy(words, result, &remedy));
+    const char *outcome;
+    PTM_TRY(ptm_word_outcome(words, result, &outcome));
     const char *whole = !result->explains_duration ? "GPU work"
                         : result->primary.per_step ? "mean step"
                                                    : "span";
-    return PTM_ADD_ROW(rows, ptm_text(change), ptm_text(remedy),
-                       ptm_real(result->explained_ns[PTM_BASE]),
+    return PTM_ADD_ROW(rows, ptm_text(outcome), ptm_real(result->explained_ns[PTM_BASE]),
                        ptm_real(result->explained_ns[PTM_CANDIDATE]), ptm_text(whole));
 }
 
@@ -54,7 +50,8 @@ static ptm_status list_tables(const ptm_compare_result *result, ptm_rows *rows,
     for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++) {
         ptm_rows *cut = &rows[OWN_TABLES + table];
         *cut = result->tables[table];
-        tables[OWN_TABLES + table] = (ptm_named_rows){ptm_compare_table_name(table), cut, cut->count};
+        tables[OWN_TABLES + table] =
+            (ptm_named_rows){ptm_compare_table_name(table), cut, cut->count};
         cut->count = PTM_MIN(cut->count, (size_t)MOST_ROWS);
     }
     PTM_TRY(ptm_verdict_row(result, &rows[VERDICT]));
@@ -73,8 +70,9 @@ ptm_status ptm_write_comparison_html(ptm_output *output, ptm_arena *arena,
         ptm_rows_of(arena->context, (ptm_schema){step_columns, PTM_COUNT_OF(step_columns)})};
     ptm_status status = list_tables(result, rows, tables);
     if (status == PTM_OK)
-        status = ptm_write_html(output, arena,
-                                &(ptm_html){"comparison", options, &result->health, tables, PTM_COUNT_OF(tables)});
+        status = ptm_write_html(
+            output, arena,
+            &(ptm_html){"comparison", options, &result->health, tables, PTM_COUNT_OF(tables)});
     for (size_t i = 0; i < OWN_TABLES; i++)
         ptm_rows_clear(&rows[i]);
     return status;

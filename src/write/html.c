@@ -19,11 +19,12 @@ typedef struct writing {
 /* As web/format.js knows them. */
 static const char *unit_name(ptm_unit unit) {
     static const char *const names[] = {
-        [PTM_NAME] = "name", [PTM_SYMBOL] = "symbol", [PTM_LABEL] = "label", [PTM_PROSE] = "prose",
-        [PTM_ID] = "id", [PTM_COUNT] = "count", [PTM_BYTES] = "bytes", [PTM_NS] = "ns",
-        [PTM_TIMESTAMP] = "timestamp", [PTM_REAL_NS] = "ns", [PTM_SHARE] = "share",
-        [PTM_RATE] = "rate", [PTM_REAL_COUNT] = "count", [PTM_REAL] = "real",
-        [PTM_CHANGE] = "change", [PTM_CHANGE_NS] = "change_ns"};
+        [PTM_NAME] = "name",          [PTM_SYMBOL] = "symbol", [PTM_LABEL] = "label",
+        [PTM_PROSE] = "prose",        [PTM_ID] = "id",         [PTM_COUNT] = "count",
+        [PTM_BYTES] = "bytes",        [PTM_NS] = "ns",         [PTM_TIMESTAMP] = "timestamp",
+        [PTM_REAL_NS] = "ns",         [PTM_SHARE] = "share",   [PTM_RATE] = "rate",
+        [PTM_REAL_COUNT] = "count",   [PTM_REAL] = "real",     [PTM_CHANGE] = "change",
+        [PTM_CHANGE_NS] = "change_ns"};
     return names[unit];
 }
 
@@ -141,8 +142,9 @@ static ptm_status write_head(ptm_output *output, ptm_arena *arena) {
                       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                       "img-src data:; style-src 'unsafe-inline'; script-src 'sha256-");
     ptm_write(output, hash);
-    ptm_write(output, "'\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                      "<link rel=\"icon\" href=\"data:,\">\n<title>passtime</title>\n<style>\n");
+    ptm_write(output,
+              "'\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+              "<link rel=\"icon\" href=\"data:,\">\n<title>passtime</title>\n<style>\n");
     ptm_write(output, ptm_web_style);
     ptm_write(output, "</style>\n</head>\n");
     return PTM_OK;

@@ -84,7 +84,8 @@ static inline ptm_cell ptm_thread_name_cell(const ptm_capture *capture, uint32_t
 }
 
 /* A grid or a block, as 8x1x1; NULL where it is unknown. */
-static inline ptm_status ptm_shape_text(ptm_arena *arena, const int64_t shape[3], const char **out_text) {
+static inline ptm_status ptm_shape_text(ptm_arena *arena, const int64_t shape[3],
+                                        const char **out_text) {
     char text[3 * PTM_NUMBER_SIZE];
     char *end = text;
     *out_text = NULL;

@@ -162,10 +162,10 @@ static ptm_status gather(const ptm_rows *found, ptm_rows *table, ptm_meeting *me
         for (size_t column = CALLS; column <= EXPOSED; column++)
             PTM_TRY(ptm_add_checked(&own[column].integer, cells[column].integer));
         if (cells[KIND].text)
-            meetings[(*out_count)++] =
-                (ptm_meeting){row,
-                              cells[KIND].text,
-                              {cells[CALLS].integer, cells[COMM].integer, cells[EXPOSED].integer}};
+            meetings[(*out_count)++] = (ptm_meeting){
+                row,
+                cells[KIND].text,
+                {cells[CALLS].integer, cells[COMM].integer, .exposed_ns = cells[EXPOSED].integer}};
         else
             memcpy(own, cells, CALLS * sizeof *cells);
     }

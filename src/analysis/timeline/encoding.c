@@ -27,8 +27,8 @@ typedef struct encoding {
     track_state *states;
     const ptm_launches *launches;
     const ptm_role *roles;
-    uint32_t *places_in_order; /* of their detail's start */
-    bool *is_wanted[PTM_LAYER_COUNT]; /* NULL keeps all */
+    uint32_t *places_in_order;             /* of their detail's start */
+    bool *is_wanted[PTM_LAYER_COUNT];      /* NULL keeps all */
     uint32_t *id_of_type[PTM_LAYER_COUNT]; /* plus one */
     uint32_t *place_of_call;               /* in its track, plus one */
 } encoding;
@@ -118,10 +118,12 @@ static ptm_status put_bins(encoding *job, uint32_t id) {
     const track_state *state = &job->states[id];
     for (size_t i = 0; track->kept < track->count && i < state->bin_count; i++) {
         const bin *own = &state->bins[i];
-        int64_t numbers[] = {(int64_t)ceil(ldexp((double)own->covered, -track->bin_shift) * FULL_BIN), 0};
+        int64_t numbers[] = {
+            (int64_t)ceil(ldexp((double)own->covered, -track->bin_shift) * FULL_BIN), 0};
         if (own->covered)
             PTM_TRY(id_of_type(job, track->layer, own->type, &numbers[1]));
-        PTM_TRY(put_numbers(&job->timeline->view->arena, &track->bins, numbers, own->covered ? 2 : 1));
+        PTM_TRY(
+            put_numbers(&job->timeline->view->arena, &track->bins, numbers, own->covered ? 2 : 1));
     }
     return PTM_OK;
 }
@@ -145,7 +147,8 @@ static void add_to_bins(const ptm_track *track, track_state *state, int64_t star
 static bool meets_detail(const encoding *job, const ptm_track *track, track_state *state,
                          int64_t start, int64_t end) {
     for (; state->next_place < job->timeline->places.count; state->next_place++) {
-        const ptm_place *place = &job->timeline->places.items[job->places_in_order[state->next_place]];
+        const ptm_place *place =
+            &job->timeline->places.items[job->places_in_order[state->next_place]];
         if (place->clock == track->clock && place->detail_end >= start)
             return place->detail_start <= end;
     }
@@ -199,9 +202,11 @@ static ptm_status want_longest_of_each_name(encoding *job) {
 static ptm_status plan_bins(encoding *job) {
     ptm_timeline *timeline = job->timeline;
     size_t budget = timeline->view->settings->timeline_events;
-    size_t most = PTM_MIN(PTM_MAX(budget / timeline->tracks.count, (size_t)FEWEST_BINS), (size_t)MOST_BINS);
+    size_t most =
+        PTM_MIN(PTM_MAX(budget / timeline->tracks.count, (size_t)FEWEST_BINS), (size_t)MOST_BINS);
     int long_bits = PTM_COUNT_OF(timeline->lengths);
-    for (int64_t room = (int64_t)budget / 8; long_bits > 1 && timeline->lengths[long_bits - 1] <= room;)
+    for (int64_t room = (int64_t)budget / 8;
+         long_bits > 1 && timeline->lengths[long_bits - 1] <= room;)
         room -= timeline->lengths[--long_bits];
     for (size_t i = 0; i < timeline->tracks.count; i++) {
         ptm_track *track = &timeline->tracks.items[i];

@@ -1,5 +1,6 @@
 #include "analysis/tables/finding_words.h"
 #include "analysis/timeline/timeline.h"
+#include "analysis/window.h"
 
 enum { SLOW_STEPS = 3 };
 
@@ -7,18 +8,12 @@ static const struct {
     ptm_topic topic;
     ptm_finding finding;
 } spotted[] = {
-    {PTM_LOSS_HOST_PHASE, PTM_FINDING_HOST_BOUND},
-    {PTM_LOSS_LATENCY, PTM_FINDING_LAUNCH_LATENCY},
-    {PTM_LOSS_COPY, PTM_FINDING_COPY_BOUND},
-    {PTM_LOSS_COMM, PTM_FINDING_COMMUNICATION},
-    {PTM_LOSS_STREAM_WAIT, PTM_FINDING_STREAM_WAIT},
-    {PTM_LOSS_OVERHEAD, PTM_FINDING_OVERHEAD},
-    {PTM_LOSS_LONG_WAIT, PTM_FINDING_UNEXPLAINED},
-    {PTM_LOSS_SYNC, PTM_FINDING_SYNC},
-    {PTM_LOSS_ALLOCATION, PTM_FINDING_ALLOCATION},
-    {PTM_LOSS_TINY_HOST, PTM_FINDING_TINY},
-    {PTM_LOSS_TINY_LATENCY, PTM_FINDING_TINY},
-    {PTM_LOSS_PAGEABLE, PTM_FINDING_PAGEABLE},
+    {PTM_LOSS_HOST_PHASE, PTM_FINDING_HOST_BOUND},   {PTM_LOSS_LATENCY, PTM_FINDING_LAUNCH_LATENCY},
+    {PTM_LOSS_COPY, PTM_FINDING_COPY_BOUND},         {PTM_LOSS_COMM, PTM_FINDING_COMMUNICATION},
+    {PTM_LOSS_STREAM_WAIT, PTM_FINDING_STREAM_WAIT}, {PTM_LOSS_OVERHEAD, PTM_FINDING_OVERHEAD},
+    {PTM_LOSS_LONG_WAIT, PTM_FINDING_UNEXPLAINED},   {PTM_LOSS_SYNC, PTM_FINDING_SYNC},
+    {PTM_LOSS_ALLOCATION, PTM_FINDING_ALLOCATION},   {PTM_LOSS_TINY_HOST, PTM_FINDING_TINY},
+    {PTM_LOSS_TINY_LATENCY, PTM_FINDING_TINY},       {PTM_LOSS_PAGEABLE, PTM_FINDING_PAGEABLE},
     {PTM_LOSS_SYNC_COPY, PTM_FINDING_SYNC_COPY},
 };
 
@@ -30,10 +25,16 @@ static ptm_status add_step(ptm_timeline *timeline, const ptm_steps *steps, const
     uint32_t track = timeline->layers[PTM_LAYER_STEPS].track_of_type[step->process];
     uint32_t clock = timeline->tracks.items[track].clock;
     bool has_host = clock == PTM_HOST_CLOCK && step->host_start != PTM_NONE;
-    ptm_place place = {id, clock, step->process, PTM_NO_ID, ptm_step_number(steps, index),
+    ptm_place place = {id,
+                       clock,
+                       step->process,
+                       PTM_NO_ID,
+                       ptm_step_number(steps, index),
                        step->end - step->start - steps->loops[step->process].median_ns,
-                       step->start, step->end,
-                       has_host ? PTM_MIN(step->host_start, step->start) : step->start, step->end};
+                       step->start,
+                       step->end,
+                       has_host ? PTM_MIN(step->host_start, step->start) : step->start,
+                       step->end};
     return PTM_PUSH(&timeline->view->arena, &timeline->places, place);
 }
 
@@ -76,8 +77,16 @@ static ptm_status add_spots(ptm_timeline *timeline) {
             continue;
         uint32_t queue = ptm_work_type_at(view->capture, spot.work)->queue;
         const ptm_queue *own = &view->capture->queues.items[queue];
-        ptm_place place = {ptm_finding_id(spotted[i].finding), own->clock, own->process, queue,
-                           PTM_NONE, spot.lost_ns, spot.start, spot.end, spot.start, spot.end};
+        ptm_place place = {ptm_finding_id(spotted[i].finding),
+                           own->clock,
+                           own->process,
+                           queue,
+                           PTM_NONE,
+                           spot.lost_ns,
+                           spot.start,
+                           spot.end,
+                           spot.start,
+                           spot.end};
         PTM_TRY(PTM_PUSH(&view->arena, &timeline->places, place));
     }
     return PTM_OK;
@@ -97,8 +106,8 @@ static ptm_status add_middle(ptm_timeline *timeline, uint32_t clock) {
     if (!busiest)
         return PTM_OK;
     int64_t middle = busiest->start + (busiest->end - busiest->start) / 2;
-    ptm_place place = {"middle", clock, busiest->process, PTM_NO_ID, PTM_NONE, PTM_NONE,
-                       middle, middle, middle, middle};
+    ptm_place place = {"middle", clock,  busiest->process, PTM_NO_ID, PTM_NONE,
+                       PTM_NONE, middle, middle,           middle,    middle};
     return PTM_PUSH(&timeline->view->arena, &timeline->places, place);
 }
 

@@ -5,7 +5,8 @@
 #include "analysis/timeline/timeline.h"
 #include "base/base64.h"
 
-#define CLOCK_COLUMN { "clock", PTM_ID, .help = "its clock within the source; 0 is the host's" }
+#define CLOCK_COLUMN                                                                               \
+    { "clock", PTM_ID, .help = "its clock within the source; 0 is the host's" }
 
 static const ptm_column track_columns[] = {
     PTM_SOURCE_COLUMN,
@@ -81,7 +82,8 @@ static ptm_status add_track(ptm_view *view, const ptm_track *track, ptm_partial 
         ptm_text(layers[track->layer]), ptm_process_cell(capture, track->process),
         ptm_thread_cell(capture, track->thread), ptm_thread_name_cell(capture, track->thread),
         ptm_device_cell(capture, device),
-        ptm_name_cell(capture, device == PTM_NO_ID ? PTM_NO_ID : capture->devices.items[device].name),
+        ptm_name_cell(capture,
+                      device == PTM_NO_ID ? PTM_NO_ID : capture->devices.items[device].name),
         ptm_queue_cell(capture, track->queue), ptm_int(track->count), ptm_int(track->kept),
         ptm_int(track->start), ptm_int(track->end), ptm_text(events), ptm_text(bins),
         ptm_int(INT64_C(1) << track->bin_shift));
@@ -123,8 +125,9 @@ static ptm_status scan_types(ptm_view *view, ptm_partial *partial) {
         PTM_TRY(ptm_shape_text(&view->arena, key + PTM_KEY_BLOCK, &block));
         PTM_TRY(PTM_ADD_PARTIAL(partial, ptm_text(view->capture->source), ptm_text(kind_of(key)),
                                 ptm_text(is_work ? roles[key[PTM_KEY_ROLE]] : NULL),
-                                ptm_text(is_kernel ? NULL : name), ptm_text(is_kernel ? name : NULL),
-                                ptm_int(key[PTM_KEY_BYTES]), ptm_text(grid), ptm_text(block)));
+                                ptm_text(is_kernel ? NULL : name),
+                                ptm_text(is_kernel ? name : NULL), ptm_int(key[PTM_KEY_BYTES]),
+                                ptm_text(grid), ptm_text(block)));
     }
     return PTM_OK;
 }
@@ -135,12 +138,12 @@ static ptm_status scan_places(ptm_view *view, ptm_partial *partial) {
     PTM_TRY(timeline_of(view, &timeline));
     for (size_t i = 0; i < timeline->places.count; i++) {
         const ptm_place *place = &timeline->places.items[i];
-        PTM_TRY(PTM_ADD_PARTIAL(
-            partial, ptm_text(capture->source), ptm_int(place->clock), ptm_text(place->id),
-            ptm_process_cell(capture, place->process),
-            ptm_device_cell(capture, device_of(capture, place->queue)), ptm_int(place->step),
-            ptm_int(place->lost_ns), ptm_int(place->start), ptm_int(place->end),
-            ptm_int(place->detail_start), ptm_int(place->detail_end)));
+        PTM_TRY(PTM_ADD_PARTIAL(partial, ptm_text(capture->source), ptm_int(place->clock),
+                                ptm_text(place->id), ptm_process_cell(capture, place->process),
+                                ptm_device_cell(capture, device_of(capture, place->queue)),
+                                ptm_int(place->step), ptm_int(place->lost_ns),
+                                ptm_int(place->start), ptm_int(place->end),
+                                ptm_int(place->detail_start), ptm_int(place->detail_end)));
     }
     return PTM_OK;
 }

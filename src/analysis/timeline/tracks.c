@@ -15,7 +15,8 @@ static ptm_status list_steps(ptm_timeline *timeline, uint32_t **out_clock_of_pro
         uint32_t step = steps->step_of_work[row];
         if (step != PTM_NO_ID && !is_listed[step] && ptm_is_kept(mask, row)) {
             is_listed[step] = steps->all.items[step].end != PTM_NONE;
-            (*out_clock_of_process)[steps->all.items[step].process] = ptm_queue_at(capture, row)->clock;
+            (*out_clock_of_process)[steps->all.items[step].process] =
+                ptm_queue_at(capture, row)->clock;
         }
     }
     ptm_events *events = &timeline->steps;
@@ -92,9 +93,11 @@ ptm_status ptm_find_tracks(ptm_timeline *timeline) {
     const ptm_capture *capture = view->capture;
     ptm_layer *layers = timeline->layers;
     layers[PTM_LAYER_STEPS] = (ptm_layer){&timeline->steps, .type_count = capture->processes.count};
-    layers[PTM_LAYER_RANGES] = (ptm_layer){&capture->ranges, .type_count = capture->range_types.count};
+    layers[PTM_LAYER_RANGES] =
+        (ptm_layer){&capture->ranges, .type_count = capture->range_types.count};
     layers[PTM_LAYER_CALLS] = (ptm_layer){&capture->calls, .type_count = capture->call_types.count};
-    layers[PTM_LAYER_OS_CALLS] = (ptm_layer){&capture->os_calls, .type_count = capture->call_types.count};
+    layers[PTM_LAYER_OS_CALLS] =
+        (ptm_layer){&capture->os_calls, .type_count = capture->call_types.count};
     layers[PTM_LAYER_WORK] = (ptm_layer){&capture->work, .type_count = capture->work_types.count};
 
     uint32_t *clock_of_process;
