@@ -183,8 +183,10 @@ ptm_status ptm_db_read_table(ptm_db *db, const char *table, const ptm_db_field *
 void ptm_db_cursor_init(ptm_db_cursor *cursor, const ptm_db_scan *scan) {
     cursor->scan = scan;
     cursor->row.rowid = 0;
-    for (size_t field = 0; field < PTM_DB_MAX_FIELDS; field++)
+    for (size_t field = 0; field < PTM_DB_MAX_FIELDS; field++) {
         ptm_db_set_null(cursor, field);
+        cursor->row.fractions[field] = NAN;
+    }
 }
 
 static bool wants_text(const ptm_db_cursor *cursor, size_t field) {
@@ -211,10 +213,23 @@ void ptm_db_set_int(ptm_db_cursor *cursor, size_t field, int64_t value) {
         cursor->row.ints[field] = value;
 }
 
+/* Stands in for the integer of a real field, whose value is then among the fractions. */
+#define SEE_FRACTION (PTM_NONE + 1)
+
+double ptm_db_real(const ptm_db_row *row, size_t field) {
+    int64_t whole = row->ints[field];
+    return whole == PTM_NONE       ? (double)NAN
+           : whole == SEE_FRACTION ? row->fractions[field]
+                                   : (double)whole;
+}
+
 /* Data frames turn an integer column with NULLs into reals, so whole ones are accepted. */
 ptm_status ptm_db_set_real(ptm_db_cursor *cursor, size_t field, double value) {
+    cursor->row.fractions[field] = value;
     if (isnan(value))
         ptm_db_set_null(cursor, field);
+    else if (cursor->scan->fields[field].flags & PTM_DB_REAL)
+        cursor->row.ints[field] = SEE_FRACTION;
     else if (fabs(value) < 0x1p63 && value == floor(value))
         ptm_db_set_int(cursor, field, (int64_t)value);
     else

@@ -22,15 +22,20 @@ typedef struct ptm_db_field {
     unsigned flags;
 } ptm_db_field;
 
-enum { PTM_DB_REQUIRED = 1, PTM_DB_TEXT = 2 };
+enum { PTM_DB_REQUIRED = 1, PTM_DB_TEXT = 2, PTM_DB_REAL = 4 };
 
 /* Field i is ints[i], where NULL is PTM_NONE. A text field is texts[i], where NULL has no bytes,
- * and its ints[i] is PTM_NONE. Text lasts until the visitor returns. */
+ * and its ints[i] is PTM_NONE. Text lasts until the visitor returns. A real field may also hold a
+ * fraction: read it with ptm_db_real. */
 typedef struct ptm_db_row {
     int64_t rowid;
     int64_t ints[PTM_DB_MAX_FIELDS];
     ptm_str texts[PTM_DB_MAX_FIELDS];
+    double fractions[PTM_DB_MAX_FIELDS];
 } ptm_db_row;
+
+/* NAN for NULL. */
+double ptm_db_real(const ptm_db_row *row, size_t field);
 
 typedef ptm_status ptm_db_visitor(void *user, const ptm_db_row *row);
 

@@ -83,7 +83,7 @@ static ptm_status add_reading(void *user, const ptm_db_row *row) {
         PTM_TRY(add_metric(job, row->ints, ptm_str_of(name)));
         ptm_health_add(&capture->health, PTM_NOTE_MISSING_NAME, 1, name);
     }
-    ptm_reading added = {row->ints[TIME], (double)row->ints[VALUE],
+    ptm_reading added = {row->ints[TIME], ptm_db_real(row, VALUE),
                          (uint32_t)ptm_nsight_map_get(&job->metrics, row->ints)};
     return row->ints[VALUE] == PTM_NONE ? PTM_OK
                                         : PTM_PUSH(&capture->arena, &capture->readings, added);
@@ -93,7 +93,7 @@ ptm_status ptm_nsight_read_metrics(ptm_nsight_source *source) {
     static const ptm_db_field names[] = {
         {"typeId", 0}, {"metricId", 0}, {"metricName", PTM_DB_TEXT}};
     static const ptm_db_field values[] = {
-        {"typeId", 0}, {"metricId", 0}, {"timestamp", 0}, {"value", 0}};
+        {"typeId", 0}, {"metricId", 0}, {"timestamp", 0}, {"value", PTM_DB_REAL}};
     reading job = {source, .metrics.keys = ptm_dict_of(&source->capture->arena, 2)};
     PTM_TRY(ptm_db_read_table(source->export->db, "TARGET_INFO_GPU_METRICS", names,
                               PTM_COUNT_OF(names), add_named_metric, &job));
