@@ -13,11 +13,11 @@ typedef struct ptm_input {
     bool is_cut;    /* a read failed because the compressed stream is cut short */
     bool keeps_cut; /* set by a reader: spooling then keeps what came before such a cut */
     int fd;
-    uint64_t file_size; /* 0 for a pipe */
+    uint64_t file_size;     /* 0 for a pipe */
+    uint64_t file_position; /* how much of it has been read in order */
 
     /* Private. */
     ptm_arena arena;
-    uint64_t file_position;
     ptm_inflater *inflater;
     char *buffer;
     ptm_str pending; /* read from fd, and not yet used */

@@ -8,6 +8,7 @@
 typedef struct flow {
     const ptm_context *context;
     const ptm_pipeline *stages;
+    bool reports;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     uint64_t begun, finished;
@@ -28,14 +29,24 @@ static void lock_after(flow *state, uint64_t piece, ptm_status status) {
     }
 }
 
+static void report(const flow *state) {
+    const ptm_run_options *options = &state->context->options;
+    uint64_t done;
+    uint64_t total;
+    state->stages->measure(state->stages->shared, &done, &total);
+    options->progress(options->user, state->stages->stage, done, total);
+}
+
 /* These two are entered and left with the lock held. */
-static void begin_and_work(flow *state) {
+static void begin_and_work(flow *state, bool is_calling_thread) {
     const ptm_pipeline *stages = state->stages;
     uint64_t piece = state->begun++;
     unsigned slot = (unsigned)(piece % stages->slots);
     bool last = false;
     state->beginning = true;
     pthread_mutex_unlock(&state->lock);
+    if (state->reports && is_calling_thread)
+        report(state);
     ptm_status status = ptm_poll(state->context);
     if (status == PTM_OK)
         status = stages->begin(stages->shared, slot, &last);
@@ -66,7 +77,6 @@ static void finish(flow *state) {
 
 static ptm_status serve(void *shared, size_t task, unsigned worker) {
     (void)task;
-    (void)worker;
     flow *state = shared;
     unsigned slots = state->stages->slots;
     pthread_mutex_lock(&state->lock);
@@ -74,7 +84,7 @@ static ptm_status serve(void *shared, size_t task, unsigned worker) {
         if (!state->finishing && state->is_ready[state->finished % slots])
             finish(state);
         else if (!state->beginning && state->begun < PTM_MIN(state->end, state->finished + slots))
-            begin_and_work(state);
+            begin_and_work(state, worker == 0);
         else
             pthread_cond_wait(&state->changed, &state->lock);
     }
@@ -83,8 +93,10 @@ static ptm_status serve(void *shared, size_t task, unsigned worker) {
 }
 
 ptm_status ptm_pipeline_run(const ptm_context *context, const ptm_pipeline *stages) {
-    flow state = {context, stages, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                  .end = UINT64_MAX};
+    bool reports = context->options.progress && !ptm_in_parallel_task();
+    flow state = {
+        context,          stages, reports, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+        .end = UINT64_MAX};
     ptm_status status = ptm_parallel(context, NULL, stages->threads, serve, &state);
     pthread_cond_destroy(&state.changed);
     pthread_mutex_destroy(&state.lock);

@@ -16,6 +16,10 @@ typedef struct ptm_pipeline {
 
     /* One at a time. After `enough` no piece begins, and those that have begun still finish. */
     ptm_status (*finish)(void *shared, unsigned slot, bool *out_enough);
+
+    /* Says how far the beginnings have got, for a report of progress. It takes turns with them. */
+    const char *stage;
+    void (*measure)(void *shared, uint64_t *out_done, uint64_t *out_total);
 } ptm_pipeline;
 
 /* Of several failures, gives that of the earliest piece. */

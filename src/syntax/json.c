@@ -61,7 +61,8 @@ ptm_status ptm_json_append(ptm_json *json, ptm_str text) {
 
 static ptm_status fetch_more(ptm_json *json, size_t size) {
     size_t length;
-    PTM_TRY(ptm_poll(json->arena->context));
+    PTM_TRY(ptm_progress(json->arena->context, "reading",
+                         ptm_json_file_position(json, json->fetched), json->input->file_size));
     PTM_TRY(make_room(json, size));
     PTM_TRY(ptm_json_fetch(json, json->fetched, json->window.items + json->window.count, size,
                            &length));

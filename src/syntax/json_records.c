@@ -65,6 +65,13 @@ static ptm_status begin_block(void *shared, unsigned slot, bool *out_last) {
     return PTM_OK;
 }
 
+static void measure_blocks(void *shared, uint64_t *out_done, uint64_t *out_total) {
+    const reading *job = shared;
+    *out_done =
+        PTM_MIN(ptm_json_file_position(job->json, job->next_offset), job->json->input->file_size);
+    *out_total = job->json->input->file_size;
+}
+
 static const char *past(const char *at, char wanted) {
     while (at && ptm_json_is_space(*at))
         at++;
@@ -148,7 +155,8 @@ static ptm_status read_blocks(reading *job, unsigned threads) {
         *batch = (ptm_json_batch){job->sink, &job->paths, job->own.match, job->block_count + 1,
                                   .arena = ptm_arena_of(job->arena.context)};
     }
-    ptm_pipeline stages = {job, threads, job->block_count, begin_block, read_block, join_block};
+    ptm_pipeline stages = {job,        threads,    job->block_count, begin_block,
+                           read_block, join_block, "reading",        measure_blocks};
     PTM_TRY(ptm_pipeline_run(job->arena.context, &stages));
     return job->outcome == PTM_JSON_READ ? PTM_OK : read_window(job);
 }

@@ -12,6 +12,11 @@ static inline bool ptm_json_can_seek(const ptm_json *json) {
     return json->input->is_file && json->input->codec == PTM_CODEC_NONE;
 }
 
+/* How much of the file lies before an offset in its content, which must be the next to fetch. */
+static inline uint64_t ptm_json_file_position(const ptm_json *json, uint64_t offset) {
+    return ptm_json_can_seek(json) ? offset : json->input->file_position;
+}
+
 /* Gives fewer than `size` bytes only at the end. Writes the padding after them. */
 ptm_status ptm_json_fetch(const ptm_json *json, uint64_t offset, char *buffer, size_t size,
                           size_t *out_length);

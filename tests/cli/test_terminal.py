@@ -13,6 +13,7 @@ import time
 import unicodedata
 
 import pytest
+from chrome_builder import trace, training_events
 from command import PASSTIME, environment, run, zstd
 from nsight_builder import training_run
 
@@ -154,6 +155,19 @@ def test_slow_work_shows_progress_and_then_erases_it(save, quiet):
     progress, _, result = text.rpartition("\r\x1b[K")
     assert ("unpacking" in progress) != quiet
     assert result.startswith("name ")
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_trace_shows_progress_on_any_number_of_threads(threads):
+    content = trace(training_events(4000))
+
+    def slowly(pipe):
+        pipe.write(content[:2_000_000])  # past the point at which threads start
+        pipe.flush()
+        time.sleep(0.6)
+        pipe.write(content[2_000_000:])
+
+    assert "reading " in on_terminal("show", "kernels", "-", "--threads", threads, feed=slowly)
 
 
 def test_progress_is_a_bar_where_the_total_is_known(training):
