@@ -217,6 +217,56 @@ def test_jax_work_is_on_stream_threads_whose_names_may_come_last(write):
     ]
 
 
+def test_jax_launches_on_rocm_find_the_thread_that_made_them(write):
+    def launch(tid, ts, link):
+        ids = {"correlation_id": str(link), "hlo_op": "fusion"}
+        return [
+            span("", "hipModuleLaunchKernel", ts, 1, 701, tid, **ids),
+            span("", "fusion.kd", 200 + 10 * link, link, 1, 14, **ids),
+        ]
+
+    events = [
+        label("process", "/device:GPU:0", 1),
+        label("process", "/host:CPU", 701),
+        label("thread", "Stream #14", 1, 14),
+        *[span("", name, 1, 99, 701, tid) for name, tid in [("left", 91), ("right", 92)]],
+        *[span("", "fusion", ts, 10, 701, tid) for ts, tid in [(10, 91), (10, 92), (30, 91)]],
+        span("", "fusion", 50, 10, 701, 92),
+        *launch(5, 11, 1),
+        *launch(5, 31, 2),
+        *launch(6, 51, 4),
+        *launch(7, 12, 8),  # either thread might have made this one
+    ]
+    rows = show("phases", "--same-thread", write(trace(events)))
+    assert dict(pick(rows, "phase", "gpu_total_ns")) == {
+        "fusion": 7000,
+        "left": 3000,
+        "right": 4000,
+        "(unattributed)": 8000,
+    }
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_traces_joined_end_to_end_keep_their_own_work(write, threads):
+    def rank(pid, phase, duration):
+        events = [span("user_annotation", phase, 10, 99_000, pid, pid)]
+        for link in range(1, 2001):
+            events += [
+                span("cpu_op", "aten::mm", 20 * link, 10, pid, pid),
+                work("gemm", 20 * link + 5, duration, link),
+                span("cuda_runtime", "cudaLaunchKernel", 20 * link, 2, pid, pid, correlation=link),
+            ]
+        return events
+
+    path = write(trace(rank(400, "first", 1) + rank(500, "second", 3)))
+    assert pick(show("phases", "--threads", threads, path), "phase", "gpu_total_ns") == [
+        ("second", 6_000_000),
+        ("first", 2_000_000),
+        ("(unattributed)", 0),
+    ]
+    assert [level for _, level in notes(path)] == ["info"]
+
+
 def test_begins_and_ends_pair_by_thread_in_order_of_time(write):
     def mark(ph, ts, tid="main", **more):
         return {"ph": ph, "ts": ts, "pid": "app", "tid": tid, **more}

@@ -13,10 +13,12 @@ typedef struct ptm_chrome_batch {
     ptm_arena arena;
     ptm_dict traits;
     PTM_VEC(uint32_t) shared_ids; /* of each of its traits, plus 1; 0 until it is first kept */
+    uint32_t section;             /* that those ids are of */
     ptm_buffer key;
+    ptm_buffer host; /* the pid of its latest call or operator */
     ptm_chrome_rows rows;
     int64_t earliest, latest;
-    bool has_zero_time, has_phase, has_caller;
+    bool has_zero_time, has_phase, host_has_called;
 } batch;
 
 static const struct {
@@ -101,13 +103,24 @@ static int64_t link_of(const ptm_json_record *record) {
     return ptm_json_int(is_xla ? FIELD(record, XLA_CORRELATION) : FIELD(record, CORRELATION));
 }
 
+/* Adds a row where the process changes, and at its first call. */
+static ptm_status take_host(batch *own, const ptm_json_record *record, bool is_call) {
+    ptm_str pid = FIELD(record, PID)->text;
+    bool is_same = own->host.count && ptm_str_equal(pid, ptm_buffer_str(&own->host));
+    if (is_same && (own->host_has_called || !is_call))
+        return PTM_OK;
+    own->host.count = 0;
+    own->host_has_called = is_call;
+    PTM_TRY(ptm_buffer_append(&own->arena, &own->host, pid));
+    return add_row(own, PTM_CHROME_HOST, record, (ptm_chrome_row){.makes_call = is_call});
+}
+
 static ptm_status take_span(batch *own, unsigned parts, const ptm_json_record *record, char phase) {
     ptm_chrome_class class = phase == 'E' ? PTM_CHROME_IGNORED : class_of_span(record);
     ptm_chrome_row row = {take_time(own, record), .end = PTM_NONE, .phase = phase};
-    if (class == PTM_CHROME_CALL && !own->has_caller) {
-        own->has_caller = true;
-        PTM_TRY(add_row(own, PTM_CHROME_CALLER, record, row));
-    }
+    if (class == PTM_CHROME_CALL || class == PTM_CHROME_OPERATOR ||
+        class == PTM_CHROME_OLD_OPERATOR)
+        PTM_TRY(take_host(own, record, class == PTM_CHROME_CALL));
     bool is_wanted = parts & classes[class].parts;
     if (phase == 'X' && !is_wanted && !(parts & PTM_PART_RANGES))
         return PTM_OK;
@@ -164,10 +177,10 @@ static ptm_status take_counter(batch *own, unsigned parts, const ptm_json_record
 }
 
 static void reset(batch *own) {
-    own->rows.count = 0;
+    own->rows.count = own->host.count = 0;
     own->earliest = INT64_MAX;
     own->latest = PTM_NONE;
-    own->has_zero_time = own->has_phase = own->has_caller = false;
+    own->has_zero_time = own->has_phase = false;
 }
 
 static ptm_status open_batch(ptm_context *context, batch **out_batch) {
@@ -242,15 +255,31 @@ ptm_status ptm_chrome_store_row(ptm_chrome_pass *pass, ptm_chrome_store store,
     return PTM_OK;
 }
 
+static ptm_status keep_host(ptm_chrome_pass *pass, ptm_str key, bool makes_call) {
+    uint32_t section;
+    PTM_TRY(ptm_dict_add(&pass->hosts, NULL, key, &section));
+    if (section == pass->makes_calls.count)
+        PTM_TRY(PTM_PUSH(&pass->arena, &pass->makes_calls, false));
+    pass->makes_calls.items[section] |= makes_call;
+    pass->is_interleaved |= section + 1 < pass->hosts.count;
+    return PTM_OK;
+}
+
 static ptm_status keep_row(ptm_chrome_pass *pass, batch *own, ptm_chrome_row *row) {
+    if (row->class == PTM_CHROME_HOST)
+        return keep_host(pass, ptm_dict_text(&own->traits, row->traits), row->makes_call);
+    uint32_t section = pass->hosts.count ? pass->hosts.count - 1 : 0;
+    if (section != own->section)
+        memset(own->shared_ids.items, 0, own->traits.count * sizeof *own->shared_ids.items);
+    own->section = section;
     uint32_t *shared = &own->shared_ids.items[row->traits];
     if (!*shared) {
-        PTM_TRY(
-            ptm_dict_add(&pass->traits, NULL, ptm_dict_text(&own->traits, row->traits), shared));
+        PTM_TRY(ptm_dict_add(&pass->traits, (int64_t[]){section},
+                             ptm_dict_text(&own->traits, row->traits), shared));
         ++*shared;
     }
     row->traits = *shared - 1;
-    if (row->class == PTM_CHROME_METADATA || row->class == PTM_CHROME_CALLER)
+    if (row->class == PTM_CHROME_METADATA)
         return PTM_OK;
     if (row->phase && row->phase != 'X')
         return PTM_PUSH(&pass->arena, &pass->marks, *row);

@@ -16,7 +16,8 @@ typedef struct ptm_chrome_row {
         struct {
             int64_t bytes, address, in_use; /* of a memory event; a free's bytes are negative */
         };
-        double value; /* of a counter */
+        double value;    /* of a counter */
+        bool makes_call; /* of a host */
     };
     uint32_t traits;
     uint8_t class;
@@ -58,7 +59,7 @@ typedef struct ptm_chrome_pass {
     ptm_chrome_header header;
 
     struct ptm_chrome_batch *batches[PTM_JSON_MAX_BATCHES];
-    ptm_dict traits;
+    ptm_dict traits;                           /* (section, key) */
     ptm_events stores[PTM_CHROME_STORE_COUNT]; /* in the capture's arena; `count` is their room */
     size_t counts[PTM_CHROME_STORE_COUNT];
     ptm_chrome_rows marks;     /* begins and ends, still to pair */
@@ -67,9 +68,14 @@ typedef struct ptm_chrome_pass {
     int64_t latest;            /* the same for ends; PTM_NONE without any */
     bool has_zero_time;
 
+    /* A trace that was joined from several has a section for each process. */
+    ptm_dict hosts;            /* the key of each section's process */
+    PTM_VEC(bool) makes_calls; /* of each section */
+    bool is_interleaved;       /* a process came back, so sections mean nothing */
+
     ptm_dict labels;               /* (pid, tid) of each process or thread that metadata names */
     PTM_VEC(uint32_t) label_names; /* string ids */
-    uint32_t launcher;             /* the process that owns the GPU work, or PTM_NO_ID */
+    uint32_t launcher;             /* the process that owns the work being typed, or PTM_NO_ID */
     ptm_buffer spare;
 } ptm_chrome_pass;
 
@@ -87,6 +93,9 @@ ptm_status ptm_chrome_store_row(ptm_chrome_pass *pass, ptm_chrome_store store,
 
 /* Moves the marks to `undecided`, as spans. One that never ends keeps the phase that began it. */
 ptm_status ptm_chrome_pair_marks(ptm_chrome_pass *pass);
+
+/* Moves the calls that XLA filed under threads of their own to the threads that made them. */
+ptm_status ptm_chrome_rehome_calls(ptm_chrome_pass *pass, const ptm_chrome_meaning *meanings);
 
 /* Gives the capture its types and events. */
 ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass);

@@ -112,7 +112,8 @@ static ptm_status keep_facts(ptm_capture *capture, const ptm_json *json,
 
 static ptm_status read_trace(ptm_input *input, ptm_chrome_pass *pass) {
     ptm_json json;
-    pass->traits = ptm_dict_of(&pass->arena, 0);
+    pass->traits = ptm_dict_of(&pass->arena, 1);
+    pass->hosts = ptm_dict_of(&pass->arena, 0);
     pass->labels = ptm_dict_of(&pass->arena, 2);
     PTM_TRY(ptm_json_open(&pass->arena, input, &json));
     PTM_TRY(ptm_chrome_read_outline(&json, &pass->header, ptm_chrome_gather, pass));

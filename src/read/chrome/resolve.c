@@ -9,7 +9,8 @@ typedef struct resolving {
     ptm_chrome_pass *pass;
     PTM_VEC(ptm_chrome_meaning) meanings; /* of each set of traits, then of unfinished ranges */
     int64_t shift;                        /* from the file's times to the capture's */
-    bool zero_is_absent, has_suffixes;
+    uint32_t *launchers;                  /* of each section */
+    bool zero_is_absent, has_suffixes, is_xla;
 } resolving;
 
 static void choose_origin(resolving *job) {
@@ -47,20 +48,37 @@ static ptm_status read_labels(ptm_chrome_pass *pass) {
     return PTM_OK;
 }
 
-/* GPU events carry a device in place of their pid. A profiler records one process, so they belong
- * to the one that makes the first call, or that XLA calls the host. */
-static ptm_status find_launcher(ptm_chrome_pass *pass) {
+static ptm_status find_xla_host(resolving *job) {
+    ptm_chrome_pass *pass = job->pass;
     ptm_chrome_traits traits;
-    for (uint32_t i = 0; i < pass->traits.count; i++) {
-        bool is_xla = false;
+    for (uint32_t i = 0; i < pass->traits.count && !job->is_xla; i++) {
         ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
         if (traits.class == PTM_CHROME_METADATA)
-            PTM_TRY(ptm_chrome_is_on_xla_host(pass, &traits, &is_xla));
-        if (is_xla)
-            pass->capture->producer = "XLA profiler";
-        if (is_xla || traits.class == PTM_CHROME_CALLER)
-            return ptm_chrome_process(pass, &traits, &pass->launcher);
+            PTM_TRY(ptm_chrome_is_on_xla_host(pass, &traits, &job->is_xla));
     }
+    if (!job->is_xla)
+        return PTM_OK;
+    pass->capture->producer = "XLA profiler";
+    return ptm_chrome_process(pass, &traits, &pass->launcher);
+}
+
+/* GPU events carry a device in place of their pid. They belong to the process of their section, or
+ * else to the first that makes a call. */
+static ptm_status find_launchers(resolving *job) {
+    ptm_chrome_pass *pass = job->pass;
+    ptm_chrome_traits traits;
+    PTM_TRY(PTM_ALLOC(&pass->arena, job->launchers, pass->hosts.count + 1));
+    for (uint32_t i = 0; i < pass->hosts.count; i++) {
+        job->launchers[i] = PTM_NO_ID;
+        ptm_chrome_unpack(ptm_dict_text(&pass->hosts, i), &traits);
+        if (pass->makes_calls.items[i])
+            PTM_TRY(ptm_chrome_process(pass, &traits, &job->launchers[i]));
+        if (pass->launcher == PTM_NO_ID)
+            pass->launcher = job->launchers[i];
+    }
+    for (uint32_t i = 0; i <= pass->hosts.count; i++)
+        if (i == pass->hosts.count || pass->is_interleaved || job->launchers[i] == PTM_NO_ID)
+            job->launchers[i] = pass->launcher;
     return PTM_OK;
 }
 
@@ -85,6 +103,7 @@ static ptm_status interpret_traits(resolving *job) {
     for (uint32_t i = 0; i < pass->traits.count; i++) {
         ptm_chrome_meaning meaning = {.store = PTM_CHROME_NOWHERE};
         ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
+        pass->launcher = job->launchers[*ptm_dict_ints(&pass->traits, i)];
         if (typers[traits.class])
             PTM_TRY(typers[traits.class](pass, &traits, &meaning));
         job->has_suffixes = job->has_suffixes || meaning.suffix;
@@ -172,9 +191,12 @@ ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass) {
     resolving job = {.pass = pass};
     choose_origin(&job);
     PTM_TRY(read_labels(pass));
-    PTM_TRY(find_launcher(pass));
+    PTM_TRY(find_xla_host(&job));
+    PTM_TRY(find_launchers(&job));
     PTM_TRY(interpret_traits(&job));
     PTM_TRY(ptm_chrome_pair_marks(pass));
+    if (job.is_xla && pass->parts & PTM_PART_CALLS)
+        PTM_TRY(ptm_chrome_rehome_calls(pass, job.meanings.items));
     for (size_t i = 0; i < pass->undecided.count; i++)
         PTM_TRY(place(&job, &pass->undecided.items[i]));
     PTM_TRY(hand_over(&job, PTM_CHROME_WORK, &capture->work));

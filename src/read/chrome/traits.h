@@ -42,6 +42,7 @@
     X(XLA_KERNEL, "args.kernel_details")                                                           \
     X(XLA_COPY, "args.memcpy_details")                                                             \
     X(XLA_FILL, "args.memset_details")                                                             \
+    X(XLA_OPERATION, "args.hlo_op")                                                                \
     X(XLA_STEP, "args.step_num")
 
 typedef enum ptm_chrome_field {
@@ -67,7 +68,7 @@ typedef enum ptm_chrome_class {
     PTM_CHROME_MEMORY,
     PTM_CHROME_COUNTER,
     PTM_CHROME_METADATA,
-    PTM_CHROME_CALLER,  /* the process that makes a call, known even when calls are not wanted */
+    PTM_CHROME_HOST, /* the process of a call or operator, known even when those are not wanted */
     PTM_CHROME_UNKNOWN, /* on a GPU's stream, so perhaps work of a kind that is new */
     PTM_CHROME_IGNORED,
     PTM_CHROME_CLASS_COUNT
