@@ -68,8 +68,10 @@ def submission(ns: int, operation: int, number: int, buffer: int = 0) -> bytes:
     return item(104, "I16xqQQ", operation, ns, number, buffer)
 
 
-def memory_event(ns: int, kind: int, allocation: int, size: int, device: int = 0) -> bytes:
-    return item(160, "I16xqQ24xI36xQ", kind, ns, allocation, device, size)
+def memory_event(
+    ns: int, kind: int, allocation: int, size: int, device: int = 0, flags: int = 0
+) -> bytes:
+    return item(160, "II12xqQ24xI36xQ", kind, flags, ns, allocation, device, size)
 
 
 def metric(number: int, name: str, unit: int, value_kind: int = 2, semantic: int = 1) -> bytes:

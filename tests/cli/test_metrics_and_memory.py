@@ -19,6 +19,7 @@ from bench.ireeprof import (
 
 OWN = 2**63  # The first id of a producer's own metrics.
 RESERVE, MATERIALISE, RELEASE, ALLOCATE, FREE = 3, 4, 5, 9, 10
+HOLDS_RESERVATION = 8
 
 
 @pytest.fixture
@@ -84,12 +85,20 @@ def allocations(save):
         (300, ALLOCATE, 2, 30),
         (400, FREE, 1, 0),
         (600, FREE, 2, 30),
-        (300, RESERVE, 2, 32),
+        (250, RESERVE, 2, 32),  # the pool is exhausted
+        (300, RESERVE, 2, 32, 0, HOLDS_RESERVATION),
         (300, MATERIALISE, 2, 32),
         (600, RELEASE, 2, 32),
     ]
     profile.chunk("memory-events", *(memory_event(*event) for event in events))
     return save(profile)
+
+
+def test_allocations_with_no_id_are_paired_by_size(save):
+    profile = Profile()
+    events = [(1, ALLOCATE, 0, 10), (2, ALLOCATE, 0, 30), (3, FREE, 0, 10), (4, FREE, 0, 30)]
+    profile.chunk("memory-events", *(memory_event(*event) for event in events))
+    assert pick(show("memory", save(profile)), "live_bytes", "unmatched_frees") == [(0, 0)]
 
 
 def test_memory_gives_each_layer_its_peak_and_what_was_left(allocations):
@@ -132,10 +141,10 @@ def test_nsight_gpu_metrics(export, save):
     export.call(0)
     path, gpu, name = save(export), 1 << 48 | 2, "SMs Active [Throughput %]"
     add_table(path, "TARGET_INFO_GPU_METRICS", "typeId, metricId, metricName", [(gpu, 3, name)])
-    readings = [(gpu, 3, 10, 20), (gpu, 3, 20, 90), (gpu, 3, 30, None), (gpu, 4, 10, 7)]
+    readings = [(gpu, 3, 10, 20), (gpu, 3, 20, 90.5), (gpu, 3, 30, None), (gpu, 4, 10, 7)]
     add_table(path, "GPU_METRICS", "typeId, metricId, timestamp, value", readings)
     assert pick(show("metrics", path), "device", "name", "unit", "count", "mean") == [
-        (2, name, "%", 2, 55),
+        (2, name, "%", 2, 55.25),
         (2, "metric 4", None, 1, 7),
     ]
 

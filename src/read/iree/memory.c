@@ -2,6 +2,9 @@
  * so each is a pool of its own. */
 #include "read/iree/source.h"
 
+/* A reservation that the pool could not meet is recorded too, without this flag. */
+enum { RESERVE = 3, HOLDS_RESERVATION = 8 };
+
 /* By type of event. Those with no pool (materialising, waiting) change no total. */
 static const struct {
     const char *pool;
@@ -9,7 +12,7 @@ static const struct {
 } actions[] = {
     [1] = {"slabs", false},
     [2] = {"slabs", true},
-    [3] = {"pool reservations", false},
+    [RESERVE] = {"pool reservations", false},
     [5] = {"pool reservations", true},
     [7] = {"queue allocations", false},
     [8] = {"queue allocations", true},
@@ -24,12 +27,14 @@ static ptm_status add_event(void *user, const ptm_iree_record *record, const voi
     ptm_iree_source *source = user;
     ptm_capture *capture = source->capture;
     const ptm_iree_memory_event *item = shared;
-    if (item->type >= PTM_COUNT_OF(actions) || !actions[item->type].pool)
+    if (item->type >= PTM_COUNT_OF(actions) || !actions[item->type].pool ||
+        (item->type == RESERVE && !(item->flags & HOLDS_RESERVATION)))
         return PTM_OK;
+    uint64_t id = item->allocation ? item->allocation : item->backing;
     ptm_pool pool = {.process = source->process};
     ptm_memory_event event = {
         .time = item->host_ns > 0 ? item->host_ns : PTM_NONE,
-        .id = (int64_t)(item->allocation ? item->allocation : item->backing),
+        .id = id ? (int64_t)id : PTM_NONE,
         .bytes = (int64_t)PTM_MIN(item->bytes, (uint64_t)INT64_MAX),
         .in_use = PTM_NONE,
         .is_free = actions[item->type].is_free,
