@@ -108,6 +108,11 @@ typedef struct ptm_timer_head {
 ptm_timer_status ptm_timer_create(const ptm_backend *backend, const void *device,
                                   const ptm_timer_options *options, ptm_timer **out_timer);
 
+/* Copies a public struct that starts with its size, from a program of any version, into a zeroed
+ * one. A size of 0 means `first_size`, that of the first version. Returns what is wrong, or NULL.
+ */
+const char *ptm_copy_sized(void *to, size_t known_size, const void *given, size_t first_size);
+
 /* Has `places` and `max_passes`. */
 static inline const ptm_ring *ptm_timer_ring(const ptm_timer *timer) {
     return &((const ptm_timer_head *)timer)->ring;

@@ -98,8 +98,8 @@ ptm_reason ptm_timer_latest(const ptm_timer *timer, ptm_frame_reading *out_frame
         if (!was_overtaken(timer, count))
             return reason_of(span);
     }
-    *frame =
-        (ptm_frame_reading){.start_ns = PTM_NO_TIME, .uncertainty_ns = PTM_NO_TIME, .all = none};
+    *frame = (ptm_frame_reading){
+        .frame = PTM_NO_FRAME, .start_ns = PTM_NO_TIME, .uncertainty_ns = PTM_NO_TIME, .all = none};
     for (int queue = 0; queue < PTM_TIMER_MAX_QUEUES; queue++)
         frame->queues[queue] = none;
     return reason_before_any_frame(timer);
@@ -124,7 +124,11 @@ static void summarise(const int64_t *times, ptm_pass_stats *stats) {
 }
 
 static ptm_reason read_column(const ptm_timer *timer, uint32_t column, ptm_pass_stats *out_stats) {
-    ptm_pass_stats stats = {0, PTM_NO_TIME, 0, PTM_NO_TIME, PTM_NO_TIME, PTM_NO_TIME};
+    ptm_pass_stats stats = {.frame = PTM_NO_FRAME,
+                            .last_ns = PTM_NO_TIME,
+                            .mean_ns = PTM_NO_TIME,
+                            .p95_ns = PTM_NO_TIME,
+                            .max_ns = PTM_NO_TIME};
     ptm_reason reason = reason_before_any_frame(timer);
     int64_t times[PTM_LONGEST_WINDOW];
     for (uint64_t count; (count = published(timer)) > 0;) {
@@ -150,7 +154,9 @@ static ptm_reason read_column(const ptm_timer *timer, uint32_t column, ptm_pass_
 }
 
 ptm_reason ptm_timer_stats(const ptm_timer *timer, ptm_name name, ptm_pass_stats *out_stats) {
-    return read_column(ptm_timer_name_text(timer, name) ? timer : NULL, name, out_stats);
+    ptm_reason reason =
+        read_column(ptm_timer_name_text(timer, name) ? timer : NULL, name, out_stats);
+    return timer && name == PTM_NO_NAME ? PTM_DROPPED : reason;
 }
 
 ptm_reason ptm_timer_span_stats(const ptm_timer *timer, ptm_pass_stats *out_stats) {

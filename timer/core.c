@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MOST_PLACES = 64, MOST_PASSES = 1000000, MOST_NAMES = 65535, LONGEST_MESSAGE = 1024 };
+enum { LARGEST_STRUCT = 4096 };
 
 #define KNOWN_FLAGS (PTM_TIMER_MANUAL_RESOLVE | PTM_TIMER_LAUNCHES)
 /* The options as they were first published, which is what a `size` of 0 means. */
@@ -60,12 +61,19 @@ ptm_timer_status ptm_timer_fail(const ptm_timer *timer, ptm_timer_status status,
     return report(&timer->options, status, message);
 }
 
-static ptm_timer_options with_defaults(const ptm_timer_options *given) {
-    ptm_timer_options options = {0};
-    if (given) {
-        size_t size = given->size ? given->size : FIRST_OPTIONS_SIZE;
-        memcpy(&options, given, size < sizeof options ? size : sizeof options);
-    }
+const char *ptm_copy_sized(void *to, size_t known_size, const void *given, size_t first_size) {
+    size_t size = *(const size_t *)given ? *(const size_t *)given : first_size;
+    memcpy(to, given, first_size); /* so that the log can be told */
+    if (size < first_size || size > LARGEST_STRUCT)
+        return "size must be the struct's sizeof";
+    memcpy(to, given, size < known_size ? size : known_size);
+    for (size_t at = known_size; at < size; at++)
+        if (((const char *)given)[at])
+            return "a member is set that this version does not know";
+    return NULL;
+}
+
+static ptm_timer_options with_defaults(ptm_timer_options options) {
     options.frames_in_flight = options.frames_in_flight ? options.frames_in_flight : 3;
     options.max_passes = options.max_passes ? options.max_passes : 1024;
     options.max_names = options.max_names ? options.max_names : 1024;
@@ -129,11 +137,14 @@ static void release(ptm_timer *timer) {
 
 ptm_timer_status ptm_timer_create(const ptm_backend *backend, const void *device,
                                   const ptm_timer_options *options, ptm_timer **out_timer) {
-    ptm_timer_options chosen = with_defaults(options);
+    ptm_timer_options chosen = {0};
+    const char *fault =
+        options ? ptm_copy_sized(&chosen, sizeof chosen, options, FIRST_OPTIONS_SIZE) : NULL;
+    chosen = with_defaults(chosen);
     if (!out_timer)
         return report(&chosen, PTM_TIMER_ERROR_USAGE, "out_timer is NULL");
     *out_timer = NULL;
-    const char *fault = fault_of(&chosen);
+    fault = fault ? fault : fault_of(&chosen);
     if (fault)
         return report(&chosen, PTM_TIMER_ERROR_USAGE, fault);
     ptm_timer *timer = zeroed(&chosen, sizeof *timer);

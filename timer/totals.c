@@ -40,6 +40,25 @@ static void link_ancestors(ptm_draft *draft) {
     }
 }
 
+/* What a pass adds to an ancestor's time. It may reach beyond it, as a vertex stage does. */
+static int64_t ns_outside(const ptm_timer *timer, uint32_t pass, int32_t ancestor) {
+    const ptm_span *own = &timer->draft.spans[pass], *around = &timer->draft.spans[ancestor];
+    int64_t from = own->start > around->start ? own->start : around->start;
+    int64_t to = own->end < around->end ? own->end : around->end;
+    return ptm_counter_ns(&timer->clock, own->end - own->start - (to > from ? to - from : 0));
+}
+
+static int64_t ns_added_to_queue(const ptm_timer *timer, uint32_t pass) {
+    const ptm_draft *draft = &timer->draft;
+    uint32_t queue = draft->passes[pass].queue;
+    if (!(draft->spans[pass].queues_around >> queue & 1))
+        return draft->passes[pass].duration_ns;
+    int32_t ancestor = draft->spans[pass].timed_parent;
+    while (draft->passes[ancestor].queue != queue)
+        ancestor = draft->spans[ancestor].timed_parent;
+    return ns_outside(timer, pass, ancestor);
+}
+
 static void add_to_tally(tally *total, const ptm_span *span, int64_t counted_ns) {
     if (total->busy.length == 0)
         total->first = span->start;
@@ -62,7 +81,7 @@ static void total_queues(ptm_timer *timer) {
     for (uint32_t at = 0; at < draft->timed_count; at++) {
         const ptm_span *span = &draft->spans[draft->order[at]];
         const ptm_pass_reading *pass = &draft->passes[draft->order[at]];
-        int64_t counted_ns = span->queues_around >> pass->queue & 1 ? 0 : pass->duration_ns;
+        int64_t counted_ns = ns_added_to_queue(timer, draft->order[at]);
         add_to_tally(&queues[pass->queue], span, counted_ns);
         add_to_tally(&all, span, counted_ns);
     }
@@ -71,11 +90,12 @@ static void total_queues(ptm_timer *timer) {
         draft->reading.queues[queue] = totals_of(&timer->clock, &queues[queue]);
 }
 
-static bool is_inside_namesake(const ptm_draft *draft, uint32_t pass) {
-    for (int32_t at = draft->passes[pass].parent; at >= 0; at = draft->passes[at].parent)
+static int64_t ns_added_to_name(const ptm_timer *timer, uint32_t pass) {
+    const ptm_draft *draft = &timer->draft;
+    for (int32_t at = draft->spans[pass].timed_parent; at >= 0; at = draft->spans[at].timed_parent)
         if (draft->passes[at].name == draft->passes[pass].name)
-            return true;
-    return false;
+            return ns_outside(timer, pass, at);
+    return draft->passes[pass].duration_ns;
 }
 
 /* A figure is a time if it is above zero, "not run" at zero, and a negated reason below. */
@@ -87,9 +107,12 @@ static void total_names(ptm_timer *timer) {
     for (uint32_t i = 0; i < draft->batch.pass_count; i++) {
         const ptm_pass_reading *pass = &draft->passes[i];
         int64_t *figure = &figures[pass->name];
-        if (*figure < 0 || (*figure > 0 && is_inside_namesake(draft, i)))
+        if (*figure < 0)
             continue;
-        *figure = pass->reason == PTM_TIMED ? *figure + pass->duration_ns : -(int64_t)pass->reason;
+        if (pass->reason != PTM_TIMED)
+            *figure = -(int64_t)pass->reason;
+        else
+            *figure += *figure ? ns_added_to_name(timer, i) : pass->duration_ns;
     }
     for (ptm_name name = 1; draft->dropped_count && name <= draft->name_count; name++)
         if (atomic_exchange(&draft->place->dropped_names[name], false))

@@ -91,7 +91,8 @@ static void write_losses(ptm_journal *journal, const int64_t counts[PTM_REASON_C
     } notes[PTM_REASON_COUNT] = {
         [PTM_PENDING] = {"dropped_records", "passes were still running when the timer ended"},
         [PTM_DROPPED] = {"dropped_records", "the timer had no room for a pass or its name"},
-        [PTM_NEVER_WRITTEN] = {"invalid_times", "passes were never ended, submitted or run"},
+        [PTM_NEVER_WRITTEN] = {"invalid_times",
+                               "passes were not run, or not ended and submitted in their frame"},
         [PTM_DRIVER_ERROR] = {"invalid_times", "the driver gave an error or an impossible time"},
         [PTM_BACKWARDS] = {"invalid_times", "passes ended before they began"},
         [PTM_EMPTY] = {"invalid_times", "passes began and ended on the same tick"}};

@@ -11,6 +11,8 @@
 
 enum { MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
 
+#define FIRST_DEVICE_SIZE (offsetof(ptm_vulkan_device, reserved) + sizeof(uint32_t))
+
 /* Leaves the function if a call fails. */
 #define CALL(name, ...)                                                                            \
     do {                                                                                           \
@@ -240,8 +242,10 @@ ptm_timer_status ptm_vulkan_open(void *state, ptm_timer *timer, const void *devi
                                  ptm_device_facts *out_facts) {
     ptm_vulkan *vulkan = state;
     ptm_vulkan_device given = {0};
-    if (device)
-        given = *(const ptm_vulkan_device *)device;
+    const char *fault =
+        device ? ptm_copy_sized(&given, sizeof given, device, FIRST_DEVICE_SIZE) : NULL;
+    if (fault)
+        return ptm_timer_fail(timer, PTM_TIMER_ERROR_USAGE, "ptm_vulkan_device: %s", fault);
     if (!given.instance || !given.physical_device || !given.device || !given.queues[0].queue)
         return ptm_timer_fail(timer, PTM_TIMER_ERROR_USAGE,
                               "a timer needs an instance, a physical device, a device and a queue");

@@ -20,7 +20,10 @@
  *
  * Threads: one thread at a time begins and ends frames. Between the two, any threads may begin and
  * end passes, which never allocates, locks or waits. Everything else but ptm_timer_destroy may be
- * called from any thread at any time. */
+ * called from any thread at any time.
+ *
+ * Later versions may add enum values, add members to the end of a struct that has a `size`, and
+ * give a meaning to `reserved` members, which are zero until then. No other struct changes. */
 #ifndef PASSTIME_TIMER_H
 #define PASSTIME_TIMER_H
 
@@ -137,6 +140,9 @@ PTM_TIMER_API ptm_timer_status ptm_timer_host_range(ptm_timer *timer, ptm_name n
 /* Missing is never zero: a figure that is not known is this. */
 #define PTM_NO_TIME ((int64_t)-1)
 
+/* A reading's `frame`, until one has been resolved. */
+#define PTM_NO_FRAME UINT64_MAX
+
 typedef enum ptm_reason {
     PTM_TIMED = 0,
     PTM_NOT_RUN = 1,       /* the frame had no such pass */
@@ -159,9 +165,11 @@ typedef struct ptm_pass_stats {
     int64_t mean_ns;
     int64_t p95_ns; /* by nearest rank */
     int64_t max_ns;
+    int64_t reserved[6];
 } ptm_pass_stats;
 
-/* Returns why last_ns is missing, or PTM_TIMED. */
+/* Returns why last_ns is missing, or PTM_TIMED. While the GPU is behind, the reading stays that of
+ * an older frame, and `frame` says which. */
 PTM_TIMER_API ptm_reason ptm_timer_stats(const ptm_timer *timer, ptm_name name,
                                          ptm_pass_stats *out_stats);
 
@@ -172,7 +180,7 @@ PTM_TIMER_API ptm_reason ptm_timer_span_stats(const ptm_timer *timer, ptm_pass_s
 
 /* Over the passes that were timed. */
 typedef struct ptm_totals {
-    int64_t sum_ns;  /* a pass inside another on its queue is not counted again */
+    int64_t sum_ns;  /* the time that a pass shares with its parent on its queue counts once */
     int64_t busy_ns; /* the time in which at least one ran */
     int64_t span_ns; /* first start to last end */
 } ptm_totals;
@@ -185,15 +193,17 @@ typedef struct ptm_frame_reading {
     int64_t uncertainty_ns; /* of start_ns, either way */
     ptm_totals all;
     ptm_totals queues[PTM_TIMER_MAX_QUEUES];
+    int64_t reserved[8];
 } ptm_frame_reading;
 
 typedef struct ptm_pass_reading {
     ptm_name name;
     int32_t parent; /* an earlier index in the same frame, or -1 */
-    uint32_t queue;
+    uint32_t queue; /* Vulkan's index in `queues`; elsewhere, in the order of first use */
     ptm_reason reason;
     int64_t start_ns; /* from the start of the frame's first pass */
     int64_t duration_ns;
+    int64_t reserved;
 } ptm_pass_reading;
 
 /* Copies the latest resolved frame, and its first `capacity` passes in the order in which they

@@ -1,8 +1,7 @@
 /* The timer on Metal, through counter sample buffers. See timer.h for the rest.
  *
  *     ptm_metal_pass(timer, (ptm_metal_encoder){commands, descriptor}, shadow, PTM_NO_PARENT);
- *     id<MTLRenderCommandEncoder> encoder = [commands
- * renderCommandEncoderWithDescriptor:descriptor];
+ *     encoder = [commands renderCommandEncoderWithDescriptor:descriptor];
  *
  * Metal takes its samples where a descriptor says, so a pass is attached before its encoder is
  * made. The device must sample at stage boundaries, as Apple silicon does from macOS 11 and iOS 14.

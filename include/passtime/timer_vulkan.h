@@ -30,6 +30,7 @@ typedef struct ptm_vulkan_device {
     /* 0: the bottom of the pipe, so a pass starts when the work before it has finished. From the
      * top, a pass may include some of that work. Passes always end at the bottom. */
     VkPipelineStageFlagBits start_stage;
+    uint32_t reserved; /* 0 */
 } ptm_vulkan_device;
 
 /* Sets *out_timer to NULL on failure. */

@@ -20,10 +20,10 @@ typedef struct planned {
     uint32_t queue, start, end; /* an end of 0 is never written */
 } planned;
 
-static bool is_inside_its_queue(const planned *passes, int index) {
+static bool is_shared_with_parent(const planned *passes, int index, uint32_t tick) {
     for (int at = passes[index].parent; at >= 0; at = passes[at].parent)
         if (passes[at].end && passes[at].queue == passes[index].queue)
-            return true;
+            return tick >= passes[at].start && tick < passes[at].end;
     return false;
 }
 
@@ -35,7 +35,8 @@ static ptm_totals reference_totals(const planned *passes, int count, uint32_t qu
         if (!passes[i].end || (queue != QUEUES && passes[i].queue != queue))
             continue;
         memset(painted + passes[i].start, true, passes[i].end - passes[i].start);
-        totals.sum_ns += is_inside_its_queue(passes, i) ? 0 : passes[i].end - passes[i].start;
+        for (uint32_t tick = passes[i].start; tick < passes[i].end; tick++)
+            totals.sum_ns += !is_shared_with_parent(passes, i, tick);
     }
     for (int tick = 0, first = -1; tick < TICKS; tick++) {
         first = first < 0 && painted[tick] ? tick : first;
@@ -68,6 +69,7 @@ static void totals_match_a_painted_timeline(void **state) {
             ptm_totals wanted = reference_totals(passes, count, queue);
             assert_memory_equal(queue == QUEUES ? &test->frame.all : &test->frame.queues[queue],
                                 &wanted, sizeof wanted);
+            assert_true(wanted.sum_ns >= wanted.busy_ns);
         }
     }
 }
@@ -123,10 +125,11 @@ static void a_pass_inside_its_namesake_counts_once(void **state) {
     ptm_timer_begin_frame(test->timer);
     ptm_pass outer = scripted_pass(test->gpu, name, PTM_NO_PARENT, 0, 100, 200);
     scripted_pass(test->gpu, name, outer, 0, 120, 150);
+    scripted_pass(test->gpu, name, outer, 0, 190, 205);
     end_and_read(test);
     ptm_pass_stats stats;
     ptm_timer_stats(test->timer, name, &stats);
-    assert_int_equal(stats.last_ns, 100);
+    assert_int_equal(stats.last_ns, 105);
 }
 
 static void a_frame_may_have_thousands_of_names(void **state) {
@@ -153,7 +156,7 @@ static void a_frame_may_have_thousands_of_names(void **state) {
     }
     assert_null(ptm_timer_name_text(test->timer, NAMES + 1));
     assert_int_equal(ptm_timer_stats(test->timer, NAMES + 1, NULL), PTM_NOT_RUN);
-    assert_int_equal(ptm_timer_stats(test->timer, PTM_NO_NAME, NULL), PTM_NOT_RUN);
+    assert_int_equal(ptm_timer_stats(test->timer, PTM_NO_NAME, NULL), PTM_DROPPED);
 }
 
 static void passes_on_too_many_queues_are_dropped(void **state) {
@@ -223,6 +226,7 @@ static void no_timer_gives_no_time(void **state) {
     assert_true(stats.last_ns == PTM_NO_TIME && stats.mean_ns == PTM_NO_TIME);
     assert_int_equal(ptm_timer_latest(NULL, &frame, NULL, 0), PTM_NOT_RUN);
     assert_true(frame.all.span_ns == PTM_NO_TIME && frame.queues[0].sum_ns == PTM_NO_TIME);
+    assert_true(stats.frame == PTM_NO_FRAME && frame.frame == PTM_NO_FRAME);
     assert_int_equal(ptm_timer_destroy(NULL), PTM_TIMER_OK);
 }
 
@@ -279,6 +283,7 @@ static void a_bad_option_is_named(void **state) {
                  {{.max_names = 65536}, "max_names"},
                  {{.window = 1025}, "window"},
                  {{.flags = 4}, "flags"},
+                 {{.size = sizeof(void *)}, "sizeof"},
                  {{.path = "/dev/null/a.passtime"}, "/dev/null/a.passtime: Not a directory"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         ledger books = {0};
@@ -287,6 +292,27 @@ static void a_bad_option_is_named(void **state) {
         assert_non_null(strstr(books.message, cases[i].words));
     }
 }
+
+static void a_later_versions_option_is_refused_only_when_set(void **state) {
+    (void)state;
+    for (uint64_t value = 0; value < 2; value++) {
+        struct {
+            ptm_timer_options known;
+            uint64_t later;
+        } options = {{.size = sizeof options}, value};
+        scripted_gpu *gpu;
+        ptm_timer *timer;
+        assert_int_equal(scripted_open((script){0}, &options.known, &gpu, &timer),
+                         value ? PTM_TIMER_ERROR_USAGE : PTM_TIMER_OK);
+        ptm_timer_destroy(timer);
+        scripted_close(gpu);
+    }
+}
+
+/* Programs are compiled with these. */
+_Static_assert(sizeof(ptm_pass_stats) == 96 || sizeof(void *) < 8, "a frozen layout");
+_Static_assert(sizeof(ptm_frame_reading) == 504, "a frozen layout");
+_Static_assert(sizeof(ptm_pass_reading) == 40, "a frozen layout");
 
 static long peak_kilobytes(void) {
     struct rusage usage;
@@ -332,6 +358,7 @@ int main(void) {
         TEST(no_timer_gives_no_time),
         TEST(each_allocation_may_fail),
         TEST(a_bad_option_is_named),
+        TEST(a_later_versions_option_is_refused_only_when_set),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
