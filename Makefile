@@ -44,7 +44,7 @@ clean:
 
 help:
 	@echo 'make                     build an optimised build/passtime'
-	@echo 'make demo                time a Vulkan renderer, and summarise its capture'
+	@echo 'make demo                time a Vulkan renderer, summarise it, and write build/demo/report.html'
 	@echo 'make demo CAPTURE=FILE   summarise your own capture'
 	@echo 'make test                build and run every test'
 	@echo 'make bench               time passtime beside its peers on generated captures'

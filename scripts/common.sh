@@ -33,6 +33,16 @@ python_with() {
     return 1
 }
 
+# Usage: keep_venv FOLDER PINS COMMAND...
+# Has the command make a virtual environment with the pinned packages, unless it is there already.
+keep_venv() {
+    ! cmp -s "$2" "$1/installed.txt" || return 0
+    echo "Installing $2 into $1" >&2
+    quietly "${@:3}" --clear "$1"
+    quietly "$1/bin/python" -m pip install --requirement "$2"
+    cp "$2" "$1/installed.txt"
+}
+
 # Prints the project's files that match the `find` tests given, each ended by a NUL.
 project_files() {
     find . \( -path './build' -o -path './build-*' -o -path './.*' \) -prune \

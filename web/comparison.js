@@ -11,6 +11,7 @@ import {tabbedTables} from './tables.js';
 
 const SIDES = ['base', 'candidate'];
 const WATERFALL_ROWS = 10;
+const LEAST_OF_LARGEST = 0.01;
 
 /** @param {Data} data @param {Row} verdict */
 function verdictBox(data, verdict) {
@@ -81,11 +82,13 @@ function distributionsSection(data, verdict) {
       const scale = (half - 26) / Math.max(...bins);
       const floor = half * (side + 1);
       const middle = verdict[`${SIDES[side]}_ns`];
-      bins.forEach((n, i) => box(pen, side ? 'comm' : 'compute', (i * width) / binCount, floor, width / binCount - 1, n && -Math.max(n * scale, 2)));
+      bins.forEach((n, i) =>
+        box(pen, side ? 'comm' : 'compute', (i * width) / binCount, floor, width / binCount - 1, n && -Math.max(n * scale, 2)));
       box(pen, 'line', 0, floor, width, 1);
       box(pen, 'ink', xOf(middle), floor - half + 8, 1, half - 8);
       const onLeft = xOf(middle) > width / 2;
-      write(pen, 'ink', `${SIDES[side]} ${duration(middle)}`, xOf(middle) + (onLeft ? -6 : 6), floor - half + 14, {align: onLeft ? 'right' : 'left'});
+      write(pen, 'ink', `${SIDES[side]} ${duration(middle)}`,
+        xOf(middle) + (onLeft ? -6 : 6), floor - half + 14, {align: onLeft ? 'right' : 'left'});
     });
     const {step, ticks} = roundTicks(from + margin / 2, to - margin / 2, width / 90);
     for (const ns of ticks) write(pen, 'muted', axisTime(ns, step, to), xOf(ns), height - 8, {align: 'center'});
@@ -106,7 +109,8 @@ function distributionsSection(data, verdict) {
 function waterfall(data, rows) {
   const [words] = data.rows('words');
   const whole = words.candidate_ns - words.base_ns;
-  const shown = rows.filter((row) => Math.abs(row.change_ns) >= 0.5)
+  const most = rows.reduce((size, row) => Math.max(size, Math.abs(row.change_ns)), 0);
+  const shown = rows.filter((row) => Math.abs(row.change_ns) >= Math.max(0.5, most * LEAST_OF_LARGEST))
     .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns)).slice(0, WATERFALL_ROWS);
   let reach = 0;
   const bars = shown.map((row) => ({row, from: reach, to: (reach += row.change_ns),
@@ -117,10 +121,11 @@ function waterfall(data, rows) {
   const range = Math.max(0, ...bars.map(({to}) => to)) - least || 1;
   return bars.map(({row, from, to, name}) => {
     const shade = row.kind === 'whole' ? 'ink' : !row.name ? 'faint' : to > from ? 'hitch' : 'compute';
+    const [left, width] = [Math.min(from, to) - least, Math.abs(to - from)].map((ns) => cssShare(ns / range));
     const line = el('div', {class: row.kind === 'whole' && 'whole'},
       el('span', {}, name, row.status && row.status !== 'kept' && el('small', {}, row.status)),
-      el('div', {style: `--zero: ${cssShare(-least / range)}`}, el('i', {style:
-        `left: ${cssShare((Math.min(from, to) - least) / range)}; width: ${cssShare(Math.abs(to - from) / range)}; background: var(--${shade})`})),
+      el('div', {style: `--zero: ${cssShare(-least / range)}`},
+        el('i', {style: `left: ${left}; width: ${width}; background: var(--${shade})`})),
       el('b', {}, figure(to - from, 'change_ns')));
     return withTip(line, () => row.name && {title: name, facts: [['base', figure(row.base_ns, 'ns')],
       ['candidate', figure(row.candidate_ns, 'ns')], ['change', figure(row.change, 'change')],
@@ -151,7 +156,7 @@ export function showComparison(data) {
     const own = runs.filter((run) => run.side === side);
     return own[0].run + (own.length > 1 ? ` and ${own.length - 1} more` : '');
   });
-  const tables = ['kernels', 'phases', 'idle', 'budgets', 'runs'].map((name) => ({table: data.table(name), hidden: ['kind']}));
+  const tables = ['kernels', 'phases', 'idle', 'budgets', 'runs'].map((name) => ({table: data.table(name), hidden: ['kind', 'p_value']}));
   showPage(data, {
     title: names.join(' → '),
     provenance: [verdict.metric && `Metric: ${[verdict.statistic, verdict.metric].filter(Boolean).join(' ')}`,

@@ -3,7 +3,7 @@ import {shadeOf} from './canvas.js';
 import {choices, cssShare, el, section, withTip} from './dom.js';
 import {duration, figure, percent} from './format.js';
 
-/** @typedef {{row: import('./data.js').Row, parent: Phase|null, children: Phase[]}} Phase */
+/** @typedef {{row: import('./data.js').Row, shade: number, parent: Phase|null, children: Phase[]}} Phase */
 
 const ICICLE_ROW = 26;
 const THINNEST_PHASE = 0.002;
@@ -12,10 +12,11 @@ const ICICLE_MEASURES = [['gpu_total_ns', 'GPU time'], ['host_ns', 'Host time']]
 /** @param {import('./data.js').Row[]} rows each after its parent @returns {Phase} */
 function treeOf(rows) {
   /** @type {Phase[]} */
-  const path = [{row: {name: 'All'}, parent: null, children: []}];
+  const path = [{row: {name: 'All'}, shade: -1, parent: null, children: []}];
   for (const row of rows) {
     const parent = path[row.depth || 0];
-    path[(row.depth || 0) + 1] = {row, parent, children: []};
+    const own = shadeOf(row.name || row.phase, 6);
+    path[(row.depth || 0) + 1] = {row, shade: own === parent.shade ? (own + 3) % 6 : own, parent, children: []};
     parent.children.push(path[(row.depth || 0) + 1]);
   }
   return path[0];
@@ -56,7 +57,7 @@ export function phasesSection(data) {
     /** @type {(phase: Phase, depth: number, left: number, width: number) => void} */
     const place = (phase, depth, left, width) => {
       const {row} = phase;
-      const shade = !phase.parent || row.instances === null ? 'step' : `range-${shadeOf(row.name, 6)}`;
+      const shade = !phase.parent || row.instances === null ? 'step' : `range-${phase.shade}`;
       const cell = el('button', {
         style: `left: ${cssShare(left)}; width: ${cssShare(width)}; top: ${depth * ICICLE_ROW}px; background: var(--${shade})`,
         'aria-label': row.name,

@@ -13,8 +13,9 @@ const LAYER_ORDER = ['steps', 'ranges', 'work', 'calls', 'os'];
 /** @param {import('./data.js').Row} row @param {boolean} manyProcesses */
 function headingOf(row, manyProcesses) {
   const process = manyProcesses && row.process !== null && `process ${row.process}`;
+  const name = row.thread_name && row.thread_name.replace(/^thread \d+ \((.*)\)$/, '$1'); // as PyTorch has it
   const parts = row.device !== null ? [`GPU ${row.device}`, row.device_name, process]
-    : [row.thread === null ? 'Host' : `Thread ${row.thread}`, row.thread_name, process];
+    : [row.thread === null ? 'Host' : `Thread ${row.thread}`, name, process];
   return row.layer === 'steps' ? '' : parts.filter(Boolean).join(' · ');
 }
 
@@ -27,15 +28,15 @@ function nameOfTrack(row, manyProcesses) {
 }
 
 /**
- * Devices go by number, and threads by how much they tell.
+ * Devices go by number, and after the main thread the others by how much they tell.
  * @param {Track[]} group
  */
 function placeOfGroup(group) {
-  const {layer, device} = group[0].row;
+  const {layer, device, thread, process} = group[0].row;
   if (layer === 'steps') return [0, 0];
   if (device !== null) return [1, device];
   const told = group.reduce((sum, {row}) => sum + (row.layer === 'os' ? 0 : row.count), 0);
-  return [2, -told];
+  return [thread === process && told ? 2 : 3, -told];
 }
 
 /** @param {Track[]} tracks @returns {Band[]} */

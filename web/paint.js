@@ -36,7 +36,7 @@ function paintLane(pen, panel, track, lane, y) {
   const thin = {x: -1, filled: 0, index: 0, matched: false};
   const flush = () => {
     if (thin.x < 0) return;
-    pen.globalAlpha = thin.matched ? 1 : (matches ? DIMMED : 1) * Math.min(0.4 + thin.filled, 1);
+    pen.globalAlpha = thin.matched ? 1 : (matches ? DIMMED : 1) * Math.min(0.55 + thin.filled, 1);
     box(pen, track.typeOf(thin.index).shade, thin.x, y, 1, LANE - 2);
   };
   for (let at = track.firstAfter(lane, from); at < lane.length && start[lane[at]] <= to; at++) {

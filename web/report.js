@@ -112,11 +112,11 @@ function tablesSection(data, timeline) {
     'launches', 'apis', 'devices', 'queues', 'memory', 'metrics', 'clocks', 'sources'];
   const extra = {after: 'share', title: 'durations, min to max',
     cell: (/** @type {Row} */ row) => binsOf(row) && histogram(row, binsOf(row))};
-  const tables = tabbedTables(data, names.map((name) => ({
+  const tables = tabbedTables(data, names.filter((name) => name !== 'ranks' || data.rows(name).length > 1).map((name) => ({
     table: data.table(name),
     open: timeline.element ? opens[name] : undefined,
     extra: name === 'kernels' && histograms.size ? extra : undefined,
-    hidden: name === 'steps' ? ['marker'] : name === 'kernels' ? ['role'] : [],
+    hidden: name === 'steps' ? ['marker'] : name === 'kernels' ? ['role', 'stddev_ns'] : [],
   })));
   const about = timeline.element && 'Click a kernel, phase, step or gap to see it in the timeline.';
   return section('tables', 'Tables', about, tables);
@@ -133,7 +133,7 @@ function reportTiles(data) {
   return tiles([
     [`Median ${noun}`, steps.count > 0 && duration(steps.median_ns), `of ${counted(steps.count, noun)}`],
     [`Slowest ${noun}`, steps.count > 0 && duration(steps.max_ns),
-      `p95 ${figure(steps.p95_ns, 'ns')}${steps.stride > 1 ? '' : `, ${counted(hitches, 'hitch', 'hitches')}`}`],
+      `p95 ${figure(steps.p95_ns, 'ns')}${steps.stride > 1 || !hitches ? '' : `, ${counted(hitches, 'hitch', 'hitches')}`}`],
     [sumOf(devices.rows, 'untimed_ns') ? 'In timed work' : 'GPU busy', span ? percent(sumOf(devices.rows, 'busy_ns') / span) : null,
       `of ${duration(Number(span) / (devices.total || 1))}${devices.total > 1 ? `, on ${count(devices.total)} GPUs` : ''}`],
     [`Largest ${kernel && kernel.kind}`, kernel && kernel.share !== null && percent(kernel.share), kernel && data.short(kernel.name)],

@@ -9,6 +9,7 @@ import {axisTime, count, counted, duration, figure, roundTicks} from './format.j
 /** @typedef {(step: Row) => void} OpenStep */
 
 const AXIS = 64;
+const WIDEST_BAR = 110;
 const HEAT_SHADES = 7;
 const HEAT_MEASURES = [['duration_ns', 'Step time'], ['gpu_busy_ns', 'GPU busy'], ['host_ns', 'Host time']];
 
@@ -59,7 +60,7 @@ class StepColumns {
     this.numbers = steps.reduce((most, {step}) => Math.max(most, step), 0) - this.first + 1;
     this.left = left;
     this.each = Math.ceil(this.numbers / ((width - left) / 3));
-    this.width = Math.min((width - left) / Math.ceil(this.numbers / this.each), 120);
+    this.width = (width - left) / Math.ceil(this.numbers / this.each);
     this.gap = this.width > 20 ? 3 : this.width > 5 ? 1 : 0;
   }
 
@@ -135,7 +136,9 @@ function stepChart(steps, figures, open) {
       write(pen, 'muted', axisTime(ns, tick, top), AXIS - 8, yOf(ns), {align: 'right'});
     }
     for (const [column, step] of bars) {
-      const [x, wide] = columns.edges(column);
+      const [left, room] = columns.edges(column);
+      const wide = Math.min(room, WIDEST_BAR);
+      const x = left + (room - wide) / 2;
       const [y, busy] = [step.duration_ns, Math.min(step.gpu_busy_ns, step.duration_ns)].map(yOf);
       const shade = hitches.has(step) ? 'hitch' : isCounted(step) ? 'compute' : 'faint';
       box(pen, shade, x, busy, wide, floor - busy);
@@ -175,7 +178,7 @@ export function stepsSection(data, open) {
     `${counted(total, 'step')}${loops > 1 ? ` over ${loops} processes` : ''}.`,
     ruleOf(data, steps[0]),
     figures.stride > 1 && `The page has one in ${figures.stride}, and the slowest.`,
-    (loops > 1 || steps.length > 100) && 'Where steps share a bar, it is the slowest.',
+    (loops > 1 || steps.length > (innerWidth - 160) / 3) && 'Where steps share a bar, it is the slowest.',
   ];
   return section('steps', 'Steps', about.filter(Boolean).join(' '), stepChart(steps, figures, open),
     legend([['compute', 'GPU busy; paler for the rest of the step'], ['hitch', '▼ hitch'],
@@ -204,6 +207,8 @@ export function ranksSection(data, open) {
         const shade = Math.floor(((step[heat.measure] - heat.low) / (heat.high - heat.low || 1)) * HEAT_SHADES);
         const [x, wide] = heat.columns.edges(column);
         box(pen, `heat-${Math.min(Math.max(shade, 0), HEAT_SHADES - 1)}`, x, i * rowHeight, wide, rowHeight - (rowHeight > 8 ? 2 : 0));
+        if (wide < 56 || rowHeight < 16) continue;
+        write(pen, shade < 4 ? 'ink' : 'card', duration(step[heat.measure]), x + wide / 2, (i + 0.5) * rowHeight - 1, {align: 'center'});
       }
     });
     heat.columns.paintNumbers(pen, height - 9);

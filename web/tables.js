@@ -89,8 +89,9 @@ class TableView {
     const value = row[column.name];
     const isKernel = column.unit === 'symbol' && value && !['phase', 'idle', 'transfer'].includes(row.kind);
     const bar = column.name === 'share' && value > 0 && `--share: ${cssShare(Math.min(value, 1))}`;
+    const shown = column.name === 'significant' && value !== null ? ['no', 'yes'][value] : figure(value, column.unit);
     return el('td', {class: isText(column) ? `text ${column.unit}` : bar && 'share', style: bar, title: value,
-      'data-column': column.name}, isKernel ? this.data.short(value) : figure(value, column.unit));
+      'data-column': column.name}, isKernel ? this.data.short(value) : shown);
   }
 
   /** @param {Row} row */

@@ -10,7 +10,7 @@ import {Panel} from './panel.js';
 /** @typedef {import('./events.js').Pick} Pick */
 /** @typedef {{source: string, clock: number, rows: Row[], frame: HTMLDetailsElement, panel?: Panel}} Slot */
 
-const OPEN_AT_FIRST = 2;
+const OPEN_AT_FIRST = 4;
 const HINT = 'Drag to pan. Zoom with Ctrl and the wheel, a pinch, or after a click the wheel alone. ' +
   'Keys: W and S zoom, A and D pan, F fits the selection and 0 everything. ' +
   'Point at work or a call for the line between them.';

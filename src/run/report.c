@@ -8,7 +8,8 @@
 enum { TIMELINE_EVENTS = 320000, MOST_ROWS = 4000, MOST_STEPS = 16000, MOST_OUTLIERS = 1000 };
 enum { HISTOGRAM_BINS = 24 };
 
-enum { STEPS = 3, KERNELS };
+/* No phase or step owns a sample, so under those filters the last two stay empty. */
+enum { STEPS = 3, KERNELS, SAMPLED = PTM_REPORT_COMPUTED - 2 };
 enum { STEP_FIGURES, HISTOGRAMS };
 
 static const struct {
@@ -32,12 +33,12 @@ static const struct {
     {.name = "launches"},
     {.name = "critical-path"},
     {.name = "apis"},
-    {.name = "memory"},
-    {.name = "metrics"},
     {.name = "clocks"},
     {"tracks", .own = &ptm_tracks_table},
     {"event_types", .own = &ptm_event_types_table},
     {"places", .own = &ptm_places_table},
+    [SAMPLED] = {.name = "memory"},
+    {.name = "metrics"},
 };
 
 static const ptm_column step_figure_columns[] = {
@@ -169,7 +170,10 @@ ptm_status ptm_report_compute(ptm_run *run, const ptm_table_options *options, pt
         PTM_TRY(ptm_table_create_of(run, analysis, &own, &tables[i]));
         tables[i]->request.settings.timeline_events = TIMELINE_EVENTS / run->sources.all.count;
     }
-    PTM_TRY(ptm_tables_compute(tables, PTM_REPORT_COMPUTED));
+    PTM_TRY(ptm_tables_compute(tables,
+                               options->phase || options->steps ? SAMPLED : PTM_REPORT_COMPUTED));
+    /* The page leaves out an empty table, and so needs no note on it. */
+    tables[KERNELS]->partial.health.counts[PTM_NOTE_NOT_RECORDED] = 0;
     report->health = &tables[KERNELS]->partial.health;
     for (size_t i = 0; i < PTM_REPORT_COMPUTED; i++)
         report->tables[i] =

@@ -138,5 +138,8 @@ def test_demo_installs_what_the_renderer_needs_and_summarises_its_capture(machin
     machine.program("glslangValidator", "", folder="archive/glslang-tools")
     result = machine.make("demo")
     assert machine.log() == ["update", install("libvulkan-dev glslang-tools")]
-    assert result.stdout == "summary build/demo/demo.passtime\n"
+    assert result.stdout.splitlines() == [
+        "summary build/demo/demo.passtime",
+        "report build/demo/demo.passtime --quiet -o build/demo/report.html",
+    ]
     assert (machine.folder / "build/demo/demo.passtime").read_text().startswith("--frames 120 ")
