@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/help.h"
 #include "cli/invocation.h"
 #include "run/report.h"
 #include "write/comparison.h"
@@ -27,32 +26,13 @@ static const ptm_option own[OWN_COUNT] = {
     {"--candidate", 0, "RUN...", "the runs after it"},
     {"--metric", 0, "METRIC",
      "step (the default), busy, phase:GLOB or kernel:GLOB; or span or total, for whole runs"},
-    {"--statistic", 0, "NAME", "of a run's steps: median (the default), p95 or p99"},
+    {"--statistic", 0, "median|p95|p99", "of a run's steps; the median by default"},
     {"--threshold", 0, "PERCENT", "the least change that matters; 3% by default"},
     {"--budget", 0, "RULE",
      "'GLOB<=2ms' or 'GLOB<=+5%' for each phase that matches; may be repeated"},
     {"--gate", 0, NULL, "let the verdict and the budgets set the exit code"},
     {"--require-decision", 0, NULL, "--gate, and pass only where a slowdown is ruled out"},
     {"--junit", 0, "FILE", "write a JUnit report there too"},
-};
-
-static const ptm_syntax syntax = {
-    own, OWN_COUNT,
-    (const char *const[]){"--format", "--output", "--limit", "--device", "--steps", "--from",
-                          "--to", "--step", "--comm", "--same-thread", "--no-fold", "--operators",
-                          "--cache", "--threads", "--strict", "--quiet", "--help", NULL}};
-
-static const ptm_help help = {
-    "passtime compare BASE CANDIDATE, or --base RUN... --candidate RUN... [options]",
-    "Says whether a step became slower, how sure that is, and which phases and kernels explain it. "
-    "Give three or more runs a side, so that the noise between runs is measured.",
-    "  passtime compare before.nsys-rep after.nsys-rep\n"
-    "  passtime compare before.nsys-rep after.nsys-rep -o diff.html\n"
-    "  passtime compare --base main/*.sqlite --candidate pr/*.sqlite --gate -o comment.md\n"
-    "  passtime compare old.passtime new.passtime --statistic p99 --budget 'shadow*<=2ms'\n"
-    "  passtime compare old.json.gz new.json.gz --metric 'kernel:*gemm*'\n",
-    "0 done, or under --gate passed; 1 slower or over a budget, under --gate; 2 wrong usage; 3 "
-    "input unreadable, output unwritable, or under --gate unusable; 4 --gate cannot decide",
 };
 
 typedef struct comparing {
@@ -208,10 +188,6 @@ static ptm_status compare_and_write(comparing *job) {
 }
 
 static ptm_status compare(ptm_invocation *call) {
-    if (call->options.help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_of(&call->page, &help, &syntax);
-    }
     comparing job = {.call = call};
     ptm_compare_result_init(&job.result, &call->context);
     ptm_status status = compare_and_write(&job);
@@ -222,6 +198,31 @@ static ptm_status compare(ptm_invocation *call) {
     return ptm_output_close(job.junit, status);
 }
 
-int ptm_command_compare(int count, char **arguments) {
-    return ptm_invoke_with(&syntax, count, arguments, compare);
-}
+const ptm_command ptm_compare_command = {
+    .name = "compare",
+    .arguments = "BASE CANDIDATE\n--base RUN... --candidate RUN...",
+    .job = "what changed, and how sure that is",
+    .about = "Says whether a step became slower, how sure that is, and which phases and kernels "
+             "explain it. "
+             "Give three or more runs a side, so that the noise between runs is measured.",
+    .examples =
+        "passtime compare before.nsys-rep after.nsys-rep\n"
+        "passtime compare before.nsys-rep after.nsys-rep -o diff.html\n"
+        "passtime compare --base main/*.sqlite --candidate pr/*.sqlite --gate -o comment.md\n"
+        "passtime compare old.passtime new.passtime --statistic p99 --budget 'shadow*<=2ms'\n"
+        "passtime compare old.json.gz new.json.gz --metric 'kernel:*gemm*'\n",
+    .syntax = {.own = own,
+               .own_count = OWN_COUNT,
+               .shared =
+                   (const char *const[]){"--format", "--output", "--limit", "--device", "--steps",
+                                         "--from", "--to", "--step", "--comm", "--same-thread",
+                                         "--no-fold", "--operators", "--cache", "--threads",
+                                         "--strict", "--quiet", "--help", NULL}},
+    .exits = {{"0", "done; under --gate, passed"},
+              {"1", "under --gate, slower or over a budget"},
+              {"2", "wrong usage"},
+              {"3", "input unreadable, output unwritable, or evidence not good enough for --gate "
+                    "or --strict"},
+              {"4", "--gate cannot decide"}},
+    .body = compare,
+};

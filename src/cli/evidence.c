@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/folder_options.h"
-#include "cli/help.h"
 #include "evidence/gather.h"
 
 enum { REPEATS = PTM_CONTRACT_OPTION_COUNT, STRICT };
@@ -13,21 +12,6 @@ static const ptm_option own_options[] = {
     PTM_CONTRACT_OPTIONS,
     {"--repeats", 0, NULL, "let a label occur more than once, as in a loop"},
     {"--strict", 0, NULL, "exit with 3 unless the evidence is bound and complete"},
-};
-
-static const ptm_syntax syntax = {own_options, PTM_COUNT_OF(own_options),
-                                  (const char *const[]){"--format", "--output", "--limit",
-                                                        "--threads", "--quiet", "--help", NULL}};
-
-static const ptm_help help = {
-    "passtime evidence DIR [options]",
-    "Says whether a folder of Nsight reports comes from the run that you name, is unchanged, and "
-    "covers the phases that the program promised. JSON gives the whole document, under "
-    "candle-graph's keys; there is no CSV.",
-    "  passtime evidence reports/ --label forward --label backward --cpu-only load --repeats\n"
-    "  passtime evidence reports/ --trace trace.jsonl --strict -o evidence.json\n",
-    "0 whatever it finds; 2 wrong usage; 3 the trace is unreadable, the output is unwritable, or "
-    "--strict is not met",
 };
 
 static ptm_status write_result(ptm_invocation *call, const ptm_evidence *evidence) {
@@ -58,10 +42,6 @@ static ptm_status hold_to_strict(ptm_invocation *call, const ptm_evidence *evide
 
 static ptm_status give_evidence(ptm_invocation *call) {
     const ptm_options *options = &call->options;
-    if (options->help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_of(&call->page, &help, &syntax);
-    }
     const char *folder;
     ptm_expectation expected = {.repeats = ptm_own_value(options, REPEATS)};
     ptm_evidence evidence;
@@ -74,6 +54,23 @@ static ptm_status give_evidence(ptm_invocation *call) {
     return ptm_own_value(options, STRICT) ? hold_to_strict(call, &evidence) : PTM_OK;
 }
 
-int ptm_command_evidence(int count, char **arguments) {
-    return ptm_invoke_with(&syntax, count, arguments, give_evidence);
-}
+const ptm_command ptm_evidence_command = {
+    .name = "evidence",
+    .arguments = "DIR",
+    .job = "tie Nsight reports to a run and its labels",
+    .about = "Says whether a folder of Nsight reports comes from the run that you name, is "
+             "unchanged, and "
+             "covers the phases that the program promised. JSON gives the whole document, under "
+             "candle-graph's keys; there is no CSV.",
+    .examples =
+        "passtime evidence reports/ --label forward --label backward --cpu-only load --repeats\n"
+        "passtime evidence reports/ --trace trace.jsonl --strict -o evidence.json\n",
+    .syntax = {.own = own_options,
+               .own_count = PTM_COUNT_OF(own_options),
+               .shared = (const char *const[]){"--format", "--output", "--limit", "--threads",
+                                               "--quiet", "--help", NULL}},
+    .exits = {{"0", "done, whatever it finds"},
+              {"2", "wrong usage"},
+              {"3", "the trace is unreadable, the output is unwritable, or --strict is not met"}},
+    .body = give_evidence,
+};

@@ -1,9 +1,7 @@
 #include "cli/invocation.h"
 
-#include "cli/commands.h"
 #include "cli/console.h"
-
-enum { WIDEST_HELP = 100 };
+#include "cli/help.h"
 
 static ptm_page page_on(ptm_invocation *call, ptm_output *output, bool markdown) {
     return (ptm_page){
@@ -48,14 +46,6 @@ ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
     return PTM_OK;
 }
 
-ptm_status ptm_invocation_open_help(ptm_invocation *call) {
-    ptm_output *output;
-    PTM_TRY(ptm_output_open(&call->context, NULL, &output));
-    call->page = page_on(call, output, false);
-    call->page.width = PTM_MIN(call->page.width, (size_t)WIDEST_HELP);
-    return PTM_OK;
-}
-
 ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
                                     const ptm_table_options *options) {
     PTM_TRY(ptm_table_create(call->run, name, options, &call->tables[call->table_count]));
@@ -87,23 +77,29 @@ static ptm_status conclude(ptm_invocation *call) {
     return PTM_OK;
 }
 
-int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call)) {
-    return ptm_invoke_with(&(ptm_syntax){0}, count, arguments, body);
+/* `show` explains a table itself, where one is named. */
+static ptm_status run_or_explain(const ptm_command *command, ptm_invocation *call) {
+    if (!call->options.help || (command == &ptm_show_command && call->options.words.count))
+        return command->body(call);
+    PTM_TRY(ptm_output_open(&call->context, NULL, &call->page.output));
+    return ptm_help_command(&call->arena, call->page.output, command);
 }
 
-int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
-                    ptm_status (*body)(ptm_invocation *call)) {
+int ptm_invoke(const ptm_command *command, int count, char **arguments) {
+    if (command->run)
+        return command->run(count, arguments);
     ptm_invocation call = {0};
     ptm_run_options terms = ptm_console_options(true);
     ptm_context_init(&call.context, &terms);
     call.arena = ptm_arena_of(&call.context);
-    ptm_status status = ptm_options_parse(&call.arena, syntax, count, arguments, &call.options);
+    ptm_status status =
+        ptm_options_parse(&call.arena, &command->syntax, count, arguments, &call.options);
     if (status == PTM_OK) {
         ptm_context asked;
         terms = terms_of(&call.options);
         ptm_context_init(&asked, &terms);
         call.context.options = asked.options;
-        status = body(&call);
+        status = run_or_explain(command, &call);
     }
     ptm_console_clear();
     status = ptm_output_close(call.page.output, status);

@@ -2,12 +2,12 @@
 #ifndef PTM_CLI_INVOCATION_H
 #define PTM_CLI_INVOCATION_H
 
-#include "cli/options.h"
+#include "cli/commands.h"
 #include "run/table.h"
 
 enum { PTM_MOST_TABLES = 8 };
 
-typedef struct ptm_invocation {
+struct ptm_invocation {
     ptm_context context;
     ptm_arena arena;
     ptm_options options;
@@ -19,14 +19,10 @@ typedef struct ptm_invocation {
     const ptm_health *health; /* of the result, once there is one */
     bool shows_health;        /* the result itself has the notes, so standard error needs none */
     int exit_code;            /* if nothing fails */
-} ptm_invocation;
+};
 
-/* Parses the arguments, runs `body`, and gives the exit code. */
-int ptm_invoke(int count, char **arguments, ptm_status (*body)(ptm_invocation *call));
-
-/* The same, for a command with options of its own. */
-int ptm_invoke_with(const ptm_syntax *syntax, int count, char **arguments,
-                    ptm_status (*body)(ptm_invocation *call));
+/* Runs a command with the arguments after its name, and gives the exit code. */
+int ptm_invoke(const ptm_command *command, int count, char **arguments);
 
 /* Opens the words from `first_word` on as the run, and then the output. */
 ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word);
@@ -36,9 +32,6 @@ ptm_status ptm_refuse_overwrite(const ptm_run *run, const char *path);
 
 /* Opens the output alone, for a command that has no run. */
 ptm_status ptm_invocation_open_output(ptm_invocation *call);
-
-/* Opens standard output instead, for help. */
-ptm_status ptm_invocation_open_help(ptm_invocation *call);
 
 ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
                                     const ptm_table_options *options);

@@ -1,8 +1,8 @@
 /* `passtime iree-profile`, whose flags, error classes and exit codes are the original's. */
 #include "base/match.h"
 #include "base/number.h"
-#include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/help.h"
 #include "compat/iree/dispatch.h"
 #include "compat/iree/summary.h"
 
@@ -10,22 +10,12 @@
 
 enum { EXIT_IREE_FAILURE = 1 };
 
-static const char help[] =
-    "Usage: passtime iree-profile summary [--format=text|jsonl] FILE\n"
-    "       passtime iree-profile dispatch [--format=text|jsonl] [--filter=PATTERN] [--id=N]\n"
-    "                                      [--dispatch_events] FILE\n"
-    "\n"
-    "Two reports of IREE's iree-profile, with its keys and values. FILE is an .ireeprof (plain,\n"
-    "gzip or zstd), or - for standard input.\n"
-    "\n"
-    "  summary            counts of all records, and each device's clock and dispatches\n"
-    "  dispatch           the dispatches of each function\n"
-    "  --filter=PATTERN   only functions whose name matches; * is any text, ? any character\n"
-    "  --id=N             only the event with this id\n"
-    "  --dispatch_events  a row for each dispatch; needs --format=jsonl\n"
-    "\n"
-    "Any failure exits with 1. As in the original, a cut or damaged file is one; `passtime FILE`\n"
-    "reads what is left of it.\n";
+static const ptm_option flags[] = {
+    {"--format", 0, "text|jsonl", "text by default"},
+    {"--filter", 0, "PATTERN", "only functions whose name matches; * is any text, ? any character"},
+    {"--id", 0, "N", "only the event with this id"},
+    {"--dispatch_events", 0, NULL, "a row for each dispatch; needs --format=jsonl"},
+};
 
 static const struct {
     const char *name, *instead;
@@ -132,12 +122,10 @@ static ptm_status report(command *self) {
 }
 
 static ptm_status run(command *self, int count, char **arguments) {
-    for (int i = 0; i < count; i++) {
-        if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0) {
-            ptm_write(self->report.line.output, help);
-            return PTM_OK;
-        }
-    }
+    for (int i = 0; i < count; i++)
+        if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0)
+            return ptm_help_command(&self->arena, self->report.line.output,
+                                    &ptm_iree_profile_command);
     PTM_TRY(parse(self, count, arguments));
     return ptm_in_file(report(self), self->path);
 }
@@ -174,7 +162,7 @@ static void tell_outcome(const command *self, ptm_status status) {
     ptm_console_error();
 }
 
-int ptm_command_iree_profile(int count, char **arguments) {
+static int iree_profile(int count, char **arguments) {
     ptm_run_options terms = ptm_console_options(true);
     ptm_context context;
     ptm_context_init(&context, &terms);
@@ -191,3 +179,23 @@ int ptm_command_iree_profile(int count, char **arguments) {
     ptm_arena_release(&self.arena);
     return status == PTM_OK ? PTM_EXIT_OK : EXIT_IREE_FAILURE;
 }
+
+const ptm_command ptm_iree_profile_command = {
+    .name = "iree-profile",
+    .arguments = "summary|dispatch FILE",
+    .job = "a drop-in for two reports of IREE's tool",
+    .about = "Gives two reports of IREE's iree-profile, with its flags, keys and values. `summary` "
+             "counts all records, with each device's clock and dispatches; `dispatch` gives the "
+             "dispatches of each function, and alone takes the filters. FILE is an .ireeprof "
+             "(plain, gzip or zstd), or - for standard input.",
+    .examples = "passtime iree-profile summary run.ireeprof\n"
+                "passtime iree-profile dispatch --format=jsonl --filter='*matmul*' run.ireeprof\n",
+    .syntax = {.own = flags,
+               .own_count = PTM_COUNT_OF(flags),
+               .shared = (const char *const[]){"--help", NULL},
+               .joins_values = true},
+    .exits = {{"0", "done"},
+              {"1", "any failure. As in the original, a cut or damaged file is one; `passtime "
+                    "FILE` reads what is left of it"}},
+    .run = iree_profile,
+};

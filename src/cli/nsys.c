@@ -246,7 +246,7 @@ static ptm_status run(command *self, int count, char **arguments) {
                               : run_reports(self);
 }
 
-int ptm_command_nsys(int count, char **arguments) {
+static int nsys(int count, char **arguments) {
     ptm_run_options terms = ptm_console_options(true);
     ptm_context own; /* the run's context waits for the options */
     ptm_context_init(&own, &terms);
@@ -265,3 +265,23 @@ int ptm_command_nsys(int count, char **arguments) {
         return self.refused ? EXIT_NSYS_USAGE : PTM_EXIT_OK;
     return status == PTM_ERROR_USAGE ? EXIT_NSYS_USAGE : PTM_EXIT_UNUSABLE;
 }
+
+const ptm_command ptm_nsys_command = {
+    .name = "nsys",
+    .arguments = "stats CAPTURE",
+    .job = "a faster drop-in for `nsys stats`",
+    .about = "Gives the reports of `nsys stats`, with its options, from a .sqlite export or a "
+             ".nsys-rep recording. The nth report takes the nth format and output; a list that is "
+             "too short repeats its last.",
+    .examples =
+        "passtime nsys stats run.sqlite\n"
+        "passtime nsys stats -q -r cuda_gpu_kern_sum:base -f csv run.sqlite\n"
+        "passtime nsys stats -r nvtx_gpu_proj_sum,cuda_gpu_trace -o -,out/run run.nsys-rep\n",
+    .syntax = {.own = ptm_nsys_listed_options,
+               .own_count = PTM_NSYS_OPTION_COUNT,
+               .shared = (const char *const[]){NULL}},
+    .exits = {{"0", "done"},
+              {"1", "wrong usage, or a report that passtime does not support"},
+              {"3", "input unreadable, or output unwritable"}},
+    .run = nsys,
+};

@@ -1,29 +1,5 @@
+#include "cli/help.h"
 #include "cli/nsys_options.h"
-
-static const char usage[] =
-    "usage: passtime nsys stats [OPTION...] CAPTURE\n"
-    "\n"
-    "The reports of `nsys stats`, from a .sqlite export or a .nsys-rep recording.\n"
-    "\n"
-    "  -r, --report NAME[:ARG...],...   reports to run; nsys's default set without it\n"
-    "  -f, --format NAME[:ARG...],...   column, table, csv, tsv or json\n"
-    "  -o, --output WHERE,...           - is the console; . and BASE write BASE_REPORT.csv\n"
-    "      --timeunit UNIT              nsec, usec, msec or seconds\n"
-    "  -q, --quiet                      no status lines\n"
-    "      --force-overwrite true       replace output files that exist\n"
-    "      --force-export true          export a recording again\n"
-    "      --sqlite FILE                read a recording's export from here, or write it here\n"
-    "      --cache[=DIR]                keep a recording's export for next time\n"
-    "      --threads N                  default: one per processor\n"
-    "      --help-reports [NAME]        list the reports\n"
-    "      --help-formats               list the arguments of formats\n"
-    "\n"
-    "The nth report takes the nth format and output. A list that is too short repeats its last.\n"
-    "\n"
-    "Examples:\n"
-    "  passtime nsys stats run.sqlite\n"
-    "  passtime nsys stats -q -r cuda_gpu_kern_sum:base -f csv run.sqlite\n"
-    "  passtime nsys stats -r nvtx_gpu_proj_sum,cuda_gpu_trace -o -,out/run run.nsys-rep\n";
 
 static const char formats[] =
     "Formats: column (the console's default), table, csv (a file's default), tsv and json.\n"
@@ -73,6 +49,8 @@ ptm_status ptm_nsys_write_help(ptm_arena *arena, const ptm_nsys_options *options
                                ptm_output *output) {
     if (options->help == PTM_NSYS_HELP_REPORTS)
         return list_reports(arena, options->help_topic, output);
-    ptm_write(output, options->help == PTM_NSYS_HELP_FORMATS ? formats : usage);
+    if (options->help != PTM_NSYS_HELP_FORMATS)
+        return ptm_help_command(arena, output, &ptm_nsys_command);
+    ptm_write(output, formats);
     return PTM_OK;
 }

@@ -34,22 +34,37 @@ typedef struct option {
     value_rule value;
 } option;
 
-static const option known[] = {{"--report", 'r', REPORT, REQUIRED},
-                               {"--format", 'f', FORMAT, REQUIRED},
-                               {"--output", 'o', OUTPUT, REQUIRED},
-                               {"--quiet", 'q', QUIET, NO_VALUE},
-                               {"--timeunit", 0, TIME_UNIT, REQUIRED},
-                               {"--force-export", 0, FORCE_EXPORT, OPTIONAL},
-                               {"--force-overwrite", 0, FORCE_OVERWRITE, OPTIONAL},
-                               {"--sqlite", 0, SQLITE, REQUIRED},
-                               {"--threads", 0, THREADS, REQUIRED},
-                               {"--cache", 0, CACHE, JOINED_ONLY},
-                               {"--help", 'h', HELP, JOINED_ONLY},
-                               {"--help-reports", 0, HELP_REPORTS, OPTIONAL},
-                               {"--help-formats", 0, HELP_FORMATS, OPTIONAL},
-                               {"--filter-nvtx", 0, UNSUPPORTED, JOINED_ONLY},
-                               {"--filter-time", 0, UNSUPPORTED, JOINED_ONLY},
-                               {"--report-dir", 0, UNSUPPORTED, JOINED_ONLY}};
+/* X(name, letter, id, rule, what its value is, help) */
+#define OPTIONS(X)                                                                                 \
+    X("--report", 'r', REPORT, REQUIRED, "NAME[:ARG...],...",                                      \
+      "the reports to run; nsys's default set without it")                                         \
+    X("--format", 'f', FORMAT, REQUIRED, "NAME[:ARG...],...", "column, table, csv, tsv or json")   \
+    X("--output", 'o', OUTPUT, REQUIRED, "WHERE,...",                                              \
+      "- is the console; . and BASE write BASE_REPORT.csv")                                        \
+    X("--quiet", 'q', QUIET, NO_VALUE, NULL, "print no status lines")                              \
+    X("--timeunit", 0, TIME_UNIT, REQUIRED, "nsec|usec|msec|seconds", "the unit of times")         \
+    X("--force-export", 0, FORCE_EXPORT, OPTIONAL, "true|false", "export a recording again")       \
+    X("--force-overwrite", 0, FORCE_OVERWRITE, OPTIONAL, "true|false",                             \
+      "replace output files that exist")                                                           \
+    X("--sqlite", 0, SQLITE, REQUIRED, "FILE",                                                     \
+      "read a recording's export from there, or write it there")                                   \
+    X("--threads", 0, THREADS, REQUIRED, "N", "use N threads; the result is the same")             \
+    X("--cache", 0, CACHE, JOINED_ONLY, NULL,                                                      \
+      "keep a recording's export for next time, in ~/.cache/passtime or --cache=DIR")              \
+    X("--help", 'h', HELP, JOINED_ONLY, NULL, "show this help")                                    \
+    X("--help-reports", 0, HELP_REPORTS, OPTIONAL, NULL,                                           \
+      "list the reports, or the one named next")                                                   \
+    X("--help-formats", 0, HELP_FORMATS, OPTIONAL, NULL, "list the arguments of formats")          \
+    X("--filter-nvtx", 0, UNSUPPORTED, JOINED_ONLY, NULL, NULL)                                    \
+    X("--filter-time", 0, UNSUPPORTED, JOINED_ONLY, NULL, NULL)                                    \
+    X("--report-dir", 0, UNSUPPORTED, JOINED_ONLY, NULL, NULL)
+
+#define KNOWN(name, letter, id, rule, value, help) {name, letter, id, rule},
+#define LISTED(name, letter, id, rule, value, help) {name, letter, value, help},
+
+static const option known[] = {OPTIONS(KNOWN)};
+const ptm_option ptm_nsys_listed_options[] = {OPTIONS(LISTED)};
+_Static_assert(PTM_COUNT_OF(known) == PTM_NSYS_OPTION_COUNT, "help walks this many options");
 
 typedef PTM_VEC(const char *) list;
 

@@ -2,7 +2,7 @@
 #ifndef PTM_CLI_NSYS_OPTIONS_H
 #define PTM_CLI_NSYS_OPTIONS_H
 
-#include "base/output.h"
+#include "cli/options.h"
 #include "compat/nsys/format.h"
 #include "compat/nsys/reports.h"
 
@@ -30,6 +30,9 @@ typedef struct ptm_nsys_options {
     ptm_nsys_task *tasks;
     size_t task_count;
 } ptm_nsys_options;
+
+enum { PTM_NSYS_OPTION_COUNT = 16 };
+extern const ptm_option ptm_nsys_listed_options[PTM_NSYS_OPTION_COUNT];
 
 ptm_status ptm_nsys_parse_options(ptm_arena *arena, int count, char **arguments,
                                   ptm_nsys_options *out_options);

@@ -6,8 +6,8 @@
 
 /* X(constant, name, letter, what its value is or NULL, help) */
 #define OPTIONS(X)                                                                                 \
-    X(FORMAT, "--format", 'f', "FORMAT",                                                           \
-      "table, csv, json or markdown; by default table, or what -o's ending says")                  \
+    X(FORMAT, "--format", 'f', "table|csv|json|markdown",                                          \
+      "by default table, or what the ending of -o says")                                           \
     X(OUTPUT, "--output", 'o', "FILE", "write the result there, whole or not at all")              \
     X(LIMIT, "--limit", 'n', "N",                                                                  \
       "show N rows, or all for 0; only table and markdown are cut unasked")                        \
@@ -192,17 +192,11 @@ const char *ptm_own_value(const ptm_options *parsed, size_t which) {
     return NULL;
 }
 
-ptm_status ptm_write_options_help(const ptm_page *page, const ptm_syntax *syntax) {
-    enum { HELP_COLUMN = 27 };
-    for (size_t i = 0; i < syntax->own_count + OPTION_COUNT; i++) {
-        const ptm_option *known = option_at(syntax, i);
-        if (!takes(syntax, i))
-            continue;
-        char letter[] = {'-', known->letter, ',', '\0'};
-        const char *label;
-        PTM_TRY(ptm_arena_printf(page->arena, &label, "  %3s %s %s", known->letter ? letter : "",
-                                 known->name, known->value ? known->value : ""));
-        ptm_page_paragraph(page, label, PTM_PLAIN, HELP_COLUMN, known->help);
+const ptm_option *ptm_next_option(const ptm_syntax *syntax, size_t *next) {
+    while (*next < syntax->own_count + OPTION_COUNT) {
+        size_t index = (*next)++;
+        if (takes(syntax, index) && option_at(syntax, index)->help)
+            return option_at(syntax, index);
     }
-    return PTM_OK;
+    return NULL;
 }

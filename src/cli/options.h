@@ -14,8 +14,8 @@ typedef enum ptm_format {
 typedef struct ptm_option {
     const char *name;
     char letter;       /* or 0 */
-    const char *value; /* what its value is; NULL for a flag */
-    const char *help;
+    const char *value; /* what its value is, or its choices as a|b; NULL for a flag */
+    const char *help;  /* NULL for one that is not listed */
 } ptm_option;
 
 /* The options that a command takes. Zeroed, it takes every shared one and no other. */
@@ -23,6 +23,7 @@ typedef struct ptm_syntax {
     const ptm_option *own; /* one of these hides a shared option of its name */
     size_t own_count;
     const char *const *shared; /* the names of those that it takes, then NULL */
+    bool joins_values;         /* only as --name=value, by a parser of the command's own */
 } ptm_syntax;
 
 /* One use of a command's own option. */
@@ -56,6 +57,7 @@ static inline bool ptm_is_for_people(ptm_format format) {
     return format == PTM_FORMAT_TABLE || format == PTM_FORMAT_MARKDOWN;
 }
 
-ptm_status ptm_write_options_help(const ptm_page *page, const ptm_syntax *syntax);
+/* Walks the options that help lists, from a *next of 0. NULL past the last. */
+const ptm_option *ptm_next_option(const ptm_syntax *syntax, size_t *next);
 
 #endif

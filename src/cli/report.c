@@ -2,26 +2,8 @@
 #include "run/report.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/help.h"
 #include "cli/invocation.h"
 #include "write/html.h"
-
-static const ptm_syntax syntax = {
-    .shared = (const char *const[]){"--output", "--device", "--phase", "--steps", "--from", "--to",
-                                    "--step", "--comm", "--same-thread", "--no-fold", "--operators",
-                                    "--cache", "--threads", "--strict", "--quiet", "--help", NULL}};
-
-static const ptm_help help = {
-    "passtime report CAPTURE... -o FILE.html [options]",
-    "Writes one page that works offline: health, findings, steps, phases, tables and a timeline. "
-    "It holds no environment, user name, host name or command line. A large capture keeps every "
-    "event around its typical and slowest steps and its findings, and a coarser view of the rest.",
-    "  passtime report train.nsys-rep -o report.html\n"
-    "  passtime report ranks/ -o ranks.html\n"
-    "  passtime report train.sqlite --steps 120:125 -o close-up.html\n",
-    "0 written; 2 wrong usage; 3 input unreadable, output unwritable, or health not ok under "
-    "--strict",
-};
 
 static ptm_status write_page(ptm_invocation *call, ptm_report *report) {
     ptm_health *health; /* outlasts the report */
@@ -36,10 +18,6 @@ static ptm_status write_page(ptm_invocation *call, ptm_report *report) {
 }
 
 static ptm_status report(ptm_invocation *call) {
-    if (call->options.help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_of(&call->page, &help, &syntax);
-    }
     if (!call->options.output)
         return PTM_FAIL(PTM_ERROR_USAGE, "report needs -o FILE.html, or -o - for standard output");
     PTM_TRY(ptm_invocation_open(call, 0));
@@ -49,6 +27,24 @@ static ptm_status report(ptm_invocation *call) {
     return status;
 }
 
-int ptm_command_report(int count, char **arguments) {
-    return ptm_invoke_with(&syntax, count, arguments, report);
-}
+const ptm_command ptm_report_command = {
+    .name = "report",
+    .arguments = "CAPTURE... -o FILE.html",
+    .job = "one offline page, with a timeline",
+    .about = "Writes one page that works offline: health, findings, steps, phases, tables and a "
+             "timeline. "
+             "It holds no environment, user name, host name or command line. A large capture keeps "
+             "every "
+             "event around its typical and slowest steps and its findings, and a coarser view of "
+             "the rest.",
+    .examples = "passtime report train.nsys-rep -o report.html\n"
+                "passtime report ranks/ -o ranks.html\n"
+                "passtime report train.sqlite --steps 120:125 -o close-up.html\n",
+    .syntax = {.shared =
+                   (const char *const[]){"--output", "--device", "--phase", "--steps", "--from",
+                                         "--to", "--step", "--comm", "--same-thread", "--no-fold",
+                                         "--operators", "--cache", "--threads", "--strict",
+                                         "--quiet", "--help", NULL}},
+    .exits = PTM_USUAL_EXITS,
+    .body = report,
+};

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/folder_options.h"
-#include "cli/help.h"
 #include "model/human.h"
 
 enum { REVISION = PTM_CONTRACT_OPTION_COUNT, FORCE };
@@ -12,19 +11,6 @@ static const ptm_option own_options[] = {
     PTM_CONTRACT_OPTIONS,
     {"--revision", 0, "NAME=REV", "the revision of some source code; may be repeated"},
     {"--force", 0, NULL, "replace a manifest that is already there"},
-};
-
-static const ptm_syntax syntax = {own_options, PTM_COUNT_OF(own_options),
-                                  (const char *const[]){"--threads", "--quiet", "--help", NULL}};
-
-static const ptm_help help = {
-    "passtime seal DIR [options]",
-    "Writes " PTM_MANIFEST_NAME " in a capture folder: the size and SHA-256 of every file, the "
-    "run's ids and labels, and the tool and devices that the capture names. `passtime verify` and "
-    "`passtime evidence` hold the folder against it.",
-    "  passtime seal reports/ --run-id 7 --correlation-id step-3 --label forward\n"
-    "  passtime seal reports/ --trace trace.jsonl --revision app=$(git rev-parse HEAD)\n",
-    "0 sealed; 2 wrong usage; 3 a file is unreadable, or there is a manifest already",
 };
 
 static ptm_status add_revision(ptm_arena *arena, const char *pair, ptm_texts *revisions) {
@@ -56,10 +42,6 @@ static ptm_status report(ptm_invocation *call, const char *folder, const ptm_sea
 
 static ptm_status seal(ptm_invocation *call) {
     const ptm_options *given = &call->options;
-    if (given->help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_of(&call->page, &help, &syntax);
-    }
     const char *folder;
     ptm_seal_options options = {.replace = ptm_own_value(given, FORCE)};
     ptm_texts caveats = {0};
@@ -77,6 +59,22 @@ static ptm_status seal(ptm_invocation *call) {
     return given->quiet ? PTM_OK : report(call, folder, &sealed, &caveats);
 }
 
-int ptm_command_seal(int count, char **arguments) {
-    return ptm_invoke_with(&syntax, count, arguments, seal);
-}
+const ptm_command ptm_seal_command = {
+    .name = "seal",
+    .arguments = "DIR",
+    .job = "write a manifest of a folder's files",
+    .about =
+        "Writes " PTM_MANIFEST_NAME " in a capture folder: the size and SHA-256 of every file, the "
+        "run's ids and labels, and the tool and devices that the capture names. `passtime verify` "
+        "and "
+        "`passtime evidence` hold the folder against it.",
+    .examples = "passtime seal reports/ --run-id 7 --correlation-id step-3 --label forward\n"
+                "passtime seal reports/ --trace trace.jsonl --revision app=$(git rev-parse HEAD)\n",
+    .syntax = {.own = own_options,
+               .own_count = PTM_COUNT_OF(own_options),
+               .shared = (const char *const[]){"--threads", "--quiet", "--help", NULL}},
+    .exits = {{"0", "sealed"},
+              {"2", "wrong usage"},
+              {"3", "a file is unreadable, or there is a manifest already"}},
+    .body = seal,
+};

@@ -62,15 +62,21 @@ static ptm_status check_flags(const ptm_options *options, const ptm_analysis *an
     return PTM_OK;
 }
 
+static ptm_status explain(ptm_invocation *call, const ptm_analysis *analysis) {
+    PTM_TRY(ptm_output_open(&call->context, NULL, &call->page.output));
+    if (analysis)
+        return ptm_help_table(&call->arena, call->page.output, analysis);
+    ptm_help_tables(&call->arena, call->page.output);
+    return PTM_OK;
+}
+
 static ptm_status show(ptm_invocation *call) {
     ptm_options *options = &call->options;
     const ptm_analysis *analysis = NULL;
     if (options->words.count)
         PTM_TRY(ptm_analysis_find(options->words.items[0], &analysis));
-    if (!analysis || options->help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return analysis ? ptm_help_table(&call->page, analysis) : ptm_help_tables(&call->page);
-    }
+    if (!analysis || options->help)
+        return explain(call, analysis);
 
     bool for_people = ptm_is_for_people(options->format);
     if (for_people && !options->has_limit)
@@ -89,6 +95,16 @@ static ptm_status show(ptm_invocation *call) {
     return for_people ? display(call, table) : stream(call, table);
 }
 
-int ptm_command_show(int count, char **arguments) {
-    return ptm_invoke(count, arguments, show);
-}
+const ptm_command ptm_show_command = {
+    .name = "show",
+    .arguments = "TABLE CAPTURE...",
+    .job = "one table; `show` alone lists them",
+    .about = "Gives one table, and reads only the parts of the captures that it needs. `passtime "
+             "show TABLE --help` explains each column.",
+    .examples = "passtime show phases --tree train.sqlite\n"
+                "passtime show kernels --phase backward --steps 5: train.sqlite\n"
+                "passtime show work --sort duration_ns --limit 10 ranks/\n"
+                "passtime show devices -o devices.json train.sqlite.zst\n",
+    .exits = PTM_USUAL_EXITS,
+    .body = show,
+};

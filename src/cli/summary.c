@@ -11,14 +11,19 @@ enum { SOURCES, FINDINGS, DEVICES, STEPS, PHASES, KERNELS, COPIES, TABLE_COUNT }
 static const char *const names[TABLE_COUNT] = {"sources", "findings", "devices", "steps",
                                                "phases",  "kernels",  "copies"};
 
+/* Unlisted, and known only so that the error can say where they belong. */
+enum { TREE, OS };
+static const ptm_option misplaced[] = {[TREE] = {.name = "--tree"}, [OS] = {.name = "--os"}};
+
 /* --match and --sort apply to the ranked lists: the latter to those that have its column. */
 static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_options[TABLE_COUNT]) {
     const ptm_table_options *asked = &call->options.table;
     bool sorted = !asked->sort;
-    if (asked->flags & (PTM_TABLE_TREE | PTM_TABLE_OS_CALLS))
+    if (call->options.own.count)
         return PTM_FAIL(PTM_ERROR_USAGE, "%s",
-                        asked->flags & PTM_TABLE_TREE ? "--tree is for `show phases`"
-                                                      : "--os is for `show apis` and `show calls`");
+                        ptm_own_value(&call->options, TREE)
+                            ? "--tree is for `show phases`"
+                            : "--os is for `show apis` and `show calls`");
     ptm_request checked;
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         ptm_table_options *own = &out_options[i];
@@ -74,10 +79,6 @@ static ptm_status write_result(ptm_invocation *call) {
 }
 
 static ptm_status summarise(ptm_invocation *call) {
-    if (call->options.help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_command(&call->page);
-    }
     ptm_table_options options[TABLE_COUNT];
     PTM_TRY(plan_tables(call, options));
     PTM_TRY(ptm_invocation_open(call, 0));
@@ -89,6 +90,17 @@ static ptm_status summarise(ptm_invocation *call) {
     return write_result(call);
 }
 
-int ptm_command_summary(int count, char **arguments) {
-    return ptm_invoke(count, arguments, summarise);
-}
+const ptm_command ptm_summary_command = {
+    .name = "summary",
+    .arguments = "CAPTURE...",
+    .job = "the answer on one screen",
+    .about = "Says on one screen how far the figures can be trusted, where each device's time "
+             "went, how long a step takes, which phases and kernels cost most, and what to try "
+             "first. " PTM_ABOUT_CAPTURES,
+    .examples = "passtime train.nsys-rep\n"
+                "passtime summary ranks/ --steps 5:\n"
+                "passtime summary trace.json.gz -o summary.md\n",
+    .syntax = {.own = misplaced, .own_count = PTM_COUNT_OF(misplaced)},
+    .exits = PTM_USUAL_EXITS,
+    .body = summarise,
+};

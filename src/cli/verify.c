@@ -3,22 +3,8 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/folder_options.h"
-#include "cli/help.h"
 #include "model/human.h"
 #include "write/exact.h"
-
-static const ptm_syntax syntax = {
-    .shared =
-        (const char *const[]){"--format", "--output", "--threads", "--quiet", "--help", NULL}};
-
-static const ptm_help help = {
-    "passtime verify DIR [options]",
-    "Checks a folder's files against its " PTM_MANIFEST_NAME ", and names every one that is "
-    "changed, missing, unlisted or listed twice. `passtime evidence` also checks labels and ids.",
-    "  passtime verify reports/\n"
-    "  passtime verify reports/ --format json\n",
-    "0 every file matches; 1 some do not; 2 wrong usage; 3 the manifest is absent or malformed",
-};
 
 static ptm_status write_faults(const ptm_page *page, const ptm_rows *checks) {
     for (size_t row = 0; row < checks->count; row++) {
@@ -75,10 +61,6 @@ static ptm_status check(ptm_invocation *call, const ptm_folder *folder, ptm_rows
 }
 
 static ptm_status verify(ptm_invocation *call) {
-    if (call->options.help) {
-        PTM_TRY(ptm_invocation_open_help(call));
-        return ptm_help_of(&call->page, &help, &syntax);
-    }
     const char *path;
     ptm_folder folder;
     PTM_TRY(ptm_folder_argument(call, &path));
@@ -89,6 +71,21 @@ static ptm_status verify(ptm_invocation *call) {
     return status;
 }
 
-int ptm_command_verify(int count, char **arguments) {
-    return ptm_invoke_with(&syntax, count, arguments, verify);
-}
+const ptm_command ptm_verify_command = {
+    .name = "verify",
+    .arguments = "DIR",
+    .job = "check the files against their manifest",
+    .about =
+        "Checks a folder's files against its " PTM_MANIFEST_NAME ", and names every one that is "
+        "changed, missing, unlisted or listed twice. `passtime evidence` also checks labels and "
+        "ids.",
+    .examples = "passtime verify reports/\n"
+                "passtime verify reports/ --format json\n",
+    .syntax = {.shared = (const char *const[]){"--format", "--output", "--threads", "--quiet",
+                                               "--help", NULL}},
+    .exits = {{"0", "every file matches"},
+              {"1", "some do not"},
+              {"2", "wrong usage"},
+              {"3", "the manifest is absent or malformed"}},
+    .body = verify,
+};

@@ -246,4 +246,4 @@ def test_help_lists_what_is_supported():
     assert re.findall(r"^  (\w+)", stats("--help-reports").stdout, re.MULTILINE) == REPORTS
     assert "formerly osrtsum" in stats("--help-reports", "osrt_sum").stdout
     assert "colmax=N" in stats("--help-formats").stdout
-    assert "Examples:" in stats("--help").stdout
+    assert "Examples" in stats("--help").stdout

@@ -204,7 +204,7 @@ def test_a_file_may_look_like_a_table_or_an_option(save, tmp_path, arguments):
 def test_help_and_version():
     text = run("--help").stdout
     assert "Examples" in text
-    assert "--same-thread" in text
+    assert "--same-thread" in run("summary", "--help").stdout
     assert run("help").stdout == run(code=2).stdout == text
     assert re.fullmatch(r"passtime \d+\.\d+\.\d+\n", run("--version").stdout)
 

@@ -224,5 +224,5 @@ def test_a_mismatch_keeps_the_figures_and_fails_strict(folder, damaged):
 @pytest.mark.parametrize("command", ["seal", "verify", "evidence"])
 def test_each_command_has_help(command):
     assert run(command, "--help").stdout.startswith(f"Usage: passtime {command} DIR")
-    assert f"passtime {command} DIR" in run("--help").stdout
+    assert f"  {command} DIR" in run("--help").stdout
     assert "one folder" in run(command, code=2).stderr
