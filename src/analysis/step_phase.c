@@ -10,11 +10,12 @@ enum { LEAST_INSTANCES = 3, LEAST_PERCENT = 70 };
 /* A phase in one process. */
 typedef struct candidate {
     uint32_t process, phase;
-    int64_t instances, host_ns, gpu_ns;
-    size_t counted;  /* launches up to here are in gpu_ns already */
-    uint32_t child;  /* the latest range whose work is in gpu_ns, plus one */
-    uint32_t thread; /* of the latest instance */
-    int64_t reach;   /* and its end */
+    int64_t instances, gpu_ns;
+    int64_t host_ns, open_until; /* how long it is open on any thread, and up to when so far */
+    size_t counted;              /* launches up to here are in gpu_ns already */
+    uint32_t child;              /* the latest range whose work is in gpu_ns, plus one */
+    uint32_t thread;             /* of the latest instance */
+    int64_t reach;               /* and its end */
 } candidate;
 
 typedef struct weighing {
@@ -74,7 +75,9 @@ static void weigh_range(candidate *phase, const ptm_sequence *launches, size_t *
     phase->thread = type->thread;
     phase->reach = end;
     phase->instances++;
-    phase->host_ns += end - start;
+    int64_t from = phase->instances > 1 ? PTM_MAX(start, phase->open_until) : start;
+    phase->open_until = PTM_MAX(end, from);
+    phase->host_ns += phase->open_until - from;
     if (!launches->launched)
         return;
     while (*next < launches->count && launches->time[*next] < start)
