@@ -1,6 +1,7 @@
 """AMD's rocprof, in each of its forms."""
 
 import gzip
+import json
 
 import pytest
 import rocprof_builder as amd
@@ -38,6 +39,13 @@ def test_every_form_gives_the_same_run(tmp_path, form):
     assert ("hipLaunchKernel", "launch", 2) in pick(show("apis", capture), "name", "kind", "count")
     assert pick(show("queues", capture), "queue", "count") == [(1, 3)]
     assert set(notes(capture)) == {("no_steps", "info")}
+
+
+def test_v1_json_saved_again_with_its_facts_first(tmp_path):
+    path = amd.v1_json(tmp_path)
+    facts = {f"Agent1.Fact{number}": "x" for number in range(500)}
+    path.write_text(json.dumps({"otherData": facts, **json.loads(path.read_text())}))
+    assert kernels(path) == KERNELS
 
 
 @pytest.mark.parametrize("form", V3)

@@ -103,11 +103,13 @@ static ptm_status open_json(ptm_input *input, ptm_capture *capture) {
     return ptm_rocprof_attach(capture, read_json, input);
 }
 
-/* That of v1 is a Chrome trace in form, but only its arguments have the exact times. */
+/* That of v1 is a Chrome trace in form, but only its arguments have the exact times. Saved again
+ * with sorted keys, it opens with what rocminfo said. */
 static bool is_json(const ptm_input *input) {
     return ptm_json_recognises(input->head) &&
            (head_has(input, "\"" V3_ROOT "\"") ||
-            (head_has(input, "\"traceEvents\"") && head_has(input, "\"BeginNs\"")));
+            (head_has(input, "\"traceEvents\"") && head_has(input, "\"BeginNs\"")) ||
+            (head_has(input, "\"otherData\"") && head_has(input, "\"Agent1.")));
 }
 
 const ptm_reader ptm_rocprof_json_reader = {
