@@ -246,6 +246,21 @@ def test_jax_launches_on_rocm_find_the_thread_that_made_them(write):
     }
 
 
+def test_a_jitted_call_is_one_step_however_many_threads_it_drives(write):
+    events = [label("process", "/host:CPU", 701)]
+    events += [span("", "PjitFunction(f)", 100 * step, 50, 701, 9) for step in range(1, 5)]
+    for gpu in (1, 2, 3):
+        events += [label("process", f"/device:GPU:{gpu}", gpu), label("thread", "Stream #0", gpu)]
+        for at in range(100, 500, 100):
+            events += [
+                span("", "Execute", at + 1, 40, 701, gpu),
+                span("", "cuLaunchKernel", at + 5, 1, 701, gpu, correlation_id=str(at + gpu)),
+                span("", "fusion", at + 10, 20, gpu, 0, correlation_id=str(at + gpu)),
+            ]
+    steps = show("steps", write(trace(events)))
+    assert pick(steps, "name", "gpu_ops") == [("PjitFunction(f)", 3)] * 4
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 def test_traces_joined_end_to_end_keep_their_own_work(write, threads):
     def rank(pid, phase, duration):

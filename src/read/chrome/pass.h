@@ -97,6 +97,9 @@ ptm_status ptm_chrome_pair_marks(ptm_chrome_pass *pass);
 /* Moves the calls that XLA filed under threads of their own to the threads that made them. */
 ptm_status ptm_chrome_rehome_calls(ptm_chrome_pass *pass, const ptm_chrome_meaning *meanings);
 
+/* Gives the thread that calls JAX its process's number, by which a main thread is known. */
+ptm_status ptm_chrome_find_main_thread(ptm_chrome_pass *pass);
+
 /* Gives the capture its types and events. */
 ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass);
 

@@ -197,6 +197,8 @@ ptm_status ptm_chrome_resolve(ptm_chrome_pass *pass) {
     PTM_TRY(ptm_chrome_pair_marks(pass));
     if (job.is_xla && pass->parts & PTM_PART_CALLS)
         PTM_TRY(ptm_chrome_rehome_calls(pass, job.meanings.items));
+    if (job.is_xla)
+        PTM_TRY(ptm_chrome_find_main_thread(pass));
     for (size_t i = 0; i < pass->undecided.count; i++)
         PTM_TRY(place(&job, &pass->undecided.items[i]));
     PTM_TRY(hand_over(&job, PTM_CHROME_WORK, &capture->work));

@@ -91,3 +91,21 @@ ptm_status ptm_chrome_type_plain(ptm_chrome_pass *pass, const ptm_chrome_traits 
         is_xla && ptm_str_starts_with(ptm_chrome_value(traits, PTM_CHROME_NAME)->text, "$");
     return is_python_frame ? PTM_OK : ptm_chrome_type_range(pass, traits, out_meaning);
 }
+
+/* XLA makes up both numbers, so nothing is lost. */
+ptm_status ptm_chrome_find_main_thread(ptm_chrome_pass *pass) {
+    ptm_capture *capture = pass->capture;
+    ptm_chrome_traits traits;
+    for (uint32_t i = 0; i < pass->traits.count; i++) {
+        uint32_t id;
+        ptm_chrome_unpack(ptm_dict_text(&pass->traits, i), &traits);
+        if (traits.class != PTM_CHROME_PLAIN ||
+            !ptm_str_starts_with(ptm_chrome_value(&traits, PTM_CHROME_NAME)->text, "PjitFunction("))
+            continue;
+        PTM_TRY(ptm_chrome_thread(pass, &traits, &id));
+        ptm_thread *thread = &capture->threads.items[id];
+        thread->number = capture->processes.items[thread->process].number;
+        break;
+    }
+    return PTM_OK;
+}

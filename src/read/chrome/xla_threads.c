@@ -29,7 +29,7 @@ typedef struct search {
     ptm_chrome_pass *pass;
     witness *witnesses;
     ptm_dict operations, thread_keys;
-    PTM_VEC(thread) threads;
+    thread *threads;
     ptm_dict pairs;       /* (calls' thread, ranges' thread) */
     PTM_VEC(size_t) held; /* calls, of each pair */
 } search;
@@ -49,10 +49,9 @@ static ptm_status hear(search *job, uint32_t index) {
     PTM_TRY(ptm_chrome_key(pass, &traits, PTM_CHROME_PID, &key[0]));
     PTM_TRY(ptm_chrome_key(pass, &traits, PTM_CHROME_TID, &key[1]));
     PTM_TRY(ptm_dict_add(&job->thread_keys, key, PTM_NO_TEXT, &own->thread));
-    if (own->thread == job->threads.count)
-        PTM_TRY(PTM_PUSH(&pass->arena, &job->threads, (thread){.traits = index}));
+    job->threads[own->thread].traits = index;
     own->is_call = ptm_chrome_has(&traits, PTM_CHROME_XLA_CORRELATION);
-    job->threads.items[own->thread].has_ranges |= !own->is_call;
+    job->threads[own->thread].has_ranges |= !own->is_call;
     ptm_str name =
         ptm_chrome_value(&traits, own->is_call ? PTM_CHROME_XLA_OPERATION : PTM_CHROME_NAME)->text;
     return name.length ? ptm_dict_add(&job->operations, NULL, name, &own->operation) : PTM_OK;
@@ -71,7 +70,7 @@ static ptm_status enter(search *job, open_ranges *open, open_range added, int64_
 }
 
 static ptm_status count_call(search *job, const open_ranges *open, uint32_t caller, int64_t time) {
-    job->threads.items[caller].calls++;
+    job->threads[caller].calls++;
     for (size_t i = 0; i < open->count; i++) {
         uint32_t pair;
         if (open->items[i].end < time)
@@ -108,7 +107,7 @@ static ptm_status sweep(search *job) {
         open_ranges *same = &open[own->operation];
         if (!own->is_call)
             PTM_TRY(enter(job, same, (open_range){own->thread, row->end}, row->start));
-        else if (!job->threads.items[own->thread].has_ranges)
+        else if (!job->threads[own->thread].has_ranges)
             PTM_TRY(count_call(job, same, own->thread, row->start));
     }
     return PTM_OK;
@@ -117,7 +116,7 @@ static ptm_status sweep(search *job) {
 static void choose_homes(search *job) {
     for (uint32_t pair = 0; pair < job->pairs.count; pair++) {
         const int64_t *threads = ptm_dict_ints(&job->pairs, pair);
-        thread *caller = &job->threads.items[threads[0]];
+        thread *caller = &job->threads[threads[0]];
         if (job->held.items[pair] < caller->calls)
             continue;
         caller->homes++;
@@ -130,16 +129,17 @@ ptm_status ptm_chrome_rehome_calls(ptm_chrome_pass *pass, const ptm_chrome_meani
                   .thread_keys = ptm_dict_of(&pass->arena, 2),
                   .pairs = ptm_dict_of(&pass->arena, 2)};
     PTM_TRY(PTM_ALLOC(&pass->arena, job.witnesses, pass->traits.count));
+    PTM_TRY(PTM_ALLOC(&pass->arena, job.threads, pass->traits.count));
     for (uint32_t i = 0; i < pass->traits.count; i++)
         PTM_TRY(hear(&job, i));
     PTM_TRY(sweep(&job));
     choose_homes(&job);
     for (uint32_t i = 0; i < pass->traits.count; i++) {
         const witness *own = &job.witnesses[i];
-        if (!own->is_call || job.threads.items[own->thread].homes != 1)
+        if (!own->is_call || job.threads[own->thread].homes != 1)
             continue;
         ptm_chrome_traits traits;
-        const thread *home = &job.threads.items[job.threads.items[own->thread].home];
+        const thread *home = &job.threads[job.threads[own->thread].home];
         ptm_chrome_unpack(ptm_dict_text(&pass->traits, home->traits), &traits);
         PTM_TRY(ptm_chrome_thread(pass, &traits,
                                   &pass->capture->call_types.items[meanings[i].id].thread));
