@@ -23,6 +23,7 @@ LAYERS = (
     "query",
     "compat",
     "write",
+    "api",
     "cli",
 )
 # Formats differ only before the capture, so these see neither a reader nor a file's syntax.

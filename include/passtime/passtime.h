@@ -1,4 +1,4 @@
-/* libpasstime: open GPU captures as a run, and read its tables.
+/* libpasstime: open GPU captures as a run, read its tables, and compare runs.
  *
  *     ptm_run *run;
  *     ptm_table *table;
@@ -104,6 +104,17 @@ PTM_API ptm_status ptm_run_open(const char *const *paths, size_t count,
 /* Accepts NULL. Close the run's tables first. */
 PTM_API void ptm_run_close(ptm_run *run);
 
+/* A source's name, as in the tables. NULL past the last. */
+PTM_API const char *ptm_run_source_name(const ptm_run *run, size_t index);
+
+/* Its rank in a distributed job: the one that it states, once it has been read, or else the number
+ * after "rank" in its name. -1 when that is unknown. */
+PTM_API int64_t ptm_run_source_rank(const ptm_run *run, size_t index);
+
+/* Lists the tables that a run has, with what a row of each is. NULL past the last. */
+PTM_API const char *ptm_table_name_at(size_t index);
+PTM_API const char *ptm_table_help_at(size_t index);
+
 /* Opens a table by its name in `passtime show`, placed before its first row. */
 PTM_API ptm_status ptm_table_open(ptm_run *run, const char *name, const ptm_table_options *options,
                                   ptm_table **out_table);
@@ -136,6 +147,87 @@ PTM_API uint64_t ptm_table_total_rows(const ptm_table *table);
 PTM_API bool ptm_table_int(const ptm_table *table, int column, int64_t *out_value);
 PTM_API bool ptm_table_real(const ptm_table *table, int column, double *out_value);
 PTM_API const char *ptm_table_text(const ptm_table *table, int column);
+
+struct ArrowArrayStream; /* from passtime/arrow.h, or any Arrow library */
+
+/* Gives the rows after the current one as an Arrow C stream of int64, float64 and large_utf8
+ * columns. Release the stream before closing the table; its arrays come from malloc(), and outlast
+ * both. */
+PTM_API ptm_status ptm_table_open_arrow(ptm_table *table, struct ArrowArrayStream *out_stream);
+
+/* How a summary is written. With none, it is plain ASCII for a terminal. */
+#define PTM_TEXT_MARKDOWN 0x1U
+#define PTM_TEXT_UNICODE 0x2U
+#define PTM_TEXT_COLOUR 0x4U
+
+/* A plan computes several tables in one pass over a run's sources, on one machine or many. */
+typedef struct ptm_plan ptm_plan;
+
+/* Reads nothing yet. Tables of single events cannot be planned. Close the plan before its run. */
+PTM_API ptm_status ptm_plan_open(ptm_run *run, const char *const *names, size_t count,
+                                 const ptm_table_options *options, ptm_plan **out_plan);
+
+/* Accepts NULL. Close the plan's tables first. */
+PTM_API void ptm_plan_close(ptm_plan *plan);
+
+/* The first of these calls reads every source that has not been merged. After a failure there, or
+ * in merging, the plan can only be closed. */
+PTM_API ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out_table);
+
+/* What `passtime summary` prints, for a plan with sources, findings, devices, steps, phases,
+ * kernels and copies. A width of 0 is 100. The caller gives the text to free(). */
+PTM_API ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width,
+                                      char **out_text);
+
+/* Many machines. One opens the run and makes a ticket for each source. Any that sees the same paths
+ * opens a ticket as a run of that one source, and scans it under the same plan. The first merges
+ * the partial results in the order of the sources.
+ *
+ * Tickets and partial results are for the same version of the library, and not for storing. The
+ * caller gives them to free(). A source that cannot be read still scans: its result says why. */
+PTM_API ptm_status ptm_run_make_ticket(const ptm_run *run, size_t source, void **out_ticket,
+                                       size_t *out_size);
+PTM_API ptm_status ptm_run_open_ticket(const void *ticket, size_t size,
+                                       const ptm_run_options *options, ptm_run **out_run);
+PTM_API ptm_status ptm_plan_scan(ptm_plan *plan, size_t source, void **out_partial,
+                                 size_t *out_size);
+PTM_API ptm_status ptm_plan_merge(ptm_plan *plan, const void *partial, size_t size);
+
+/* Each text is that of the option of `passtime compare` with the same name. */
+typedef struct ptm_compare_options {
+    size_t size;
+    const char *metric;
+    const char *statistic;
+    const char *threshold;
+    const char *const *budgets;
+    size_t budget_count;
+    uint64_t flags;                  /* PTM_COMPARE_* */
+    const ptm_table_options *tables; /* the filters, and how steps and phases are found */
+} ptm_compare_options;
+
+#define PTM_COMPARE_REQUIRE_DECISION 0x1U
+
+typedef struct ptm_comparison ptm_comparison;
+
+/* An unusable run gives a verdict, and not a failure. Close the comparison before its runs. */
+PTM_API ptm_status ptm_compare(ptm_run *const *base, size_t base_count, ptm_run *const *candidate,
+                               size_t candidate_count, const ptm_compare_options *options,
+                               ptm_comparison **out_comparison);
+
+/* Accepts NULL. Close the comparison's tables first. */
+PTM_API void ptm_comparison_close(ptm_comparison *comparison);
+
+/* "slower", "faster", "same", "inconclusive" or "unusable". */
+PTM_API const char *ptm_comparison_verdict(const ptm_comparison *comparison);
+
+/* Opens "verdict" (one row, with the change, its interval and the gate), "runs", "budgets",
+ * "phases", "kernels", "idle" or "caveats". Each has the health of all the runs. */
+PTM_API ptm_status ptm_comparison_open_table(const ptm_comparison *comparison, const char *name,
+                                             ptm_table **out_table);
+
+/* What `passtime compare` prints. Otherwise as ptm_plan_summarise(). */
+PTM_API ptm_status ptm_comparison_summarise(const ptm_comparison *comparison, uint64_t flags,
+                                            size_t width, char **out_text);
 
 #ifdef __cplusplus
 }

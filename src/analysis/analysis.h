@@ -27,6 +27,9 @@ typedef struct ptm_analysis {
     ptm_status (*scan)(ptm_view *view, ptm_partial *partial);
     ptm_status (*finish)(ptm_partial *partial, ptm_rows *table);
 
+    /* Takes the place of `scan` for a source that could not be read. May be NULL. */
+    ptm_status (*add_unreadable)(ptm_partial *partial, const char *source, const char *error);
+
     /* Or a list of events, which streams. Adds up to PTM_BATCH_ROWS rows from event *next on, and
      * moves *next past them. No rows means the end. They may borrow the view's text. */
     ptm_status (*list)(ptm_view *view, size_t *next, ptm_rows *batch);

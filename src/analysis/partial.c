@@ -62,9 +62,7 @@ ptm_status ptm_partial_add(ptm_partial *partial, const ptm_cell *cells, size_t c
     return PTM_OK;
 }
 
-static ptm_status limit_column(ptm_rows *rows, size_t column) {
-    size_t cap = rows->arena.context->options.max_memory;
-    size_t budget = cap ? PTM_MIN(cap / 4, (size_t)MOST_EXACT_BYTES) : MOST_EXACT_BYTES;
+static ptm_status limit_column(ptm_rows *rows, size_t column, size_t budget) {
     size_t values = 0;
     for (size_t row = 0; row < rows->count; row++)
         values += ptm_row(rows, row)[column].durations->values.count;
@@ -73,6 +71,13 @@ static ptm_status limit_column(ptm_rows *rows, size_t column) {
         if (durations->values.count > ALWAYS_EXACT_VALUES)
             PTM_TRY(ptm_durations_compress(&rows->arena, durations));
     }
+    return PTM_OK;
+}
+
+ptm_status ptm_partial_limit(ptm_partial *partial, size_t exact_bytes) {
+    for (size_t i = 0; i < partial->rows.schema.count; i++)
+        if (partial->rows.schema.columns[i].unit == PTM_DURATIONS)
+            PTM_TRY(limit_column(&partial->rows, i, exact_bytes));
     return PTM_OK;
 }
 
@@ -85,10 +90,9 @@ ptm_status ptm_partial_merge(ptm_partial *into, const ptm_partial *from) {
     PTM_TRY(ptm_add_checked(&into->step_count, from->step_count));
     for (size_t row = 0; row < from->rows.count; row++)
         PTM_TRY(ptm_partial_add(into, ptm_row(&from->rows, row), schema.count));
-    for (size_t i = 0; !was_empty && from->rows.count && i < schema.count; i++)
-        if (schema.columns[i].unit == PTM_DURATIONS)
-            PTM_TRY(limit_column(&into->rows, i));
-    return PTM_OK;
+    size_t cap = into->rows.arena.context->options.max_memory;
+    size_t budget = cap ? PTM_MIN(cap / 4, (size_t)MOST_EXACT_BYTES) : MOST_EXACT_BYTES;
+    return was_empty || !from->rows.count ? PTM_OK : ptm_partial_limit(into, budget);
 }
 
 static void swap_rows(ptm_partial *a, ptm_partial *b) {

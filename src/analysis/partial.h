@@ -29,7 +29,10 @@ ptm_status ptm_partial_add(ptm_partial *partial, const ptm_cell *cells, size_t c
     ptm_partial_add(partial, (const ptm_cell[]){__VA_ARGS__},                                      \
                     sizeof((const ptm_cell[]){__VA_ARGS__}) / sizeof(ptm_cell))
 
-/* Turns durations into histograms once they pass 512 MB, or a quarter of the memory cap. */
+/* Where a column's exact durations pass `exact_bytes`, turns its longer lists into histograms. */
+ptm_status ptm_partial_limit(ptm_partial *partial, size_t exact_bytes);
+
+/* Limits exact durations to 512 MB, or a quarter of the memory cap. */
 ptm_status ptm_partial_merge(ptm_partial *into, const ptm_partial *from);
 
 /* The same, and releases `from`. The first partial is moved, not copied. */

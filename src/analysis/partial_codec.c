@@ -120,10 +120,12 @@ static bool is_consistent(const ptm_durations *durations) {
     const int64_t *values = durations->values.items;
     size_t count = durations->values.count;
     int64_t left = durations->moments.count;
-    if (left <= 0 || durations->moments.sum < 0)
+    if (durations->moments.sum < 0)
         return false;
-    if (durations->form == PTM_TOTALS)
-        return count == 0;
+    if (durations->form == PTM_TOTALS) /* a report may not state its count */
+        return count == 0 && (left > 0 || left == PTM_NONE);
+    if (left <= 0)
+        return false;
     bool exact = durations->form == PTM_EXACT;
     for (size_t i = 0; i < count; i += exact ? 1 : 2) {
         if (values[i] < 0 || (!exact && (i + 1 == count || values[i] >= PTM_BUCKET_COUNT ||

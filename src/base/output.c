@@ -85,6 +85,13 @@ ptm_status ptm_output_open_errors(ptm_context *context, ptm_output **out_output)
     return create(context, STDERR_FILENO, "standard error", out_output);
 }
 
+ptm_status ptm_output_open_memory(ptm_context *context, ptm_buffer *memory,
+                                  ptm_output **out_output) {
+    PTM_TRY(create(context, -1, "text", out_output));
+    (*out_output)->memory = memory;
+    return PTM_OK;
+}
+
 static ptm_status complete(ptm_output *output) {
     ptm_output_flush(output);
     if (output->status != PTM_OK)
@@ -125,8 +132,10 @@ bool ptm_output_is_terminal(const ptm_output *output) {
 
 void ptm_output_flush(ptm_output *output) {
     if (output->status == PTM_OK) {
-        output->status =
-            ptm_write_all(output->arena.context, output->fd, output->buffer, output->used);
+        ptm_str text = {output->buffer, output->used};
+        output->status = output->memory ? ptm_buffer_append(&output->arena, output->memory, text)
+                                        : ptm_write_all(output->arena.context, output->fd,
+                                                        text.bytes, text.length);
         if (output->status != PTM_OK)
             (void)snprintf(output->error, sizeof output->error, "%s", ptm_last_error());
     }

@@ -15,6 +15,7 @@ typedef struct ptm_output {
     /* Private. */
     ptm_arena arena;
     bool owns_fd;
+    ptm_buffer *memory;
     const char *name, *final_path, *temp_path;
     char error[PTM_ERROR_SIZE];
     size_t used;
@@ -26,6 +27,10 @@ ptm_status ptm_output_open(ptm_context *context, const char *path, ptm_output **
 
 /* Standard error. */
 ptm_status ptm_output_open_errors(ptm_context *context, ptm_output **out_output);
+
+/* Flushes into `memory`, which lasts as long as the output. */
+ptm_status ptm_output_open_memory(ptm_context *context, ptm_buffer *memory,
+                                  ptm_output **out_output);
 
 /* Frees the output. When `status` is PTM_OK it completes the file and reports any failure;
  * otherwise it leaves an older file as it was, and returns `status`. Accepts NULL. */

@@ -135,7 +135,7 @@ ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values,
 }
 
 typedef struct comparer {
-    ptm_comparison *compare;
+    ptm_comparator *compare;
     const void *shared;
 } comparer;
 
@@ -152,7 +152,7 @@ static void merge_in_place(comparer by, uint32_t *order, size_t middle, size_t c
     }
 }
 
-ptm_status ptm_sort_by(ptm_context *context, uint32_t *order, size_t count, ptm_comparison *compare,
+ptm_status ptm_sort_by(ptm_context *context, uint32_t *order, size_t count, ptm_comparator *compare,
                        const void *shared) {
     ptm_arena scratch = ptm_arena_of(context);
     uint32_t small[SMALL];

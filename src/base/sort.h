@@ -9,10 +9,10 @@
 ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values, size_t count);
 
 /* Negative when a goes before b, as strcmp. */
-typedef int ptm_comparison(const void *shared, uint32_t a, uint32_t b);
+typedef int ptm_comparator(const void *shared, uint32_t a, uint32_t b);
 
 /* Sorts indexes by a comparison, in n log n. */
-ptm_status ptm_sort_by(ptm_context *context, uint32_t *order, size_t count, ptm_comparison *compare,
+ptm_status ptm_sort_by(ptm_context *context, uint32_t *order, size_t count, ptm_comparator *compare,
                        const void *shared);
 
 /* Allocates 0, 1, ... count - 1. */

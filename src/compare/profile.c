@@ -52,9 +52,11 @@ static ptm_status read_sources(ptm_arena *arena, ptm_profile *profile, ptm_table
     for (size_t i = 0; i < run->sources.all.count; i++) {
         ptm_capture *capture;
         PTM_TRY(ptm_poll(&run->context));
-        PTM_TRY(ptm_run_hold(run, i, &capture));
-        PTM_TRY(
-            ptm_run_release(run, i, read_source(arena, profile, health, capture, watch, &models)));
+        ptm_status status = ptm_run_hold(run, i, &capture);
+        if (status == PTM_OK)
+            status = ptm_run_release(run, i,
+                                     read_source(arena, profile, health, capture, watch, &models));
+        PTM_TRY(ptm_table_pass_over(health, i, status));
         if (run->readers[i] == 0) /* even a lone source, since more runs follow */
             ptm_source_close(&run->sources.all.items[i]);
     }

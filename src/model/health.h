@@ -21,12 +21,16 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# recording {session|sessions} ended in failure, so totals may be too low")                 \
     X(UNKNOWN_LOSS, "unknown_note", PTM_INCOMPLETE,                                                \
       "# {loss is|losses are} of a kind that only a later passtime can explain")                   \
+    X(UNREADABLE_SOURCE, "unreadable_source", PTM_INCOMPLETE,                                      \
+      "# {source|sources} could not be read, so totals are too low{|; `show sources` names each}") \
     X(REJECTED_FILE, "rejected_file", PTM_INCOMPLETE,                                              \
       "# {file|files} of a recording could not be read, and {was|were} left out")                  \
     X(LAUNCH_LOST, "launch_without_work", PTM_INCOMPLETE,                                          \
       "# {launch has|launches have} no GPU record, so GPU totals are too low")                     \
     X(MANIFEST_MISMATCH, "manifest_mismatch", PTM_WARNING,                                         \
       "the folder does not verify: # {file is|files are} at odds with its manifest")               \
+    X(MISSING_RANK, "missing_rank", PTM_WARNING,                                                   \
+      "# {rank|ranks} of the job {is|are} missing, and the straggler may be there")                \
     X(NO_GPU_DATA, "no_gpu_data", PTM_WARNING,                                                     \
       "no GPU data in # {source|sources}: GPU time there is unknown, not zero")                    \
     X(INVALID_TIMES, "invalid_times", PTM_WARNING,                                                 \
@@ -75,7 +79,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(STALE_EXPORT, "stale_export", PTM_WARNING,                                                   \
       "# {export is|exports are} older than the recording, which could not be exported again")     \
     X(APPROXIMATE_QUANTILES, "approximate_quantiles", PTM_WARNING,                                 \
-      "the median and p95 of # {row are|rows are} within 0.4%, not exact, to save memory")         \
+      "the median and p95 of # {row are|rows are} within 0.4%, not exact, to save space")          \
     X(NOTHING_SELECTED, "nothing_selected", PTM_WARNING,                                           \
       "the filters leave none of the # GPU {operation|operations}")                                \
     X(EXTRAPOLATED_CLOCK, "extrapolated_clock", PTM_INFO,                                          \
@@ -116,6 +120,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NO_MESSAGE_SIZES, "no_message_sizes", PTM_INFO,                                              \
       "# {row has|rows have} no message sizes, and so no bandwidth (PyTorch's profiler records "   \
       "them)")                                                                                     \
+    X(SAMPLED_RANKS, "missing_rank", PTM_INFO,                                                     \
+      "this is a sample of the job: # {rank is|ranks are} not here")                               \
     X(NO_PEERS, "no_peers", PTM_INFO,                                                              \
       "# {rank shares|ranks share} no collective with another, so waiting is unknown there (give " \
       "every rank's capture)")                                                                     \

@@ -61,6 +61,9 @@ const ptm_reader *ptm_reader_for(const ptm_input *input);
 /* The first reader that claims a file's name, or NULL. */
 const ptm_reader *ptm_reader_claiming(const char *name);
 
+/* In the registry's order; NULL past the last. */
+const ptm_reader *ptm_reader_at(size_t index);
+
 /* The length of a path without its endings for compression and format. Sets *out_known when a
  * reader claims the ending. */
 size_t ptm_recording_name_length(const char *path, bool *out_known);

@@ -23,6 +23,10 @@ static const ptm_reader *const readers[] = {
     &ptm_chrome_reader,
 };
 
+const ptm_reader *ptm_reader_at(size_t index) {
+    return index < PTM_COUNT_OF(readers) ? readers[index] : NULL;
+}
+
 const ptm_reader *ptm_reader_for(const ptm_input *input) {
     for (size_t i = 0; i < PTM_COUNT_OF(readers); i++)
         if (readers[i]->recognises(input))

@@ -1,52 +1,80 @@
-/* Computes aggregates over a run. Sources are scanned a few at a time, side by side, and their
- * partials merged in the sources' order, so the result does not depend on the threads. */
-#include "run/table.h"
+#include "run/aggregate.h"
 
 #include "base/parallel.h"
 
+#include <stdio.h>
+
 enum { MOST_SOURCES_AT_ONCE = 8 };
 
-typedef struct aggregating {
-    ptm_table *const *tables;
-    size_t table_count;
-    size_t first_source;   /* of this wave */
-    ptm_partial *partials; /* for each source of the wave, one for each table */
-} aggregating;
-
-static ptm_status scan_view(const aggregating *job, ptm_capture *capture, ptm_view *view,
-                            ptm_partial *partials) {
-    PTM_TRY(ptm_table_view_open(job->tables, job->table_count, capture, view));
-    for (size_t i = 0; i < job->table_count; i++)
-        PTM_TRY(job->tables[i]->request.analysis->scan(view, &partials[i]));
-    for (size_t i = 0; i < job->table_count; i++)
-        ptm_partial_note_view(&partials[i], view);
+ptm_status ptm_scan_init(ptm_scan *scan, ptm_arena *arena, ptm_table *const *tables, size_t count) {
+    *scan = (ptm_scan){.tables = tables, .count = count};
+    PTM_TRY(PTM_ALLOC(arena, scan->partials, count));
+    for (size_t i = 0; i < count; i++)
+        ptm_partial_init(&scan->partials[i], arena->context, tables[i]->partial.rows.schema);
     return PTM_OK;
 }
 
-static ptm_status scan_source(void *shared, size_t index, unsigned worker) {
-    (void)worker;
-    const aggregating *job = shared;
-    ptm_run *run = job->tables[0]->run;
-    ptm_capture *capture;
-    ptm_view view;
-    PTM_TRY(ptm_run_hold(run, job->first_source + index, &capture));
-    ptm_status status = scan_view(job, capture, &view, job->partials + index * job->table_count);
-    ptm_arena_release(&view.arena);
-    return ptm_run_release(run, job->first_source + index, status);
+void ptm_scan_clear(ptm_scan *scan) {
+    for (size_t i = 0; i < scan->count; i++)
+        ptm_partial_release(&scan->partials[i]);
 }
 
-static ptm_status scan_wave(aggregating *job, size_t sources) {
-    ptm_context *context = &job->tables[0]->run->context;
-    size_t count = sources * job->table_count;
-    for (size_t i = 0; i < count; i++)
-        ptm_partial_init(&job->partials[i], context,
-                         job->tables[i % job->table_count]->partial.rows.schema);
-    ptm_status status = ptm_parallel(context, NULL, sources, scan_source, job);
-    for (size_t i = 0; i < count; i++) {
+static ptm_status scan_view(ptm_scan *scan, ptm_capture *capture, ptm_view *view) {
+    PTM_TRY(ptm_table_view_open(scan->tables, scan->count, capture, view));
+    for (size_t i = 0; i < scan->count; i++)
+        PTM_TRY(scan->tables[i]->request.analysis->scan(view, &scan->partials[i]));
+    for (size_t i = 0; i < scan->count; i++)
+        ptm_partial_note_view(&scan->partials[i], view);
+    return PTM_OK;
+}
+
+static ptm_status hold_and_scan(ptm_scan *scan, size_t source) {
+    ptm_run *run = scan->tables[0]->run;
+    ptm_capture *capture;
+    ptm_view view;
+    PTM_TRY(ptm_run_hold(run, source, &capture));
+    ptm_status status = scan_view(scan, capture, &view);
+    ptm_arena_release(&view.arena);
+    return ptm_run_release(run, source, status);
+}
+
+ptm_status ptm_scan_source(ptm_scan *scan, size_t source) {
+    scan->status = hold_and_scan(scan, source);
+    if (!ptm_is_bad_input(scan->status))
+        return scan->status;
+    (void)snprintf(scan->error, sizeof scan->error, "%s", ptm_last_error());
+    ptm_scan_clear(scan);
+    return PTM_OK;
+}
+
+ptm_status ptm_scan_merge(ptm_scan *scan, size_t source) {
+    for (size_t i = 0; i < scan->count; i++) {
+        ptm_table *table = scan->tables[i];
+        PTM_TRY(
+            scan->status == PTM_OK
+                ? ptm_partial_absorb(&table->partial, &scan->partials[i])
+                : ptm_table_pass_over(table, source, PTM_FAIL(scan->status, "%s", scan->error)));
+    }
+    return PTM_OK;
+}
+
+typedef struct wave {
+    size_t first_source;
+    ptm_scan *scans;
+} wave;
+
+static ptm_status scan_in_wave(void *shared, size_t index, unsigned worker) {
+    (void)worker;
+    const wave *job = shared;
+    return ptm_scan_source(&job->scans[index], job->first_source + index);
+}
+
+static ptm_status scan_wave(const ptm_context *context, wave *job, size_t sources) {
+    ptm_status status = ptm_parallel(context, NULL, sources, scan_in_wave, job);
+    for (size_t i = 0; i < sources; i++) {
         if (status == PTM_OK)
-            status =
-                ptm_partial_absorb(&job->tables[i % job->table_count]->partial, &job->partials[i]);
-        ptm_partial_release(&job->partials[i]);
+            status = ptm_scan_merge(&job->scans[i], job->first_source + i);
+        ptm_scan_clear(&job->scans[i]);
     }
     return status;
 }
@@ -60,19 +88,19 @@ static ptm_status finish(ptm_table *table) {
     return ptm_table_shape(table);
 }
 
-ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count) {
-    if (tables[0]->request.analysis->list)
-        return PTM_OK;
+ptm_status ptm_tables_compute_from(ptm_table *const *tables, size_t count, size_t first_source) {
     ptm_run *run = tables[0]->run;
     size_t source_count = run->sources.all.count;
-    size_t wave =
+    size_t width =
         ptm_worker_count(&run->context, PTM_MIN(source_count, (size_t)MOST_SOURCES_AT_ONCE));
-    aggregating job = {tables, .table_count = count};
-    PTM_TRY(PTM_ALLOC(&tables[0]->arena, job.partials, wave * count));
-    for (; job.first_source < source_count; job.first_source += wave) {
+    wave job = {.first_source = first_source};
+    PTM_TRY(PTM_ALLOC(&tables[0]->arena, job.scans, width));
+    for (size_t i = 0; i < width; i++)
+        PTM_TRY(ptm_scan_init(&job.scans[i], &tables[0]->arena, tables, count));
+    for (; job.first_source < source_count; job.first_source += width) {
         if (source_count > 1)
             PTM_TRY(ptm_progress(&run->context, "reading sources", job.first_source, source_count));
-        PTM_TRY(scan_wave(&job, PTM_MIN(wave, source_count - job.first_source)));
+        PTM_TRY(scan_wave(&run->context, &job, PTM_MIN(width, source_count - job.first_source)));
     }
     for (size_t i = 0; i < count; i++)
         if (tables[i]->request.analysis->verifies)
@@ -80,4 +108,8 @@ ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count) {
     for (size_t i = 0; i < count; i++)
         PTM_TRY(finish(tables[i]));
     return PTM_OK;
+}
+
+ptm_status ptm_tables_compute(ptm_table *const *tables, size_t count) {
+    return tables[0]->request.analysis->list ? PTM_OK : ptm_tables_compute_from(tables, count, 0);
 }

@@ -24,6 +24,25 @@ ptm_status ptm_table_open_health(const ptm_table *table, ptm_table **out_health)
     return hand_over(health, status, out_health);
 }
 
+ptm_status ptm_table_open_rows(ptm_run *run, const ptm_rows *rows, const ptm_health *health,
+                               ptm_table **out_table) {
+    PTM_TRY(ptm_table_create(run, "health", NULL, out_table));
+    ptm_table *table = *out_table;
+    table->batch = ptm_rows_of(&run->context, rows->schema);
+    table->partial.health = *health;
+    table->total_rows = rows->count;
+    table->batch_ready = table->done = true;
+    return hand_over(table, ptm_rows_add_all(&table->batch, rows), out_table);
+}
+
+const char *ptm_table_name_at(size_t index) {
+    return ptm_analysis_at(index) ? ptm_analysis_at(index)->name : NULL;
+}
+
+const char *ptm_table_help_at(size_t index) {
+    return ptm_analysis_at(index) ? ptm_analysis_at(index)->help : NULL;
+}
+
 static const ptm_column *column_at(const ptm_table *table, int column) {
     ptm_schema schema = table->batch.schema;
     return column >= 0 && (size_t)column < schema.count ? &schema.columns[column] : NULL;

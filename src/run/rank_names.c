@@ -2,11 +2,13 @@
 
 #include "base/sort.h"
 
+/* A file that no reader takes keeps its name, and goes after the ranks. */
+#define UNREADABLE (INT64_C(1) << 62)
+
 static int64_t stated_rank(ptm_context *context, const ptm_source *source) {
     const ptm_reader *reader = source->forms.items[0].reader;
     bool is_pipe = source->input != NULL;
-    return reader && reader->rank_of && !is_pipe ? reader->rank_of(context, source->path)
-                                                 : PTM_NONE;
+    return reader->rank_of && !is_pipe ? reader->rank_of(context, source->path) : PTM_NONE;
 }
 
 static ptm_status sort_sources(ptm_arena *arena, ptm_sources *sources, int64_t *ranks) {
@@ -28,14 +30,18 @@ ptm_status ptm_name_sources_by_rank(ptm_arena *arena, ptm_sources *sources, bool
     if (count < 2)
         return PTM_OK;
     for (size_t i = 0; i < count; i++) {
-        int64_t rank = stated_rank(arena->context, &sources->all.items[i]);
+        const ptm_source *source = &sources->all.items[i];
+        PTM_TRY(ptm_progress(arena->context, "finding ranks", i, count));
+        int64_t rank = source->forms.items[0].reader ? stated_rank(arena->context, source)
+                                                     : UNREADABLE + (int64_t)i;
         uint32_t id;
         PTM_TRY(ptm_dict_add(&ranks, &rank, PTM_NO_TEXT, &id));
         if (rank == PTM_NONE || id < i)
             return PTM_OK;
     }
     for (uint32_t i = 0; i < count; i++)
-        PTM_TRY(ptm_arena_printf(arena, &sources->all.items[i].name, "rank %lld",
-                                 (long long)*ptm_dict_ints(&ranks, i)));
+        if (*ptm_dict_ints(&ranks, i) < UNREADABLE)
+            PTM_TRY(ptm_arena_printf(arena, &sources->all.items[i].name, "rank %lld",
+                                     (long long)*ptm_dict_ints(&ranks, i)));
     return in_order ? sort_sources(arena, sources, ranks.ints.items) : PTM_OK;
 }

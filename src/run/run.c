@@ -22,17 +22,17 @@ ptm_status ptm_copy_options(void *into, size_t size, const void *given) {
     return PTM_OK;
 }
 
-static ptm_status start(ptm_run *run, const char *const *paths, size_t count) {
+static ptm_status start(ptm_run *run, ptm_source_finder *find, const void *from, size_t size) {
     const char **cache_dir = &run->context.options.cache_dir;
     if (*cache_dir)
         PTM_TRY(ptm_arena_copy(&run->arena, ptm_str_of(*cache_dir), cache_dir));
-    PTM_TRY(ptm_sources_find(&run->arena, paths, count, &run->sources));
-    PTM_TRY(ptm_name_sources_by_rank(&run->arena, &run->sources, count == 1));
+    PTM_TRY(find(run, from, size));
+    PTM_TRY(ptm_roll_init(&run->arena, &run->sources, &run->roll));
     return PTM_ALLOC(&run->arena, run->readers, run->sources.all.count);
 }
 
-ptm_status ptm_run_open(const char *const *paths, size_t count, const ptm_run_options *options,
-                        ptm_run **out_run) {
+ptm_status ptm_run_create(ptm_source_finder *find, const void *from, size_t size,
+                          const ptm_run_options *options, ptm_run **out_run) {
     *out_run = NULL;
     ptm_run_options own;
     ptm_context first; /* the run holds the context that everything else is allocated from */
@@ -43,12 +43,32 @@ ptm_status ptm_run_open(const char *const *paths, size_t count, const ptm_run_op
         return PTM_ERROR_MEMORY;
     ptm_context_init(&run->context, &own);
     run->arena = ptm_arena_of(&run->context);
-    ptm_status status = start(run, paths, count);
+    ptm_status status = start(run, find, from, size);
     if (status == PTM_OK)
         *out_run = run;
     else
         ptm_run_close(run);
     return status;
+}
+
+static ptm_status find_in_paths(ptm_run *run, const void *from, size_t count) {
+    const char *const *paths = from;
+    PTM_TRY(ptm_sources_find(&run->arena, paths, count, &run->sources));
+    PTM_TRY(ptm_name_sources_by_rank(&run->arena, &run->sources, count == 1));
+    return ptm_arena_copy(&run->arena, ptm_str_of(paths[0]), &run->name);
+}
+
+ptm_status ptm_run_open(const char *const *paths, size_t count, const ptm_run_options *options,
+                        ptm_run **out_run) {
+    return ptm_run_create(find_in_paths, paths, count, options, out_run);
+}
+
+const char *ptm_run_source_name(const ptm_run *run, size_t index) {
+    return index < run->sources.all.count ? run->sources.all.items[index].name : NULL;
+}
+
+int64_t ptm_run_source_rank(const ptm_run *run, size_t index) {
+    return index < run->roll.count ? PTM_MAX(run->roll.seats[index].rank, -1) : -1;
 }
 
 void ptm_run_close(ptm_run *run) {
@@ -70,6 +90,8 @@ ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture) 
 
 ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status) {
     ptm_source *held = &run->sources.all.items[source];
+    if (held->capture->rank != PTM_NONE)
+        run->roll.seats[source] = (ptm_seat){held->capture->rank, held->capture->world_size};
     if (--run->readers[source] == 0 && (held->capture->failed || run->sources.all.count > 1))
         ptm_source_close(held);
     return status == PTM_ERROR_USAGE ? status : ptm_in_file(status, held->path);

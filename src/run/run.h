@@ -2,14 +2,21 @@
 #ifndef PTM_RUN_RUN_H
 #define PTM_RUN_RUN_H
 
-#include "run/sources.h"
+#include "run/roll.h"
 
 struct ptm_run {
     ptm_context context;
     ptm_arena arena;
     ptm_sources sources;
+    const char *name;  /* its first path, as given */
     unsigned *readers; /* of each source: the tables that are using its capture */
+    ptm_roll roll;
 };
+
+/* Opens a run whose name and sources `find` sets. */
+typedef ptm_status ptm_source_finder(ptm_run *run, const void *from, size_t size);
+ptm_status ptm_run_create(ptm_source_finder *find, const void *from, size_t size,
+                          const ptm_run_options *options, ptm_run **out_run);
 
 /* Opens a source's capture, and keeps it until the matching release. Different sources may be held
  * from different threads. */

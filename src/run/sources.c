@@ -113,8 +113,9 @@ static ptm_status add_file(finding *job, const char *path, bool in_folder) {
     if (in_folder && not_a_capture && !named_as_capture) {
         ptm_health_add(&job->sources->health, PTM_NOTE_IGNORED_FILE, 1, ptm_base_name(path));
         status = PTM_OK;
-    } else if (status == PTM_OK || (in_folder && not_a_capture)) {
-        (void)(input ? fstat(input->fd, &facts) : stat(path, &facts));
+    } else if (status == PTM_OK || (in_folder && ptm_is_bad_input(status))) {
+        if (input ? fstat(input->fd, &facts) : stat(path, &facts))
+            (void)lstat(path, &facts);
         identity who;
         status = identify(job, &form, input, in_folder, &who);
         if (input && input->is_file) {
@@ -173,8 +174,11 @@ static ptm_status add_folder(finding *job, const char *path) {
     int64_t ignored_before = *ignored;
     PTM_TRY(ptm_identity_order(job->arena, files.count, &order));
     PTM_TRY(ptm_sort_by(job->arena->context, order, files.count, compare_names, &files));
+    size_t first_source = job->sources->all.count;
     for (size_t i = 0; i < files.count; i++)
         PTM_TRY(add_file(job, files.items[order[i]], true));
+    for (size_t i = first_source; i < job->sources->all.count; i++)
+        job->sources->all.items[i].in_folder = true;
     if (*ignored - ignored_before == (int64_t)files.count)
         return PTM_FAIL(PTM_ERROR_FORMAT, "%s: this folder holds no capture that passtime reads",
                         path);

@@ -22,6 +22,7 @@ typedef struct ptm_source {
     const char *path;        /* of the form in use */
     ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
     ptm_capture *capture;
+    bool in_folder; /* so the run goes on without it, if it cannot be read */
 } ptm_source;
 
 typedef struct ptm_sources {

@@ -1,7 +1,9 @@
 #include "run/table.h"
 
 #include "analysis/selection.h"
+#include "base/file.h"
 #include "base/match.h"
+#include "base/utf8.h"
 
 ptm_status ptm_table_create(ptm_run *run, const char *name, const ptm_table_options *options,
                             ptm_table **out_table) {
@@ -75,8 +77,29 @@ void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view) {
 void ptm_table_note_run(ptm_table *table) {
     ptm_partial *partial = &table->partial;
     ptm_health_merge(&partial->health, &table->run->sources.health);
+    ptm_roll_note_missing(&table->run->roll, &partial->health);
     if (partial->kept_work == 0)
         ptm_health_add(&partial->health, PTM_NOTE_NOTHING_SELECTED, partial->filtered_work, NULL);
+}
+
+ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status) {
+    const ptm_sources *sources = &table->run->sources;
+    const ptm_source *source = &sources->all.items[index];
+    ptm_partial *partial = &table->partial;
+    size_t unread = (size_t)partial->health.counts[PTM_NOTE_UNREADABLE_SOURCE] + 1;
+    if (!ptm_is_bad_input(status) || status == PTM_ERROR_USAGE || !source->in_folder ||
+        unread == sources->all.count)
+        return status;
+    const char *error = ptm_last_error();
+    const char *name;
+    size_t folder = (size_t)(ptm_base_name(source->path) - source->path);
+    if (strncmp(error, source->path, folder) == 0)
+        error += folder;
+    PTM_TRY(ptm_utf8_copy_clean(&table->arena, error, &error));
+    PTM_TRY(ptm_utf8_copy_clean(&table->arena, source->name, &name));
+    ptm_health_add(&partial->health, PTM_NOTE_UNREADABLE_SOURCE, 1, error);
+    const ptm_analysis *analysis = table->request.analysis;
+    return analysis->add_unreadable ? analysis->add_unreadable(partial, name, error) : PTM_OK;
 }
 
 static ptm_status keep_matches(const ptm_request *request, ptm_rows *rows) {
@@ -121,7 +144,9 @@ static ptm_status list_from_source(ptm_table *table) {
     ptm_status status = PTM_OK;
     if (!table->has_view) {
         ptm_capture *capture;
-        PTM_TRY(ptm_run_hold(table->run, table->source, &capture));
+        status = ptm_run_hold(table->run, table->source, &capture);
+        if (status != PTM_OK)
+            return ptm_table_pass_over(table, table->source++, status);
         table->has_view = true;
         status = ptm_table_view_open(&table, 1, capture, &table->view);
     }
@@ -130,7 +155,8 @@ static ptm_status list_from_source(ptm_table *table) {
     if (status == PTM_OK && table->batch.count)
         return ptm_table_shape(table);
     ptm_partial_note_view(&table->partial, &table->view);
-    return close_view(table, status);
+    status = close_view(table, status);
+    return ptm_table_pass_over(table, table->source - 1, status);
 }
 
 /* Leaves the batch empty only at the end. Past the limit it still reads on, to count the rows. */

@@ -42,6 +42,14 @@ ptm_status ptm_table_next_batch(ptm_table *table, const ptm_rows **out_batch);
 /* Gives all the rows that are left as one batch, which lasts as long as the table. */
 ptm_status ptm_table_gather(ptm_table *table, const ptm_rows **out_rows);
 
+/* A finished table of rows from elsewhere, whose text it borrows. */
+ptm_status ptm_table_open_rows(ptm_run *run, const ptm_rows *rows, const ptm_health *health,
+                               ptm_table **out_table);
+
+/* Takes the outcome of reading a source. A bad file in a folder becomes a note, unless no source
+ * can be read; any other status is returned. */
+ptm_status ptm_table_pass_over(ptm_table *table, size_t source, ptm_status status);
+
 /* For the two files that fill tables. */
 void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view);
 ptm_status ptm_table_view_open(ptm_table *const *tables, size_t count, ptm_capture *capture,

@@ -9,6 +9,7 @@ static const ptm_column columns[] = {
     {"ranges", PTM_COUNT, .spare = 1, .help = "its named ranges"},
     {"os_calls", PTM_COUNT, .spare = 2, .help = "its calls to the operating system"},
     {"waits", PTM_COUNT, .spare = 2, .help = "its synchronisations"},
+    {"error", PTM_NAME, .spare = PTM_RARE, .help = "why it could not be read, and is in no figure"},
 };
 
 static ptm_cell count_of(const ptm_capture *capture, const ptm_events *events) {
@@ -21,7 +22,13 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
                            ptm_text(capture->producer), count_of(capture, &capture->work),
                            count_of(capture, &capture->calls), count_of(capture, &capture->ranges),
                            count_of(capture, &capture->os_calls),
-                           count_of(capture, &capture->waits));
+                           count_of(capture, &capture->waits), ptm_text(NULL));
+}
+
+static ptm_status add_unreadable(ptm_partial *partial, const char *source, const char *error) {
+    ptm_cell unknown = ptm_int(PTM_NONE);
+    return PTM_ADD_PARTIAL(partial, ptm_text(source), ptm_text(NULL), ptm_text(NULL), unknown,
+                           unknown, unknown, unknown, unknown, ptm_text(error));
 }
 
 const ptm_analysis ptm_sources_table = {
@@ -33,4 +40,5 @@ const ptm_analysis ptm_sources_table = {
     .verifies = true,
     .takes_totals = true,
     .scan = scan,
+    .add_unreadable = add_unreadable,
 };

@@ -1,0 +1,104 @@
+/* The public face of a comparison. It lives in the context of its first run. */
+#include "write/comparison.h"
+#include "api/handover.h"
+#include "compare/compare.h"
+#include "run/table.h"
+
+struct ptm_comparison {
+    ptm_arena arena;
+    ptm_run *home;
+    ptm_compare_result result;
+    ptm_rows verdict;
+};
+
+static ptm_status add_side(ptm_arena *arena, ptm_run *const *runs, size_t count, size_t side,
+                           ptm_compare_request *request) {
+    ptm_named_run *named;
+    PTM_TRY(PTM_ALLOC(arena, named, count));
+    for (size_t i = 0; i < count; i++)
+        named[i] = (ptm_named_run){runs[i]->name, runs[i]};
+    request->runs[side] = named;
+    request->run_counts[side] = count;
+    return PTM_OK;
+}
+
+static ptm_status fill(ptm_comparison *comparison, ptm_run *const *const runs[PTM_SIDES],
+                       const size_t counts[PTM_SIDES], const ptm_compare_options *given) {
+    ptm_compare_options options;
+    ptm_table_options tables;
+    PTM_TRY(ptm_copy_options(&options, sizeof options, given));
+    PTM_TRY(ptm_copy_options(&tables, sizeof tables, options.tables));
+    tables.size = sizeof tables;
+    if (options.flags & ~(uint64_t)PTM_COMPARE_REQUIRE_DECISION)
+        return PTM_FAIL(PTM_ERROR_USAGE, "a flag is set that libpasstime %s lacks", PTM_VERSION);
+    if (tables.match || tables.sort || tables.limit || tables.phase)
+        return PTM_FAIL(PTM_ERROR_USAGE, "a comparison takes no match, sort, limit or phase; its "
+                                         "metric may be phase:GLOB or kernel:GLOB");
+    ptm_compare_request request = {.metric = options.metric,
+                                   .statistic = options.statistic,
+                                   .threshold = options.threshold,
+                                   .budgets = options.budgets,
+                                   .budget_count = options.budget_count,
+                                   .require_decision = options.flags & PTM_COMPARE_REQUIRE_DECISION,
+                                   .options = &tables};
+    for (size_t side = 0; side < PTM_SIDES; side++)
+        PTM_TRY(add_side(&comparison->arena, runs[side], counts[side], side, &request));
+    PTM_TRY(ptm_compare_runs(&request, &comparison->result));
+    return ptm_verdict_row(&comparison->result, &comparison->verdict);
+}
+
+ptm_status ptm_compare(ptm_run *const *base, size_t base_count, ptm_run *const *candidate,
+                       size_t candidate_count, const ptm_compare_options *options,
+                       ptm_comparison **out_comparison) {
+    *out_comparison = NULL;
+    if (!base_count || !candidate_count)
+        return PTM_FAIL(PTM_ERROR_USAGE, "a comparison needs at least one run on each side");
+    ptm_arena arena = ptm_arena_of(&base[0]->context);
+    ptm_comparison *comparison;
+    PTM_TRY(PTM_ALLOC(&arena, comparison, 1));
+    comparison->arena = arena;
+    comparison->home = base[0];
+    comparison->verdict = ptm_rows_of(arena.context, (ptm_schema){0});
+    ptm_compare_result_init(&comparison->result, arena.context);
+    ptm_status status = fill(comparison, (ptm_run *const *const[]){base, candidate},
+                             (size_t[]){base_count, candidate_count}, options);
+    if (status == PTM_OK)
+        *out_comparison = comparison;
+    else
+        ptm_comparison_close(comparison);
+    return status;
+}
+
+void ptm_comparison_close(ptm_comparison *comparison) {
+    if (!comparison)
+        return;
+    ptm_rows_clear(&comparison->verdict);
+    ptm_compare_result_release(&comparison->result);
+    ptm_arena arena = comparison->arena;
+    ptm_arena_release(&arena);
+}
+
+const char *ptm_comparison_verdict(const ptm_comparison *comparison) {
+    return ptm_verdict_name(comparison->result.primary.verdict);
+}
+
+ptm_status ptm_comparison_open_table(const ptm_comparison *comparison, const char *name,
+                                     ptm_table **out_table) {
+    const ptm_rows *rows = strcmp(name, "verdict") == 0 ? &comparison->verdict : NULL;
+    for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++)
+        if (strcmp(name, ptm_compare_table_name(table)) == 0)
+            rows = &comparison->result.tables[table];
+    *out_table = NULL;
+    return rows ? ptm_table_open_rows(comparison->home, rows, &comparison->result.health, out_table)
+                : PTM_FAIL(PTM_ERROR_USAGE, "a comparison has no table '%s'", name);
+}
+
+static ptm_status write_page(ptm_page *page, const void *result) {
+    return ptm_write_comparison(page, result, 0);
+}
+
+ptm_status ptm_comparison_summarise(const ptm_comparison *comparison, uint64_t flags, size_t width,
+                                    char **out_text) {
+    return ptm_hand_over_page(&comparison->home->context, write_page, &comparison->result, flags,
+                              width, out_text);
+}
