@@ -31,13 +31,13 @@ ptm_status ptm_name_sources_by_rank(ptm_arena *arena, ptm_sources *sources, bool
         return PTM_OK;
     for (size_t i = 0; i < count; i++) {
         const ptm_source *source = &sources->all.items[i];
-        PTM_TRY(ptm_progress(arena->context, "finding ranks", i, count));
         int64_t rank = source->forms.items[0].reader ? stated_rank(arena->context, source)
                                                      : UNREADABLE + (int64_t)i;
         uint32_t id;
         PTM_TRY(ptm_dict_add(&ranks, &rank, PTM_NO_TEXT, &id));
         if (rank == PTM_NONE || id < i)
             return PTM_OK;
+        PTM_TRY(ptm_progress(arena->context, "finding ranks", i, count));
     }
     for (uint32_t i = 0; i < count; i++)
         if (*ptm_dict_ints(&ranks, i) < UNREADABLE)

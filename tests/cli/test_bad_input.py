@@ -53,10 +53,11 @@ def test_a_spoiled_file(training, tmp_path, case):
     spoil, cause = SPOILERS[case]
     path = tmp_path / "bad.sqlite"
     path.write_bytes(spoil(training.read_bytes()))
-    for arguments in [(path,), ("show", "work", "-f", "json", path), (training, tmp_path)]:
+    for arguments in [(path,), ("show", "work", "-f", "json", path), (training, path)]:
         line = fails(*arguments)
         assert line.startswith(f"passtime: {path}: ")
         assert cause in line.replace(str(path), "")
+    assert cause in show("sources", training, tmp_path)[1]["error"]
 
 
 def test_what_is_not_there(tmp_path):

@@ -114,7 +114,7 @@ def test_a_fault_is_given_its_offset(path, threads):
 def test_a_damaged_trace_in_a_folder_is_not_left_out(tmp_path):
     (tmp_path / "a.json").write_bytes(TEXT)
     (tmp_path / "b.json").write_bytes(b'{"schemaVersion": 1, ?')
-    assert "b.json: invalid JSON at byte 21" in fails("show", "kernels", tmp_path)
+    assert "b.json: invalid JSON at byte 21" in show("sources", tmp_path)[1]["error"]
 
 
 def test_limits_are_stated(path):

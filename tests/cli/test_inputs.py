@@ -71,7 +71,7 @@ def test_a_folder_may_hold_other_databases_but_no_damaged_capture(save, tmp_path
     assert pick(show("sources", tmp_path), "source") == ["no ending"]
     assert notes(tmp_path)["ignored_file", "info"] == 1
     (tmp_path / "cut").write_bytes((tmp_path / "no ending").read_bytes()[:-1])
-    assert "cut: the file is cut short" in fails(tmp_path)
+    assert "cut: the file is cut short" in show("sources", tmp_path)[0]["error"]
 
 
 def test_quantiles_are_exact_across_files(save):
