@@ -61,7 +61,7 @@ endif()
 
 add_library(passtime SHARED)
 target_link_libraries(passtime PRIVATE passtime_core)
-target_include_directories(passtime PUBLIC include)
+target_include_directories(passtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(passtime PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_executable(passtime_command ${cli_sources})
@@ -69,6 +69,7 @@ target_link_libraries(passtime_command PRIVATE passtime_core)
 set_target_properties(passtime_command PROPERTIES OUTPUT_NAME passtime)
 
 add_subdirectory(timer)
+include(packaging/install.cmake)
 add_subdirectory(examples/opencl)
 add_subdirectory(examples/vulkan)
 add_subdirectory(bench)

@@ -9,7 +9,7 @@ override ONLY := $(value ONLY)
 export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
-.PHONY: all vulkan-packages demo test bench gpu-check format clean help
+.PHONY: all vulkan-packages demo test bench dist reference gpu-check format clean help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -33,6 +33,15 @@ bench: vulkan-packages all
 	@scripts/install-packages bench
 	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
 
+# `record` has a layer for each API whose headers are there when it is built.
+dist:
+	@scripts/install-packages build headers
+	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=OFF
+	@scripts/dist build
+
+reference: all
+	@build/passtime generate markdown -o docs/reference.md
+
 gpu-check:
 	@scripts/gpu-check
 
@@ -52,6 +61,8 @@ help:
 	@echo '    CAPTURE=FILE         on this export instead, or with ONLY=traces this trace'
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
 	@echo '    NSYS=PATH            against this nsys'
+	@echo 'make dist                pack a tarball that needs nothing but glibc'
+	@echo 'make reference           write docs/reference.md again, from the command'
 	@echo 'make gpu-check           check the timer on an NVIDIA GPU, with CMake and nvcc alone'
 	@echo 'make format              format the C and Python sources'
 	@echo 'make clean               remove build/'

@@ -65,3 +65,12 @@ install(FILES passtime-timer-config.cmake ${PROJECT_BINARY_DIR}/passtime-timer-c
         DESTINATION ${package_folder})
 install(DIRECTORY ${root}/include/passtime DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN "timer*.h")
+
+if(APPLE)
+  set(system_libraries -lobjc)
+elseif(NOT WIN32)
+  set(system_libraries "-pthread -ldl")
+endif()
+file(RELATIVE_PATH include_route ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(passtime-timer.pc.in passtime-timer.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/passtime-timer.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

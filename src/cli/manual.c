@@ -1,0 +1,129 @@
+#include "cli/manual.h"
+
+#include "cli/help.h"
+
+/* A shared option is explained once, and only named under each command that takes it. */
+static ptm_status write_options(ptm_markup *markup, const ptm_syntax *syntax) {
+    ptm_syntax own = *syntax;
+    own.shared = (const char *const[]){NULL};
+    if (ptm_next_option(&own, &(size_t){0})) {
+        ptm_markup_heading(markup, PTM_CAPTION, "Options");
+        PTM_TRY(ptm_list_options(markup, &own));
+    }
+    const char *names = NULL;
+    const ptm_option *option;
+    for (size_t next = syntax->own_count; (option = ptm_next_option(syntax, &next));)
+        PTM_TRY(ptm_arena_printf(markup->page.arena, &names, "%s%s `%s`",
+                                 names ? names : "Shared options", names ? "," : ":",
+                                 option->name));
+    if (names)
+        ptm_markup_paragraph(markup, names);
+    return PTM_OK;
+}
+
+static ptm_status write_command(ptm_markup *markup, const ptm_command *command) {
+    const char *usage;
+    PTM_TRY(ptm_help_usage(markup->page.arena, command, "", &usage));
+    ptm_markup_heading(markup, PTM_SUBSECTION, command->name);
+    ptm_markup_code(markup, usage);
+    ptm_markup_paragraph(markup, command->about);
+    ptm_show_examples(markup, command->examples);
+    PTM_TRY(write_options(markup, &command->syntax));
+    ptm_list_exits(markup, command);
+    return PTM_OK;
+}
+
+static ptm_status write_table(ptm_markup *markup, const ptm_analysis *analysis) {
+    const char *text;
+    PTM_TRY(
+        ptm_arena_printf(markup->page.arena, &text, "`%s`: %s.", analysis->name, analysis->help));
+    ptm_markup_heading(markup, PTM_SUBSECTION, analysis->name);
+    ptm_markup_paragraph(markup, text);
+    return ptm_list_columns(markup, analysis);
+}
+
+static void write_notes(ptm_markup *markup, const ptm_rows *notes) {
+    const char *severity = "";
+    for (size_t row = 0; row < notes->count; row++) {
+        const ptm_cell *cells = ptm_row(notes, row);
+        if (strcmp(severity, cells[PTM_HEALTH_SEVERITY].text) != 0) {
+            severity = cells[PTM_HEALTH_SEVERITY].text;
+            ptm_markup_heading(markup, PTM_SUBSECTION, severity);
+            ptm_markup_list(markup, 0);
+        }
+        ptm_markup_entry(markup, cells[PTM_HEALTH_ID].text, cells[PTM_HEALTH_MESSAGE].text);
+    }
+}
+
+static ptm_status write_health(ptm_markup *markup) {
+    ptm_health *health;
+    PTM_TRY(PTM_ALLOC(markup->page.arena, health, 1));
+    for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++)
+        ptm_health_add(health, note, 2, NULL);
+    ptm_markup_heading(markup, PTM_SECTION, "Health notes");
+    ptm_markup_paragraph(markup, "Whatever was lost, repaired or inferred becomes a counted note. "
+                                 "Ids never change; messages may, and are given here for a count "
+                                 "of 2. A result's state is its worst severity, or `ok` where that "
+                                 "is `info`.");
+    ptm_rows notes = ptm_health_rows_of(markup->page.arena->context);
+    ptm_status status = ptm_health_rows(health, &notes);
+    if (status == PTM_OK)
+        write_notes(markup, &notes);
+    ptm_rows_clear(&notes);
+    return status;
+}
+
+static void write_environment(ptm_markup *markup) {
+    ptm_markup_heading(markup, PTM_SECTION, "Environment");
+    ptm_markup_list(markup, 0);
+    ptm_markup_entry(markup, "COLUMNS", "the width that tables and help are fitted to");
+    ptm_markup_entry(markup, "NO_COLOR", "turns colour off");
+    ptm_markup_entry(markup, "XDG_CACHE_HOME", "stands for ~/.cache under --cache");
+    ptm_markup_entry(markup, "TMPDIR",
+                     "where piped and compressed input is spooled, if it must be");
+}
+
+static ptm_status write_sections(ptm_markup *markup) {
+    ptm_markup_heading(markup, PTM_SECTION, "Commands");
+    for (size_t i = 0; ptm_command_at(i); i++)
+        PTM_TRY(write_command(markup, ptm_command_at(i)));
+    ptm_markup_heading(markup, PTM_SECTION, "Shared options");
+    ptm_markup_paragraph(markup, "A value follows its option after a space or `=`. Nothing after "
+                                 "`--` is an option.");
+    PTM_TRY(ptm_list_options(markup, &(ptm_syntax){0}));
+    ptm_markup_heading(markup, PTM_SECTION, "Tables");
+    ptm_markup_paragraph(markup, "A column whose name ends in `_ns` is in nanoseconds. An unknown "
+                                 "figure is null in JSON, empty in CSV and - on screen; never 0.");
+    for (size_t i = 0; ptm_analysis_at(i); i++)
+        PTM_TRY(write_table(markup, ptm_analysis_at(i)));
+    PTM_TRY(write_health(markup));
+    write_environment(markup);
+    return PTM_OK;
+}
+
+ptm_status ptm_write_man_page(ptm_arena *arena, ptm_output *output) {
+    ptm_markup markup = {.page = {.output = output, .arena = arena}, .medium = PTM_IN_ROFF};
+    const char *synopsis = "";
+    for (size_t i = 0; ptm_command_at(i); i++) {
+        const char *usage;
+        PTM_TRY(ptm_help_usage(arena, ptm_command_at(i), "", &usage));
+        PTM_TRY(ptm_arena_printf(arena, &synopsis, "%s%s", synopsis, usage));
+    }
+    /* Hyphenation would break the names of options and columns. */
+    ptm_write(output, ".TH PASSTIME 1 \"\" \"passtime ");
+    ptm_write(output, ptm_version());
+    ptm_write(output, "\"\n.nh\n.ad l\n.SH NAME\npasstime \\- " PTM_PURPOSE "\n");
+    ptm_markup_heading(&markup, PTM_SECTION, "Synopsis");
+    ptm_markup_code(&markup, synopsis);
+    return write_sections(&markup);
+}
+
+ptm_status ptm_write_markdown_reference(ptm_arena *arena, ptm_output *output) {
+    ptm_markup markup = {
+        .page = {.output = output, .arena = arena}, .medium = PTM_IN_MARKDOWN, .has_text = true};
+    ptm_write(output, "# Reference\n");
+    ptm_markup_paragraph(&markup,
+                         "This page is written by the command itself, from the tables that "
+                         "its help comes from. `make reference` refreshes it.");
+    return write_sections(&markup);
+}
