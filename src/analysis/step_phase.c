@@ -1,6 +1,7 @@
 /* Rule 2: the phase that holds most of a process's launched GPU time. What a range holds is a
- * difference of running totals, so one pass over the ranges weighs every phase. Where
- * nothing has a launch, a range holds the work that names it as a parent or ancestor. */
+ * difference of running totals, so one pass over the ranges weighs every phase. A range on a queue,
+ * such as a command buffer's, holds the work that names it as a parent or ancestor instead, and so
+ * does any range where nothing has a launch. */
 #include "analysis/step_rules.h"
 
 #include "analysis/folding.h"
@@ -12,6 +13,7 @@ typedef struct candidate {
     uint32_t process, phase;
     int64_t instances, gpu_ns;
     int64_t host_ns, open_until; /* how long it is open on any thread, and up to when so far */
+    bool by_launch;              /* it holds what was launched during it, and not its children */
     size_t counted;              /* launches up to here are in gpu_ns already */
     uint32_t child;              /* the latest range whose work is in gpu_ns, plus one */
     uint32_t thread;             /* of the latest instance */
@@ -45,7 +47,7 @@ static ptm_status find_leading_threads(const weighing *job, bool **out_leads) {
 static ptm_status list_candidates(weighing *job) {
     ptm_step_search *search = job->search;
     const ptm_capture *capture = search->view->capture;
-    ptm_dict ids = ptm_dict_of(&search->scratch, 2);
+    ptm_dict ids = ptm_dict_of(&search->scratch, 3);
     bool *leads;
     PTM_TRY(find_leading_threads(job, &leads));
     PTM_TRY(PTM_ALLOC(&search->scratch, job->candidate_of_type, capture->range_types.count));
@@ -53,14 +55,14 @@ static ptm_status list_candidates(weighing *job) {
         const ptm_range_type *type = &capture->range_types.items[i];
         candidate next = {ptm_range_process(capture, type), job->phases->of_type[i],
                           .thread = PTM_NO_ID};
+        next.by_launch = type->thread != PTM_NO_ID && search->sequences[next.process].launched;
         job->candidate_of_type[i] = PTM_NO_ID;
-        if (type->thread == PTM_NO_ID || type->migrates || type->is_operator ||
+        if (type->migrates || type->is_operator ||
             search->steps->loops[next.process].rule != PTM_NO_STEPS ||
-            !(search->sequences[next.process].launched ? leads[type->thread]
-                                                       : capture->work.parent != NULL))
+            !(next.by_launch ? leads[type->thread] : capture->work.parent != NULL))
             continue;
-        PTM_TRY(ptm_dict_add(&ids, (int64_t[]){next.process, next.phase}, PTM_NO_TEXT,
-                             &job->candidate_of_type[i]));
+        PTM_TRY(ptm_dict_add(&ids, (int64_t[]){next.process, next.phase, next.by_launch},
+                             PTM_NO_TEXT, &job->candidate_of_type[i]));
         if (ids.count > job->candidates.count)
             PTM_TRY(PTM_PUSH(&search->scratch, &job->candidates, next));
     }
@@ -70,7 +72,7 @@ static ptm_status list_candidates(weighing *job) {
 /* `next` is the first launch at or after the range's start. */
 static void weigh_range(candidate *phase, const ptm_sequence *launches, size_t *next,
                         const ptm_range_type *type, int64_t start, int64_t end) {
-    if (phase->thread == type->thread && end <= phase->reach)
+    if (type->thread != PTM_NO_ID && phase->thread == type->thread && end <= phase->reach)
         return; /* inside another instance */
     phase->thread = type->thread;
     phase->reach = end;
@@ -78,7 +80,7 @@ static void weigh_range(candidate *phase, const ptm_sequence *launches, size_t *
     int64_t from = phase->instances > 1 ? PTM_MAX(start, phase->open_until) : start;
     phase->open_until = PTM_MAX(end, from);
     phase->host_ns += phase->open_until - from;
-    if (!launches->launched)
+    if (!phase->by_launch)
         return;
     while (*next < launches->count && launches->time[*next] < start)
         ++*next;
@@ -114,11 +116,17 @@ static void credit_ancestors(weighing *job, uint32_t child, int64_t gpu_ns) {
     for (int i = 0; range != PTM_NO_ID && i < PTM_MOST_ANCESTORS; i++) {
         uint32_t id = job->candidate_of_type[ranges->type[range]];
         range = ranges->parent ? ranges->parent[range] : PTM_NO_ID;
-        if (id == PTM_NO_ID || job->candidates.items[id].child == child + 1)
+        if (id == PTM_NO_ID || job->candidates.items[id].by_launch ||
+            job->candidates.items[id].child == child + 1)
             continue;
         job->candidates.items[id].child = child + 1;
         job->candidates.items[id].gpu_ns += gpu_ns;
     }
+}
+
+static bool is_in_sequence(const ptm_step_search *search, size_t work) {
+    return search->launches->call_of_work[work] != PTM_NO_ID ||
+           !search->sequences[ptm_queue_at(search->view->capture, work)->process].launched;
 }
 
 static ptm_status weigh_children(weighing *job) {
@@ -128,8 +136,7 @@ static ptm_status weigh_children(weighing *job) {
         return PTM_OK;
     PTM_TRY(PTM_ALLOC(&job->search->scratch, own_ns, capture->ranges.count));
     for (size_t row = 0; row < capture->work.count; row++)
-        if (capture->work.parent[row] != PTM_NO_ID &&
-            !job->search->sequences[ptm_queue_at(capture, row)->process].launched)
+        if (capture->work.parent[row] != PTM_NO_ID && is_in_sequence(job->search, row))
             own_ns[capture->work.parent[row]] += ptm_events_duration(&capture->work, row);
     for (uint32_t range = 0; range < capture->ranges.count; range++)
         if (own_ns[range])

@@ -69,6 +69,19 @@ def test_command_buffers_are_phases_and_submissions_launch_their_work(save):
     assert "IREE test, 4 GPU operations" in run(path).stdout
 
 
+@pytest.mark.parametrize("submitted", [False, True])
+def test_a_command_buffer_that_repeats_marks_the_steps(profile, save, submitted):
+    for turn in (1, 2, 3):
+        tick = 2000 * turn
+        if submitted:
+            profile.chunk("queue-events", submission(tick * 10 - 500, EXECUTE, turn, 7))
+        work = dispatch(tick, tick + 100, 0, turn, 7), dispatch(tick + 200, tick + 230, 1, turn, 7)
+        profile.chunk("dispatch-events", *work)
+    steps = show("steps", save(profile))
+    assert pick(steps, "name", "rule", "gpu_ops") == [("command buffer 7", "phase", 2)] * 3
+    assert pick(steps, "duration_ns") == [2300, 20_000, 20_000]
+
+
 def test_a_command_buffer_that_was_not_timed_spans_its_work(profile, save):
     profile.chunk("dispatch-events", dispatch(3000, 3100, 0, 1, 7), dispatch(2000, 2050, 0, 1, 7))
     assert pick(show("ranges", save(profile)), "duration_ns") == [11_000]
