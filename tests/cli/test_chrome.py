@@ -90,6 +90,13 @@ def test_a_graph_launch_owns_all_of_its_kernels(write):
     assert pick(show("devices", path), "device", "name") == [(2, "B")]
 
 
+@pytest.mark.parametrize(("second", "name"), [("A", "A"), ("B", None)])
+def test_a_device_that_is_not_listed_has_the_only_model(write, second, name):
+    listed = [{"id": 0, "name": "A"}, {"id": 1, "name": second}]
+    path = write(trace([work("k", 30, 1, device=2)], deviceProperties=listed))
+    assert pick(show("devices", path), "device", "name") == [(2, name)]
+
+
 def test_copies_have_sizes_and_kinds_of_memory(write):
     events = [
         work("Memcpy HtoD (Pageable -> Device)", 10, 4, cat="gpu_memcpy", bytes=4000),

@@ -81,15 +81,25 @@ ptm_status ptm_chrome_thread(ptm_chrome_pass *pass, const ptm_chrome_traits *tra
     return is_own_name ? ptm_chrome_string(pass, traits, PTM_CHROME_TID, &thread->name) : PTM_OK;
 }
 
+/* ROCm's events number a GPU among all agents, CPUs included, and its list among the GPUs alone. So
+ * a number that is not listed still has a model, where all that are listed are of one. */
+static ptm_str model_of(const ptm_dict *listed, int64_t number) {
+    bool alike = listed->count > 0;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        if (*ptm_dict_ints(listed, i) == number)
+            return ptm_dict_text(listed, i);
+        alike = alike && ptm_str_equal(ptm_dict_text(listed, i), ptm_dict_text(listed, 0));
+    }
+    return alike ? ptm_dict_text(listed, 0) : PTM_NO_TEXT;
+}
+
 ptm_status ptm_chrome_device(ptm_chrome_pass *pass, int64_t number, uint32_t *out_device) {
-    const ptm_dict *listed = &pass->header.devices;
     size_t known = pass->capture->devices.count;
     PTM_TRY(ptm_capture_device(pass->capture, number, out_device));
-    for (uint32_t i = 0; *out_device == known && i < listed->count; i++)
-        if (*ptm_dict_ints(listed, i) == number)
-            return ptm_capture_string(pass->capture, ptm_dict_text(listed, i),
-                                      &pass->capture->devices.items[known].name);
-    return PTM_OK;
+    ptm_str model = *out_device == known ? model_of(&pass->header.devices, number) : PTM_NO_TEXT;
+    return model.length
+               ? ptm_capture_string(pass->capture, model, &pass->capture->devices.items[known].name)
+               : PTM_OK;
 }
 
 ptm_status ptm_chrome_queue(ptm_chrome_pass *pass, int64_t device, int64_t context, int64_t stream,
