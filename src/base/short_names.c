@@ -5,7 +5,7 @@
 #include "base/dict.h"
 #include "base/sort.h"
 
-enum { MOST_ROUNDS = 6, LEAST_SUBJECT = 4 };
+enum { MOST_ROUNDS = 6, LEAST_SUBJECT = 4, LEAST_CUT_SUBJECT = 12 /* bytes, with the ellipsis */ };
 
 typedef struct symbol {
     const char *full;
@@ -29,7 +29,8 @@ static ptm_str take_word(const char **at) {
     return word;
 }
 
-/* The last word outside all brackets. The whole name, where it is no signature. */
+/* The last word outside all brackets, which a cut name may leave open. The whole name, where it is
+ * no signature. */
 static ptm_str find_function(const char *full) {
     ptm_str whole = ptm_str_of(full);
     ptm_str function = whole;
@@ -43,7 +44,12 @@ static ptm_str find_function(const char *full) {
         at++;
     }
     char after = function.bytes[function.length];
-    return depth == 0 && (after == '(' || after == '<') ? function : whole;
+    bool is_closed = depth == 0 || (depth > 0 && ptm_is_cut_name(whole));
+    bool is_scoped = function.bytes > full && function.bytes[-1] == ':';
+    bool is_signature =
+        after == '(' || after == '<' ||
+        (is_scoped && ptm_is_cut_name(function) && function.length >= LEAST_CUT_SUBJECT);
+    return is_closed && is_signature ? function : whole;
 }
 
 static bool is_among(ptm_str word, const char *const *words, bool (*test)(ptm_str, const char *)) {
@@ -90,7 +96,8 @@ static ptm_str find_subject(const char *arguments) {
                                            "ParallelForAgent",
                                            NULL};
     for (ptm_str word; (word = take_word(&arguments)).length;)
-        if (word.length >= LEAST_SUBJECT && !ptm_is_digit(word.bytes[0]) && *arguments != ':' &&
+        if (word.length >= (ptm_is_cut_name(word) ? LEAST_CUT_SUBJECT : LEAST_SUBJECT) &&
+            !ptm_is_digit(word.bytes[0]) && *arguments != ':' &&
             !is_among(word, plumbing, ptm_str_starts_with))
             return word;
     return PTM_NO_TEXT;

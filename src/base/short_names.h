@@ -9,6 +9,13 @@
 
 #include "base/arena.h"
 
+/* Ends a name that a profiler's table had no room for. */
+#define PTM_ELLIPSIS "…"
+
+static inline bool ptm_is_cut_name(ptm_str name) {
+    return ptm_str_ends_with(name, PTM_ELLIPSIS);
+}
+
 /* Replaces each name in place. They may repeat, or be NULL. */
 ptm_status ptm_shorten_names(ptm_arena *arena, const char **names, size_t count);
 

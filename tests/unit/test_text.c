@@ -173,6 +173,13 @@ static void signatures_shorten_to_what_tells_them_apart(void **state) {
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
         {"CUDA graph 5", "CUDA graph 5"},
         {"unbalanced<(", "unbalanced<("},
+        {"void ns::<unnamed>::tensor_apply_kernel<ns::TensorListMetadata<(in…",
+         "tensor_apply_kernel"},
+        {"void ns::elementwise_kernel<(int)4, ns::CUDAFunctor_ad…",
+         "elementwise_kernel<CUDAFunctor_ad…>"},
+        {"void ns::gather(const float *, in…", "gather"},
+        {"void ns::batch_norm_collect_stat…", "batch_norm_collect_stat…"},
+        {"void ns::det…", "void ns::det…"},
         {"", ""},
     };
     const char *names[PTM_COUNT_OF(cases) + 1] = {0};

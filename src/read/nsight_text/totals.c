@@ -1,6 +1,7 @@
 /* Summaries, and the names and sizes that traces share with them. */
 #include "read/nsight_text/convert.h"
 
+#include "base/short_names.h"
 #include "model/range_name.h"
 #include "read/nsight/export.h"
 
@@ -46,7 +47,7 @@ ptm_status ptm_report_name_work(ptm_capture *capture, ptm_str text, ptm_work_kin
     uint32_t known = capture->strings.count;
     PTM_TRY(ptm_capture_string(capture, text, out_name));
     ptm_health_add(&capture->health, PTM_NOTE_SHORTENED_NAMES,
-                   *out_name == known && ptm_str_ends_with(text, "…"), NULL);
+                   *out_name == known && ptm_is_cut_name(text), NULL);
     return PTM_OK;
 }
 
