@@ -76,9 +76,12 @@ static ptm_status write_grounds(const ptm_page *page, const ptm_compare_result *
         PTM_TRY(ptm_describe_step_rule(page->arena, &result->tables[PTM_COMPARE_RUNS], &rule));
         PTM_TRY(say(page, "Steps", PTM_BOLD, rule));
     }
-    for (size_t row = 0; row < caveats->count; row++)
-        PTM_TRY(say(page, usable ? "Note" : "Why", usable ? PTM_YELLOW : PTM_RED,
-                    ptm_cell_named(caveats, row, "message").text));
+    for (size_t row = 0; row < caveats->count; row++) {
+        const char *message;
+        PTM_TRY(ptm_page_message(page, ptm_cell_named(caveats, row, "message").text, &message));
+        ptm_page_paragraph(page, usable ? "Note" : "Why", usable ? PTM_YELLOW : PTM_RED,
+                           LABEL_WIDTH, message);
+    }
     return ptm_page_notes(page, &result->health, false);
 }
 

@@ -11,20 +11,18 @@ static ptm_cell cell_at(const ptm_grid *grid, const ptm_rows *rows, size_t row, 
 }
 
 static ptm_status draw_bar(const ptm_page *page, double share, const char **out_bar) {
-    static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     ptm_buffer bar = {0};
-    long left = isnan(share) ? 0 : lround(fmin(share, 1) * BAR_WIDTH * 8);
-    PTM_TRY(ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, PTM_BLUE))));
-    for (int cell = 0; cell < BAR_WIDTH; cell++, left -= 8) {
-        long filled = PTM_MIN(PTM_MAX(left, 0), 8);
+    long least = page->unicode ? 1 : 4;
+    for (long left = share > 0 ? lround(fmin(share, 1) * BAR_WIDTH * 8) : 0; left >= least;
+         left -= 8)
         PTM_TRY(ptm_buffer_append(page->arena, &bar,
-                                  ptm_str_of(page->unicode ? eighths[filled]
-                                             : filled >= 4 ? "#"
-                                                           : " ")));
-    }
-    PTM_TRY(ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, PTM_PLAIN))));
-    *out_bar = bar.items;
-    return PTM_OK;
+                                  ptm_str_of(page->unicode ? eighths[PTM_MIN(left, 8)] : "#")));
+    *out_bar = "";
+    return bar.count
+               ? ptm_arena_printf(page->arena, out_bar, "%s%s%s", ptm_ink_code(page, PTM_BLUE),
+                                  bar.items, ptm_ink_code(page, PTM_PLAIN))
+               : PTM_OK;
 }
 
 static ptm_status add_bars(ptm_grid *grid, const ptm_rows *rows, size_t index, unsigned spare) {
@@ -45,12 +43,13 @@ static ptm_status fill_text(const ptm_grid *grid, const ptm_rows *rows, size_t i
         cells[row] = cell_at(grid, rows, row, index).text;
     if (rows->schema.columns[index].unit == PTM_SYMBOL)
         PTM_TRY(ptm_shorten_names(page->arena, cells, grid->row_count));
+    bool is_prose = rows->schema.columns[index].unit == PTM_PROSE;
     for (size_t row = 0; row < grid->row_count; row++)
-        PTM_TRY(ptm_page_escape(page,
-                                !cells[row]   ? "-"
-                                : *cells[row] ? cells[row]
-                                              : "\"\"",
-                                &cells[row]));
+        PTM_TRY((is_prose ? ptm_page_message : ptm_page_escape)(page,
+                                                                !cells[row]   ? "-"
+                                                                : *cells[row] ? cells[row]
+                                                                              : "\"\"",
+                                                                &cells[row]));
     return PTM_OK;
 }
 

@@ -81,13 +81,23 @@ static size_t write_shortened(const ptm_page *page, ptm_str text, size_t width) 
     return width - room + ptm_text_width(head) + ptm_text_width(tail);
 }
 
+/* A colour's code runs from an escape to an m, and takes no cells. */
+static size_t bar_width(const char *bar) {
+    size_t width = 0;
+    while (*bar) {
+        ptm_str plain = {bar, strcspn(bar, "\033")};
+        width += ptm_text_width(plain);
+        bar += plain.length + strcspn(bar + plain.length, "m");
+        bar += *bar == 'm';
+    }
+    return width;
+}
+
 /* `owed` is the padding before this cell. It is paid only if text follows, so no line ends blank.
  */
 static void write_cell(const ptm_page *page, const ptm_grid_column *column, const char *text,
                        ptm_ink ink, size_t *owed) {
-    size_t width = column->fit == PTM_FIT_BAR && ink == PTM_PLAIN && *text
-                       ? column->width
-                       : ptm_text_width(ptm_str_of(text));
+    size_t width = column->fit == PTM_FIT_BAR ? bar_width(text) : ptm_text_width(ptm_str_of(text));
     if (*text) {
         ptm_write_repeated(page->output, " ",
                            *owed + (column->fit == PTM_FIT_RIGHT ? column->width - width : 0));

@@ -46,6 +46,22 @@ ptm_status ptm_page_escape(const ptm_page *page, const char *text, const char **
     return PTM_OK;
 }
 
+/* What a message quotes is a user's name, and stays as it is. */
+ptm_status ptm_page_message(const ptm_page *page, const char *message, const char **out_safe) {
+    ptm_buffer text = {0};
+    bool quoted = false;
+    PTM_TRY(ptm_buffer_append(page->arena, &text, ptm_str_of("")));
+    for (const char *at = message; *at; at++) {
+        bool opens_word = at - message >= 2 && at[-1] == ' ';
+        quoted = *at == '\'' ? !quoted && opens_word : quoted;
+        bool is_micro = page->unicode && !quoted && opens_word && ptm_is_digit(at[-2]) &&
+                        at[0] == 'u' && at[1] == 's' && !ptm_is_alphanumeric(at[2]);
+        PTM_TRY(
+            ptm_buffer_append(page->arena, &text, is_micro ? ptm_str_of("µ") : (ptm_str){at, 1}));
+    }
+    return ptm_page_escape(page, text.items, out_safe);
+}
+
 /* Moves *at past one character, and returns its cells. */
 static size_t step_over(ptm_str text, size_t *at) {
     uint32_t code;

@@ -34,6 +34,9 @@ ptm_ink ptm_severity_ink(const char *severity);
 /* Makes text safe for the page. */
 ptm_status ptm_page_escape(const ptm_page *page, const char *text, const char **out_safe);
 
+/* The same for a table's message, whose times are in ASCII: they get the page's own units. */
+ptm_status ptm_page_message(const ptm_page *page, const char *message, const char **out_safe);
+
 /* The cells that safe text takes on a terminal. */
 size_t ptm_text_width(ptm_str text);
 

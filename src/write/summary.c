@@ -66,7 +66,7 @@ static ptm_status write_finding(const ptm_page *page, const ptm_rows *findings, 
     const char *message;
     const char *advice;
     PTM_TRY(ptm_arena_printf(page->arena, &number, "%zu.", row + 1));
-    PTM_TRY(ptm_page_escape(page, ptm_cell_named(findings, row, "message").text, &message));
+    PTM_TRY(ptm_page_message(page, ptm_cell_named(findings, row, "message").text, &message));
     PTM_TRY(ptm_page_escape(page, ptm_cell_named(findings, row, "advice").text, &advice));
     if (page->markdown) {
         PTM_TRY(ptm_arena_printf(page->arena, &message, "%s %s *%s*", number, message, advice));

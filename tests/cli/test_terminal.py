@@ -15,6 +15,7 @@ import unicodedata
 import pytest
 from chrome_builder import trace, training_events
 from command import PASSTIME, environment, run, zstd
+from compare_builder import loop
 from nsight_builder import training_run
 
 UTF_8 = {"LANG": "C.UTF-8"}
@@ -123,6 +124,22 @@ def test_the_tree_is_indented(training):
 def test_times_have_three_digits_and_a_unit(export, save, duration, text):
     export.kernel("k", 1, 1 + duration)
     assert f" {text} " in run("show", "kernels", save(export)).stdout
+
+
+def test_messages_have_the_units_of_the_tables(save):
+    path = save(loop([("wait 5 us", "k", 10)], steps=8, idle=20, marker=None))
+    for command in (("summary",), ("show", "findings")):
+        text = " ".join(run(*command, path, env=UTF_8).stdout.split())
+        assert re.search(r"spends \d+ µs", text)
+        assert not re.search(r"\d us\b", text.replace("wait 5 us", ""))
+        assert "wait 5 µs" not in text
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_no_line_ends_in_a_space(wordy, locale):
+    text = COLOUR.sub("", on_terminal("summary", wordy, "-q", env={"LANG": locale}))
+    assert re.search(r"% +[#█]+\S*$", text, re.M)
+    assert " \n" not in text
 
 
 def test_only_a_utf_8_locale_gets_more_than_ascii(training):
