@@ -4,6 +4,9 @@
 #include "base/short_names.h"
 #include "model/human.h"
 
+/* A ratio between the sides that is worth a note. */
+#define MUCH 1.5
+
 #define NOTE(job, id, ...) note(job, id, ptm_arena_printf((job)->arena, &(job)->text, __VA_ARGS__))
 
 typedef struct noting {
@@ -115,11 +118,19 @@ static ptm_status note_structure(noting *job) {
     const ptm_scope *b = candidate->loop;
     double growth = ptm_step_count(b) / ptm_step_count(a);
     bool both_moved =
-        fmax(growth, 1 / growth) >= 1.5 && compared->result->primary.verdict != PTM_VERDICT_SAME;
+        fmax(growth, 1 / growth) >= MUCH && compared->result->primary.verdict != PTM_VERDICT_SAME;
     if ((a->rule >= PTM_STEPS_BY_PHASE && strcmp(a->marker, b->marker) != 0) ||
         (ptm_steps_are_guessed(a) && both_moved))
         PTM_TRY(note_two_loops(job, "matched_steps", "The steps are taken to be the same thing",
                                candidate, "If the loop changed, --step names a range to use."));
+    double sizes = ptm_per_step(b, b->threads) / ptm_per_step(a, a->threads);
+    if (ptm_steps_are_guessed(a) && a->threads > 0 && b->threads > 0 &&
+        fmax(sizes, 1 / sizes) >= MUCH && compared->result->primary.verdict != PTM_VERDICT_SAME)
+        PTM_TRY(NOTE(job, "different_grids",
+                     "A step's grids have %s times as many threads in the %s. Check that a step "
+                     "still does the same work.",
+                     ptm_human(ptm_real(fmax(sizes, 1 / sizes)), PTM_REAL_COUNT, false).text,
+                     ptm_side_name(sizes > 1 ? PTM_CANDIDATE : PTM_BASE)));
     if (a->processes != b->processes)
         PTM_TRY(NOTE(job, "different_ranks",
                      "The loop runs in %zu process%s in the base, and in %zu in the candidate.",

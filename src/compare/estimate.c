@@ -63,6 +63,10 @@ size_t ptm_fewest_steps(ptm_statistic statistic) {
     return PTM_FEWEST_BATCHES * statistics[statistic].one_in;
 }
 
+static size_t usual_batches(double steps) {
+    return (size_t)fmin(fmax(sqrt(steps), USUAL_FEWEST_BATCHES), MOST_BATCHES);
+}
+
 /* The `count` values at each end take the value of the next one in. */
 static void winsorise(double *values, size_t total, size_t count) {
     double sorted[MOST_BATCHES] = {0};
@@ -84,7 +88,7 @@ ptm_estimate ptm_estimate_steps(const int64_t *steps, size_t count, ptm_statisti
     ptm_estimate run = {figure_of(steps, count, statistic, scratch), NAN, 0, 1};
     if (count < ptm_fewest_steps(statistic))
         return run;
-    size_t batches = (size_t)fmin(fmax(sqrt((double)count), USUAL_FEWEST_BATCHES), MOST_BATCHES);
+    size_t batches = usual_batches((double)count);
     batches = PTM_MIN(batches, count / statistics[statistic].one_in);
     for (;; batches = PTM_MAX(batches / 2, (size_t)USUAL_FEWEST_BATCHES)) {
         double deviations[MOST_BATCHES];
@@ -158,9 +162,15 @@ ptm_gate ptm_gate_of(ptm_change change, double threshold, bool require_decision)
                                                                        : PTM_GATE_UNDECIDED;
 }
 
+/* More runs are more units. More steps mostly make the batches longer, and add little freedom. */
 static ptm_estimate grown(ptm_estimate side, ptm_estimate other, double size) {
-    side.variance = side.units == 1 ? other.variance : side.variance;
-    side.units = fmax(side.units, size / side.unit_size);
+    double now = round(side.units * side.unit_size);
+    double growth = fmax(size / now, 1);
+    double more_units = side.unit_size == 1
+                            ? growth
+                            : (double)usual_batches(fmax(size, now)) / (double)usual_batches(now);
+    side.variance = (side.units == 1 ? other.variance : side.variance) * more_units / growth;
+    side.units *= more_units;
     return side;
 }
 

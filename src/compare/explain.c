@@ -2,6 +2,7 @@
  * means, which add up where medians would not. */
 #include "compare/job.h"
 
+#include "base/short_names.h"
 #include "base/sort.h"
 
 /* The share of marked rows that may be chance, on average. */
@@ -62,17 +63,13 @@ static ptm_status number_stems(ptm_dict *stems, const ptm_dict *ids, const bool 
 }
 
 /* Where as many kernels of one stem went as came, they pair up in the order that they first ran. */
-static ptm_status link_renamed(explaining *own, size_t run, bool *unlinked) {
+static ptm_status link_renamed(explaining *own, size_t run, const bool *absent, bool *unlinked) {
     const ptm_dict *ids = &ptm_judged_scope(own->job, run)->item_ids;
     ptm_dict stems = ptm_dict_of(&own->scratch, 1);
-    bool *absent;
     uint32_t *old_stems;
     uint32_t *new_stems;
     ptm_groups went;
     ptm_groups came;
-    PTM_TRY(PTM_ALLOC(&own->scratch, absent, own->entries.count));
-    for (size_t i = 0; i < own->entries.count; i++)
-        absent[i] = *item_at(own, i, run) == PTM_NO_ID;
     PTM_TRY(number_stems(&stems, &own->ids, absent, &old_stems));
     PTM_TRY(number_stems(&stems, ids, unlinked, &new_stems));
     PTM_TRY(ptm_group_rows(&own->scratch, old_stems, own->ids.count, NULL, stems.count, &went));
@@ -85,6 +82,39 @@ static ptm_status link_renamed(explaining *own, size_t run, bool *unlinked) {
         }
     }
     return PTM_OK;
+}
+
+/* The one name that is `left` and that `cut` is the start of, or PTM_NO_ID. */
+static uint32_t completion_of(ptm_str cut, const ptm_dict *ids, const bool *left) {
+    uint32_t found = PTM_NO_ID;
+    size_t length = cut.length - strlen(PTM_ELLIPSIS);
+    for (uint32_t i = 0; i < ids->count; i++) {
+        if (!left[i] || ptm_dict_ints(ids, i)[0] != PTM_ITEM_KERNEL ||
+            strncmp(ptm_dict_text(ids, i).bytes, cut.bytes, length) != 0)
+            continue;
+        if (found != PTM_NO_ID)
+            return PTM_NO_ID;
+        found = i;
+    }
+    return found;
+}
+
+/* A console's table cuts long names, which another format has whole. */
+static void link_cut(explaining *own, size_t run, bool *absent, bool *unlinked) {
+    const ptm_dict *ids[] = {&own->ids, &ptm_judged_scope(own->job, run)->item_ids};
+    bool *left[] = {absent, unlinked};
+    for (size_t cut = 0; cut < 2; cut++) {
+        for (uint32_t i = 0; i < ids[cut]->count; i++) {
+            ptm_str name = ptm_dict_text(ids[cut], i);
+            uint32_t whole = left[cut][i] && ptm_is_cut_name(name)
+                                 ? completion_of(name, ids[!cut], left[!cut])
+                                 : PTM_NO_ID;
+            if (whole == PTM_NO_ID)
+                continue;
+            link_item(own, cut ? whole : i, run, cut ? i : whole);
+            left[cut][i] = left[!cut][whole] = false;
+        }
+    }
 }
 
 /* What some run did not record is in no row, since it would seem added or removed. */
@@ -112,7 +142,12 @@ static ptm_status link_run(explaining *own, size_t run) {
         else
             unlinked[i] = is_comparable(own->job, ptm_item_kind_at(scope, i));
     }
-    PTM_TRY(link_renamed(own, run, unlinked));
+    bool *absent;
+    PTM_TRY(PTM_ALLOC(&own->scratch, absent, own->entries.count));
+    for (size_t i = 0; i < own->entries.count; i++)
+        absent[i] = *item_at(own, i, run) == PTM_NO_ID;
+    link_cut(own, run, absent, unlinked);
+    PTM_TRY(link_renamed(own, run, absent, unlinked));
     for (uint32_t i = 0; i < scope->items.count; i++)
         if (unlinked[i])
             PTM_TRY(add_entry(own, run, i));

@@ -34,6 +34,7 @@ typedef struct adding {
     const ptm_steps *steps;
     const ptm_attribution *attribution;
     turn *turns;
+    uint32_t *step_of_work; /* with the work between steps */
     memo *of_type, *of_phase, of_cause[PTM_UNEXPLAINED + 1];
     uint32_t latest_gap[PTM_UNEXPLAINED + 1]; /* the work that ended it, plus one */
     bool *chosen_type, *chosen_path, *budgeted_phase;
@@ -77,6 +78,36 @@ static ptm_status place_loop(adding *job, const ptm_loop *loop, const bool *is_c
     return PTM_OK;
 }
 
+/* A range may hold only most of a turn, as `backward` does. The rest lengthens the next step's
+ * period, so it counts in that step. What precedes the end of the first step may be start-up, and
+ * stays outside. */
+static ptm_status place_work(adding *job) {
+    const ptm_capture *capture = job->view->capture;
+    const ptm_steps *steps = job->steps;
+    uint32_t *ended; /* of each process: its steps that are over */
+    bool *has_begun;
+    PTM_TRY(PTM_ALLOC(&job->view->arena, ended, capture->processes.count));
+    PTM_TRY(PTM_ALLOC(&job->view->arena, has_begun, capture->processes.count));
+    PTM_TRY(PTM_ALLOC(&job->view->arena, job->step_of_work, capture->work.count));
+    for (size_t row = 0; row < capture->work.count; row++) {
+        const ptm_queue *queue = ptm_queue_at(capture, row);
+        job->step_of_work[row] = steps->step_of_work[row];
+        if (steps->step_of_work[row] != PTM_NO_ID || !ptm_is_on_clock_of_steps(steps, queue))
+            continue;
+        const ptm_loop *loop = &steps->loops[queue->process];
+        uint32_t *next = &ended[queue->process];
+        for (; *next < loop->step_count; ++*next) {
+            int64_t end = steps->all.items[loop->first_step + *next].end;
+            if (end != PTM_NONE && end > capture->work.start[row])
+                break;
+            has_begun[queue->process] |= end != PTM_NONE;
+        }
+        if (has_begun[queue->process] && *next < loop->step_count)
+            job->step_of_work[row] = loop->first_step + *next;
+    }
+    return PTM_OK;
+}
+
 static ptm_status place_steps(adding *job) {
     size_t processes = job->view->capture->processes.count;
     const ptm_counted_steps *counted;
@@ -86,7 +117,7 @@ static ptm_status place_steps(adding *job) {
     PTM_TRY(PTM_RESERVE(job->arena, &job->profile->loops, processes)); /* so that none moves */
     for (size_t i = 0; i < processes; i++)
         PTM_TRY(place_loop(job, &job->steps->loops[i], counted->is_counted));
-    return PTM_OK;
+    return place_work(job);
 }
 
 static bool is_chosen_kernel(const ptm_watch *watch, ptm_work_kind kind, const char *name) {
@@ -119,7 +150,7 @@ static ptm_status match_names(adding *job, const ptm_watch *watch) {
 
 /* NULL for work in no counted step. */
 static turn *turn_of(const adding *job, uint32_t work) {
-    uint32_t step = job->steps->step_of_work[work];
+    uint32_t step = job->step_of_work[work];
     return step != PTM_NO_ID && job->turns[step].loop ? &job->turns[step] : NULL;
 }
 

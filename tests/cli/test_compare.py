@@ -153,6 +153,11 @@ def test_a_smaller_grid_shows_a_split_that_the_times_hide(pair):
     assert (result["metric"], result["change"]) == ("span", approx(0.6, abs=0.005))
 
 
+def test_as_many_steps_with_smaller_grids_are_pointed_out(pair):
+    result = compare(*pair(launches(30, 4000, gridX=16), launches(30, 1000, gridX=4)))
+    assert "4 times as many threads in the base" in caveats(result)["different_grids"]
+
+
 def test_totals_cannot_pass_guessed_steps_that_are_slower(save):
     """Either launches were merged, or the kernel is far slower in a capture of the same length."""
     base = [save(launches(120, 1000, seed=i), f"base{i}.sqlite") for i in range(3)]

@@ -1,5 +1,6 @@
 """How `compare` explains a change."""
 
+import pytest
 from command import pick, run
 from compare_builder import WORK, compare, loop, named
 from pytest import approx
@@ -35,6 +36,28 @@ def test_generated_suffixes_match_and_other_names_come_and_go(pair):
         ("cast_bf16", None, "removed"),
         ("gone", None, "removed"),
     }
+
+
+@pytest.mark.parametrize(("order", "name"), [(1, "scan<float>"), (-1, "scan<fl…")])
+def test_a_name_that_a_console_cut_matches_its_only_completion(pair, order, name):
+    def kernels(*names):
+        return loop([(None, name, 100) for name in names])
+
+    runs = kernels("scan<fl…", "sort<…"), kernels("scan<float>", "sort<a>", "sort<b>")
+    rows = compare(*pair(*runs[::order]), "--threshold", "90%")["kernels"]
+    assert [row["name"] for row in rows if row["status"] == "kept"] == [name]
+
+
+def test_work_between_the_steps_counts_in_the_step_that_it_delays(pair):
+    def turns(forward, steps):
+        return loop([("forward", "gemm", forward), ("backward", "wgrad", 900)], steps, marker=None)
+
+    paths = pair(turns(100, 40), turns(200, 36))
+    result = compare(*paths, code=1)
+    assert pick(result["runs"], "marker") == ["backward"] * 2
+    assert pick(result["phases"][:1], "name", "share") == [("forward", approx(1, abs=0.05))]
+    assert compare(*paths, "--metric", "busy", code=1)["change"] == approx(0.1, abs=0.01)
+    assert compare(*paths, "--metric", "phase:forward", code=1)["change"] == approx(1, abs=0.02)
 
 
 def test_marks_allow_for_many_rows_and_never_gate(pair):

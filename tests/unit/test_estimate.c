@@ -81,6 +81,17 @@ static void the_runs_asked_for_are_the_fewest_that_decide(void **state) {
     assert_true(ptm_needed_to_decide(base, candidate, 0.03) == PTM_NONE);
 }
 
+/* Under 36 steps there are five batches, of which three count, however long each is. */
+static void the_steps_asked_for_bring_no_freedom_that_batches_lack(void **state) {
+    (void)state;
+    ptm_estimate base = {100, 0.1 * 0.1, 3, 5};
+    ptm_estimate candidate = {118, 0.1 * 0.1, 3, 5};
+    int64_t needed = ptm_needed_to_decide(base, candidate, 0.03);
+    assert_in_range(needed, 16, 35);
+    base.variance = candidate.variance = base.variance * 15 / (double)needed;
+    assert_int_equal(ptm_verdict_of(ptm_change_between(base, candidate), 0.03), PTM_VERDICT_SLOWER);
+}
+
 enum { STEPS = 600 };
 
 /* Frame times with a long upper tail. */
@@ -126,6 +137,7 @@ int main(void) {
         TEST(runs_are_compared_by_welchs_t),
         TEST(verdicts_and_gates_follow_the_table),
         TEST(the_runs_asked_for_are_the_fewest_that_decide),
+        TEST(the_steps_asked_for_bring_no_freedom_that_batches_lack),
         TEST(a_tails_interval_covers_the_truth),
         TEST(a_burst_of_slow_steps_leaves_the_median_decided),
     };
