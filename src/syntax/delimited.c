@@ -152,8 +152,8 @@ static bool fit_rest(fitting *fit, const char *at, size_t column) {
         return false;
     if (column < last && !ends_line(fit, at))
         return fit_cell(fit, at + 1, column + 1);
-    while (at < fit->end && *at == fit->dialect->separator)
-        at++;
+    while (at < fit->end && *at == fit->dialect->separator) /* empty cells, quoted or not */
+        at += ptm_str_starts_with(between(at + 1, fit->end), "\"\"") ? 3 : 1;
     if (!ends_line(fit, at) || (column < last && !fit->may_be_short))
         return false;
     while (column < last)

@@ -41,6 +41,14 @@ def test_every_form_gives_the_same_run(tmp_path, form):
     assert set(notes(capture)) == {("no_steps", "info")}
 
 
+def test_a_table_saved_again_with_a_quoted_empty_column(tmp_path):
+    path = tmp_path / "1_kernel_trace.csv"
+    path.write_text(
+        '"Kernel_Name","Agent_Id","Start_Timestamp","End_Timestamp",""\n"relu","1","100","977",""\n'
+    )
+    assert kernels(path) == [("relu", 1, 877)]
+
+
 def test_v1_json_saved_again_with_its_facts_first(tmp_path):
     path = amd.v1_json(tmp_path)
     facts = {f"Agent1.Fact{number}": "x" for number in range(500)}
