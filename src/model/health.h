@@ -76,6 +76,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "thread's phases (--same-thread turns this off)")                                            \
     X(UNKNOWN_CAVEAT, "unknown_note", PTM_WARNING,                                                 \
       "# {note is|notes are} of a kind that only a later passtime can explain")                    \
+    X(UNREAD_FORM, "unread_form", PTM_WARNING,                                                     \
+      "# {recording was|recordings were} read from a poorer form, since the richest would not "    \
+      "open")                                                                                      \
     X(STALE_EXPORT, "stale_export", PTM_WARNING,                                                   \
       "# {export is|exports are} older than the recording, which could not be exported again")     \
     X(APPROXIMATE_QUANTILES, "approximate_quantiles", PTM_WARNING,                                 \
@@ -129,6 +132,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "# {source has|sources have} none of the records that this table is made from")              \
     X(MANIFEST_VERIFIED, "manifest_verified", PTM_INFO,                                            \
       "the folder verifies: # {file matches|files match} its manifest")                            \
+    X(UNREAD_ORIGINAL, "unread_form", PTM_INFO,                                                    \
+      "# {recording|recordings} could not be exported, so the reports beside {it|them} were read") \
     X(DUPLICATE_SOURCE, "duplicate_source", PTM_INFO,                                              \
       "# {file is another form|files are other forms} of a recording that was read, and "          \
       "{was|were} left out")                                                                       \

@@ -208,6 +208,11 @@ static void rank_forms(ptm_source *source) {
     }
 }
 
+static const char *short_name(const char *path) {
+    const char *name = ptm_base_name(path);
+    return strcmp(name, "*") == 0 ? path : name;
+}
+
 /* A file's own name, or its path where two sources would share a name. */
 static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
     ptm_dict taken = ptm_dict_of(arena, 0);
@@ -220,16 +225,10 @@ static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
                 PTM_TRY(ptm_form_name_set(arena, &source->forms.items[j]));
         source->path = source->forms.items[0].path;
         PTM_TRY(ptm_dict_add(&taken, NULL, ptm_str_of(ptm_base_name(source->path)), &id));
-        for (const ptm_form *spare = source->forms.items + 1;
-             spare < source->forms.items + source->forms.count; spare++)
-            ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE,
-                           (int64_t)PTM_MAX(spare->members.count, 1), ptm_base_name(spare->path));
     }
     for (ptm_source *source = sources->all.items; source < sources->all.items + sources->all.count;
          source++) {
-        const char *name = ptm_base_name(source->path);
-        source->name =
-            taken.count == sources->all.count && strcmp(name, "*") != 0 ? name : source->path;
+        source->name = taken.count == sources->all.count ? short_name(source->path) : source->path;
         if (strcmp(source->path, "-") == 0)
             source->name = source->path = "standard input";
     }
@@ -277,6 +276,17 @@ ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources) {
     return PTM_OK;
 }
 
+void ptm_sources_note(const ptm_sources *sources, ptm_health *health) {
+    ptm_health_merge(health, &sources->health);
+    for (size_t i = 0; i < sources->all.count; i++) {
+        const ptm_source *source = &sources->all.items[i];
+        for (size_t spare = source->form + 1; spare < source->forms.count; spare++)
+            ptm_health_add(health, PTM_NOTE_DUPLICATE_SOURCE,
+                           (int64_t)PTM_MAX(source->forms.items[spare].members.count, 1),
+                           ptm_base_name(source->forms.items[spare].path));
+    }
+}
+
 bool ptm_sources_include(const ptm_sources *sources, const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
@@ -288,9 +298,21 @@ bool ptm_sources_include(const ptm_sources *sources, const char *path) {
                          PTM_NO_TEXT) != PTM_NO_ID;
 }
 
-static ptm_status open_form(ptm_context *context, ptm_source *source, const ptm_form *form) {
+/* A name that was taken from the path follows it. */
+static void choose_form(ptm_source *source, size_t form) {
+    const char *path = source->forms.items[form].path;
+    if (strcmp(source->name, source->path) == 0)
+        source->name = path;
+    else if (strcmp(source->name, short_name(source->path)) == 0)
+        source->name = short_name(path);
+    source->path = path;
+    source->form = form;
+}
+
+static ptm_status open_form(ptm_context *context, ptm_source *source, size_t index) {
+    const ptm_form *form = &source->forms.items[index];
     if (!source->input)
-        source->path = form->path;
+        choose_form(source, index);
     if (form->members.count) {
         PTM_TRY(ptm_read_set(context, form->reader, form->members.items, form->members.count,
                              source->name, &source->capture));
@@ -301,6 +323,11 @@ static ptm_status open_form(ptm_context *context, ptm_source *source, const ptm_
     }
     ptm_health_add(&source->capture->health, PTM_NOTE_STALE_EXPORT, form->stale,
                    ptm_base_name(form->path));
+    const ptm_form *best = source->forms.items;
+    bool is_original = best->reader && best->reader->is_original;
+    ptm_health_add(&source->capture->health,
+                   is_original ? PTM_NOTE_UNREAD_ORIGINAL : PTM_NOTE_UNREAD_FORM,
+                   index && !form->stale, ptm_base_name(best->path));
     return PTM_OK;
 }
 
@@ -308,7 +335,7 @@ ptm_status ptm_source_open(ptm_context *context, ptm_source *source) {
     ptm_status first_status = PTM_OK;
     char first_error[PTM_ERROR_SIZE] = "";
     for (size_t i = 0; i < source->forms.count && !source->capture; i++) {
-        ptm_status status = open_form(context, source, &source->forms.items[i]);
+        ptm_status status = open_form(context, source, i);
         if (ptm_in_file(status, source->path) == PTM_OK)
             break;
         ptm_source_close(source);

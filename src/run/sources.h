@@ -19,7 +19,8 @@ typedef struct ptm_source {
     PTM_VEC(ptm_form) forms; /* best first */
     uint64_t holds;          /* as its members say */
     uint32_t kin;            /* numbers its folder and tool, or is PTM_NO_ID */
-    const char *path;        /* of the form in use */
+    size_t form;             /* the one in use */
+    const char *path;        /* of that form */
     ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
     ptm_capture *capture;
     bool in_folder; /* so the run goes on without it, if it cannot be read */
@@ -41,6 +42,9 @@ void ptm_sources_close(ptm_sources *sources);
 
 /* Holds each folder against its manifest, once, and notes the outcome in sources->health. */
 ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources);
+
+/* Adds sources->health, and notes the forms that were not used. */
+void ptm_sources_note(const ptm_sources *sources, ptm_health *health);
 
 /* True when the path leads to a file that the run may read. */
 bool ptm_sources_include(const ptm_sources *sources, const char *path);

@@ -76,7 +76,7 @@ void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view) {
 
 void ptm_table_note_run(ptm_table *table) {
     ptm_partial *partial = &table->partial;
-    ptm_health_merge(&partial->health, &table->run->sources.health);
+    ptm_sources_note(&table->run->sources, &partial->health);
     ptm_roll_note_missing(&table->run->roll, &partial->health);
     if (partial->kept_work == 0)
         ptm_health_add(&partial->health, PTM_NOTE_NOTHING_SELECTED, partial->filtered_work, NULL);

@@ -288,6 +288,21 @@ def test_renamed_reports_are_one_recording_and_the_export_wins(export):
     assert notes(folder)["duplicate_source", "info"] == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "severity"), [("run.nsys-rep", "info"), ("run.sqlite", "warning")]
+)
+def test_reports_stand_in_for_a_form_that_does_not_open(tmp_path, export, name, severity):
+    folder = tmp_path / "both"
+    folder.mkdir()
+    write(folder, name, export.read_bytes()[:60] if severity == "warning" else "not readable")
+    write(folder, "run_cuda_gpu_kern_sum.csv", KERNELS)
+    assert kernels(folder) == EXPECTED
+    assert run(folder).stdout.startswith("run_cuda_gpu_kern_sum.csv")
+    found = notes(folder)
+    assert found["unread_form", severity] == 1
+    assert ("duplicate_source", "info") not in found
+
+
 def test_an_empty_report_is_no_error_and_no_zero(tmp_path):
     path = write(tmp_path, "r_cuda_gpu_kern_sum.csv", "")
     assert kernels(path) == []
