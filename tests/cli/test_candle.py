@@ -47,6 +47,14 @@ def test_spans_are_phases_and_device_intervals_are_work(path, version):
     assert "loss" in run(path, "--strict").stdout
 
 
+def test_nested_spans_that_are_each_timed_count_once(path):
+    spans = [*span("step", 0, 900), *span("layer", 10, 500, "step"), *span("mm", 20, 50, "layer")]
+    timed = [interval("mm", 110, 30), interval("layer", 110, 30), interval("step", 100, 100)]
+    trace(path, meta(), *spans, *timed, interval("layer", 150, 20), terminal())
+    phases = pick(show("phases", path), "phase", "gpu_total_ns", "gpu_self_ns")
+    assert phases[:3] == [("step", 100, 50), ("layer", 50, 20), ("mm", 30, 30)]
+
+
 def test_each_clock_of_a_device_has_a_union_of_its_own(path):
     timed = [
         interval("a", 10, 100),

@@ -1,6 +1,8 @@
 #include "read/candle/events.h"
 
 #include "base/number.h"
+#include "base/sort.h"
+#include "common/interval_union.h"
 
 typedef struct span {
     int64_t start, duration; /* PTM_NONE until their lines come */
@@ -194,8 +196,62 @@ static ptm_status fill_work(const ptm_candle_events *events) {
     return PTM_OK;
 }
 
+/* By queue and start, and of those that start together, the outer first. */
+static int compare_intervals(const void *shared, uint32_t a, uint32_t b) {
+    const ptm_candle_events *events = shared;
+    const interval *one = &events->intervals.items[a];
+    const interval *other = &events->intervals.items[b];
+    if (one->queue != other->queue)
+        return PTM_COMPARE(one->queue, other->queue);
+    if (one->start != other->start)
+        return PTM_COMPARE(one->start, other->start);
+    if (one->duration != other->duration)
+        return PTM_COMPARE(other->duration, one->duration);
+    const ptm_events *spans = &events->capture->ranges;
+    return PTM_COMPARE(ptm_events_duration(spans, other->span),
+                       ptm_events_duration(spans, one->span));
+}
+
+static bool holds(const ptm_events *events, size_t outer, size_t inner) {
+    return events->start[outer] <= events->start[inner] && events->end[inner] <= events->end[outer];
+}
+
+/* It lies around the other on their queue, as its span does on the host. */
+static bool is_around(const ptm_capture *capture, size_t outer, size_t inner) {
+    const ptm_events *work = &capture->work;
+    return ptm_work_type_at(capture, outer)->queue == ptm_work_type_at(capture, inner)->queue &&
+           work->end[outer] < PTM_TIME_LIMIT && holds(work, outer, inner) &&
+           holds(&capture->ranges, work->parent[outer], work->parent[inner]);
+}
+
+/* Nested spans may each be timed, and a total must count their common time once. */
+static ptm_status measure_inner(const ptm_candle_events *events) {
+    ptm_capture *capture = events->capture;
+    ptm_events *work = &capture->work;
+    uint32_t *order;
+    struct open_interval {
+        uint32_t row;
+        ptm_union covered;
+    } * open;
+    PTM_TRY(ptm_events_resize(&capture->arena, work, work->count, PTM_EVENTS_INNER));
+    PTM_TRY(PTM_ALLOC(events->scratch, open, work->count));
+    PTM_TRY(ptm_identity_order(events->scratch, work->count, &order));
+    PTM_TRY(ptm_sort_by(events->scratch->context, order, work->count, compare_intervals, events));
+    for (size_t i = 0, depth = 0; i < work->count; i++) {
+        uint32_t row = order[i];
+        while (depth && !is_around(capture, open[depth - 1].row, row))
+            depth--;
+        if (depth)
+            work->inner[open[depth - 1].row] +=
+                ptm_union_add(&open[depth - 1].covered, work->start[row], work->end[row]);
+        open[depth++] = (struct open_interval){row, ptm_union_empty()};
+    }
+    return PTM_OK;
+}
+
 ptm_status ptm_candle_events_finish(ptm_candle_events *events, int64_t end) {
     PTM_TRY(check_spans(events, &end));
     PTM_TRY(fill_ranges(events, end));
-    return fill_work(events);
+    PTM_TRY(fill_work(events));
+    return measure_inner(events);
 }
