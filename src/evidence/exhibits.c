@@ -85,8 +85,11 @@ static bool is_at_top(const ptm_entry *file) {
 
 /* nsys leaves an empty file for a report that it skipped. */
 static ptm_status visit(ptm_inquiry *inquiry, ptm_entry *file) {
-    bool named = is_of_use(ptm_report_name_in(ptm_str_of(file->path)).kind);
+    ptm_report_kind kind = ptm_report_name_in(ptm_str_of(file->path)).kind;
+    bool named = is_of_use(kind);
     ptm_status status = ptm_entry_check(file);
+    if (status == PTM_OK && file->size == 0 && kind == PTM_REPORT_PROJECTION_TRACE)
+        inquiry->skipped_projection = true;
     if (status == PTM_OK && file->size)
         status = examine(inquiry, file);
     if (!ptm_is_bad_input(status))

@@ -64,13 +64,11 @@ static ptm_status attribute(ptm_inquiry *inquiry) {
     ptm_evidence *evidence = inquiry->evidence;
     const char *advice;
     size_t counts[PTM_AGREED + 1] = {0};
-    if (inquiry->projections.count == 0) {
-        evidence->attribution_reason =
-            "there is no projected range; add an nvtx_gpu_proj_trace report that has some";
-        return PTM_OK;
-    }
     PTM_TRY(ptm_join_by_columns(inquiry));
     PTM_TRY(ptm_join_by_launches(inquiry, &advice));
+    if (inquiry->projections.count == 0)
+        evidence->attribution_reason =
+            "there is no projected range; add an nvtx_gpu_proj_trace report that has some";
     for (size_t i = 0; i < inquiry->projections.count; i++) {
         ptm_projection *range = &inquiry->projections.items[i];
         counts[range->agreement]++;

@@ -21,9 +21,10 @@ typedef enum ptm_agreement {
     PTM_AGREED
 } ptm_agreement;
 
-/* A row of a projection report. */
+/* A row of a projection report, or a range of an export that launches only whole graphs. */
 typedef struct ptm_projection {
-    const ptm_report *report;
+    const ptm_report *report; /* NULL for the latter */
+    const char *name;         /* as nsys writes it */
     uint32_t row;
     uint32_t label;
     ptm_agreement agreement;
@@ -45,6 +46,7 @@ typedef struct ptm_inquiry {
     ptm_file_arena *file_arenas;
     PTM_VEC(ptm_exhibit) exhibits; /* in the order of their files */
     PTM_VEC(size_t) exports;       /* the folder's entries that are Nsight's SQLite files */
+    bool skipped_projection;       /* nsys left an empty file for that report */
 
     ptm_dict labels;                     /* in the evidence's arena */
     PTM_VEC(ptm_projection) projections; /* each report's in order of start */
@@ -66,7 +68,8 @@ ptm_status ptm_list_sections(ptm_inquiry *inquiry);
 /* Joins the projections that name a correlation id, device, context or stream. */
 ptm_status ptm_join_by_columns(ptm_inquiry *inquiry);
 
-/* Joins the others through their launches. Where it cannot, *out_advice says what would do. */
+/* Joins the others through their launches, and adds the ranges that only an export shows. Where it
+ * cannot, *out_advice says what would do. */
 ptm_status ptm_join_by_launches(ptm_inquiry *inquiry, const char **out_advice);
 
 ptm_status ptm_keep_ledger(ptm_inquiry *inquiry);
@@ -75,7 +78,7 @@ ptm_status ptm_keep_ledger(ptm_inquiry *inquiry);
 ptm_status ptm_check_provenance(ptm_inquiry *inquiry);
 
 static inline int64_t ptm_projection_integer(const ptm_projection *range, ptm_report_field field) {
-    return ptm_sheet_integer(&range->report->rows, range->row, field);
+    return range->report ? ptm_sheet_integer(&range->report->rows, range->row, field) : PTM_NONE;
 }
 
 /* A row with no name is a remark or a total, and is not counted. */

@@ -14,6 +14,7 @@ typedef struct joining {
     ptm_join launches;    /* the calls that have work, by thread and start */
     ptm_matches *work_of; /* of each call */
     uint32_t *taken_by;   /* at an id's first place in `work`: the last range to count it, from 1 */
+    uint32_t stamp;       /* of the latest range */
     int64_t *starts;      /* of the timed work of one range */
     uint32_t *rows;
 } joining;
@@ -69,7 +70,8 @@ static void take_work(const joining *job, ptm_matches launched, holding *held) {
     held->ids += held->operations > before;
 }
 
-static holding find_holding(joining *job, uint32_t thread, ptm_interval host, uint32_t stamp) {
+static holding find_holding(joining *job, uint32_t thread, ptm_interval host) {
+    uint32_t stamp = ++job->stamp;
     const ptm_join *launches = &job->launches;
     holding held = {.extent = {INT64_MAX, INT64_MIN}};
     size_t end = launches->groups.first[thread + 1];
@@ -141,29 +143,72 @@ static bool any_is_open(const ptm_inquiry *inquiry) {
     return false;
 }
 
+/* nsys found no range to project, which is also so when the program launches only whole graphs. */
+static bool projects_nothing(const ptm_inquiry *inquiry) {
+    const ptm_section_rows *ranges = &inquiry->evidence->sections[PTM_SECTION_RANGES];
+    return ranges->total_rows == 0 && (ranges->covered || inquiry->skipped_projection);
+}
+
+static ptm_status add_graph_range(ptm_inquiry *inquiry, const joining *job, const holding *held,
+                                  ptm_str name) {
+    ptm_projection range = {.agreement = PTM_AGREED};
+    PTM_TRY(ptm_arena_copy(&inquiry->scratch, name, &range.name));
+    PTM_TRY(
+        ptm_dict_add(&inquiry->labels, NULL, ptm_str_of(ptm_label_of(range.name)), &range.label));
+    PTM_TRY(share_out(job, held, held->extent, &range.share));
+    return PTM_PUSH(&inquiry->scratch, &inquiry->projections, range);
+}
+
+static holding holding_of_range(joining *job, size_t row) {
+    const ptm_events *ranges = &job->log->ranges;
+    return find_holding(job, ranges->type[row],
+                        (ptm_interval){ranges->start[row], ranges->end[row]});
+}
+
+/* No report has the ranges that launch only whole graphs. The export may add them if it is of the
+ * same recording: it has borne out some row, or it too has no range that a report would hold. */
+static ptm_status add_graph_ranges(ptm_inquiry *inquiry, joining *job, bool is_borne_out) {
+    const ptm_launch_log *log = job->log;
+    if (!is_borne_out && !projects_nothing(inquiry))
+        return PTM_OK;
+    for (size_t row = 0; !is_borne_out && row < log->ranges.count; row++)
+        if (holding_of_range(job, row).operations)
+            return PTM_OK;
+    for (size_t row = 0; row < log->ranges.count; row++) {
+        PTM_TRY(ptm_poll(log->arena->context));
+        holding held = holding_of_range(job, row);
+        ptm_str name = ptm_dict_text(&log->names, (uint32_t)log->ranges.link[row]);
+        if (held.graphs && !held.operations && name.length > 1)
+            PTM_TRY(add_graph_range(inquiry, job, &held, name));
+    }
+    return PTM_OK;
+}
+
 /* Ranks on different machines may share a PID, so each range keeps the best log's answer. */
 static ptm_status join_log(ptm_inquiry *inquiry, const ptm_launch_log *log) {
     joining job = {.log = log};
+    bool is_borne_out = false;
     PTM_TRY(index_log(&job));
     for (size_t i = 0; i < inquiry->projections.count; i++) {
         ptm_projection *range = &inquiry->projections.items[i];
-        const ptm_sheet *sheet = &range->report->rows;
         int64_t numbers[] = {ptm_projection_integer(range, PTM_REPORT_PROCESS),
                              ptm_projection_integer(range, PTM_REPORT_THREAD)};
         uint32_t thread = ptm_dict_find(&log->threads, numbers, PTM_NO_TEXT);
         if (thread == PTM_NO_ID || !is_open(range))
             continue;
         PTM_TRY(ptm_poll(log->arena->context));
+        const ptm_sheet *sheet = &range->report->rows;
         ptm_interval span = ptm_interval_at(sheet, range->row, PTM_REPORT_PROJECTED_START);
-        holding held = find_holding(
-            &job, thread, ptm_interval_at(sheet, range->row, PTM_REPORT_START), (uint32_t)i + 1);
+        holding held =
+            find_holding(&job, thread, ptm_interval_at(sheet, range->row, PTM_REPORT_START));
         ptm_agreement agreement = judge(range, &held, span);
         if (agreement <= range->agreement)
             continue;
         range->agreement = agreement;
+        is_borne_out = is_borne_out || agreement == PTM_AGREED;
         PTM_TRY(share_out(&job, &held, span, &range->share));
     }
-    return PTM_OK;
+    return add_graph_ranges(inquiry, &job, is_borne_out);
 }
 
 static ptm_status use_export(ptm_inquiry *inquiry, ptm_arena *arena, ptm_entry *export,
@@ -178,8 +223,8 @@ static ptm_status use_export(ptm_inquiry *inquiry, ptm_arena *arena, ptm_entry *
     if (log.graph_count)
         PTM_TRY(PTM_DIAGNOSE(inquiry,
                              "%s: no report sees the %zu graph launches that were timed whole. "
-                             "Phase attribution counts them, but a range that launches nothing "
-                             "else is not projected; record with --cuda-graph-trace=node",
+                             "The ledger and phase attribution take them from this export; for "
+                             "their kernels, record with --cuda-graph-trace=node",
                              export->path, log.graph_count));
     return join_log(inquiry, &log);
 }
@@ -220,7 +265,8 @@ ptm_status ptm_join_by_launches(ptm_inquiry *inquiry, const char **out_advice) {
     *out_advice = inquiry->evidence->sections[PTM_SECTION_TIMELINE].covered
                       ? "add the SQLite export, or a cuda_api_trace report"
                       : "add the SQLite export, or the cuda_api_trace and cuda_gpu_trace reports";
-    for (size_t i = 0; status == PTM_OK && i < inquiry->exports.count && any_is_open(inquiry);
+    for (size_t i = 0; status == PTM_OK && i < inquiry->exports.count &&
+                       (any_is_open(inquiry) || projects_nothing(inquiry));
          i++) {
         ptm_entry *export = &inquiry->evidence->folder.entries[inquiry->exports.items[i]];
         status = use_export(inquiry, &arena, export, out_advice);

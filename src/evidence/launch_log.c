@@ -52,6 +52,39 @@ static void add_work(ptm_launch_log *log, const ptm_capture *capture, const ptm_
     }
 }
 
+static ptm_status add_range(ptm_launch_log *log, const ptm_capture *capture, size_t row,
+                            ptm_buffer *name) {
+    const ptm_events *ranges = &capture->ranges;
+    const ptm_range_type *type = ptm_range_type_at(capture, row);
+    if (type->thread == PTM_NO_ID || type->migrates)
+        return PTM_OK;
+    const ptm_thread *thread = &capture->threads.items[type->thread];
+    int64_t numbers[] = {capture->processes.items[thread->process].number, thread->number};
+    uint32_t caller = ptm_dict_find(&log->threads, numbers, PTM_NO_TEXT);
+    if (caller == PTM_NO_ID)
+        return PTM_OK;
+    const char *parts[] = {type->domain_length ? "" : ":", ptm_capture_text(capture, type->name),
+                           ranges->suffix ? ranges->suffix[row] : NULL};
+    uint32_t id;
+    name->count = 0;
+    for (size_t i = 0; i < PTM_COUNT_OF(parts); i++)
+        PTM_TRY(ptm_buffer_append(log->arena, name, ptm_str_of(parts[i] ? parts[i] : "")));
+    PTM_TRY(ptm_dict_add(&log->names, NULL, ptm_buffer_str(name), &id));
+    log->ranges.type[add_event(&log->ranges, reported_time(capture, ranges, row), id)] = caller;
+    return PTM_OK;
+}
+
+static ptm_status add_ranges(ptm_launch_log *log, ptm_capture *capture) {
+    ptm_buffer name = {0};
+    log->names = ptm_dict_of(log->arena, 0);
+    PTM_TRY(ptm_capture_need(capture, PTM_PART_RANGES | PTM_PART_SUFFIXES));
+    PTM_TRY(ptm_events_resize(log->arena, &log->ranges, capture->ranges.count, PTM_EVENTS_LINK));
+    log->ranges.count = 0;
+    for (size_t row = 0; row < capture->ranges.count; row++)
+        PTM_TRY(add_range(log, capture, row, &name));
+    return PTM_OK;
+}
+
 static ptm_status log_capture(ptm_arena *arena, ptm_capture *capture, ptm_launch_log *log) {
     const ptm_events *calls = &capture->calls;
     PTM_TRY(ptm_capture_need(capture, PTM_PART_WORK | PTM_PART_CALLS));
@@ -63,7 +96,7 @@ static ptm_status log_capture(ptm_arena *arena, ptm_capture *capture, ptm_launch
     }
     add_work(log, capture, &capture->work);
     add_work(log, capture, &capture->invalid_work);
-    return PTM_OK;
+    return log->graph_count ? add_ranges(log, capture) : PTM_OK;
 }
 
 ptm_status ptm_log_export(ptm_arena *arena, const ptm_entry *export, ptm_launch_log *out_log) {

@@ -21,6 +21,10 @@ typedef struct ptm_launch_log {
     ptm_events work;    /* an operation's type is its process */
     uint8_t *kinds;     /* of the work */
     size_t graph_count;
+
+    /* Only where there are graphs. A range's type is its thread, and its link its name. */
+    ptm_events ranges;
+    ptm_dict names; /* as nsys writes them */
 } ptm_launch_log;
 
 ptm_status ptm_log_export(ptm_arena *arena, const ptm_entry *export, ptm_launch_log *out_log);

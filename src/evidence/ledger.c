@@ -30,15 +30,11 @@ static bool is_known_library(ptm_str domain) {
     return false;
 }
 
-static const char *name_of(const ptm_projection *range) {
-    return ptm_sheet_text(&range->report->rows, range->row, PTM_REPORT_NAME).bytes;
-}
-
 /* Until 2025 nsys wrote no colon for the default domain. A name with none, or one like "aten::mul",
  * shows that form, and "load:weights" beside it may then be the program's own label. */
 static bool all_name_domains(const ptm_inquiry *inquiry) {
     for (size_t i = 0; i < inquiry->projections.count; i++) {
-        const char *name = name_of(&inquiry->projections.items[i]);
+        const char *name = inquiry->projections.items[i].name;
         const char *colon = strchr(name, ':');
         if (!colon || (colon > name && colon[1] == ':'))
             return false;
@@ -68,7 +64,7 @@ static ptm_status count_ranges(counting *job) {
         const ptm_projection *range = &inquiry->projections.items[i];
         const char *label = ptm_dict_text(&inquiry->labels, range->label).bytes;
         job->occurrences[range->label] +=
-            ptm_texts_has(required, label) || !is_of_library(job, name_of(range));
+            ptm_texts_has(required, label) || !is_of_library(job, range->name);
         if (!ptm_texts_has(&promised[PTM_LABELS_GPU_EXPECTED], label))
             continue;
         if (range->agreement == PTM_OTHER_COUNT ||

@@ -122,8 +122,9 @@ static ptm_status add_projections(ptm_inquiry *inquiry, const ptm_report *report
     for (size_t i = 0; i < ranked->count; i++) {
         ptm_projection *range = &inquiry->projections.items[inquiry->projections.count++];
         *range = (ptm_projection){report, .row = ranked->rows[i]};
-        PTM_TRY(add_label(inquiry, ptm_sheet_text(ranked->sheet, range->row, PTM_REPORT_NAME),
-                          &clean, &range->label));
+        ptm_str name = ptm_sheet_text(ranked->sheet, range->row, PTM_REPORT_NAME);
+        range->name = name.bytes;
+        PTM_TRY(add_label(inquiry, name, &clean, &range->label));
     }
     return PTM_OK;
 }

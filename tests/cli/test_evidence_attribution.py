@@ -134,6 +134,29 @@ def test_whole_graphs_are_busy_time_though_no_report_sees_them(tmp_path, export,
     assert "--cuda-graph-trace=node" in found["diagnostics"][0]
 
 
+def test_a_range_that_launches_only_whole_graphs_is_on_the_gpu(tmp_path, export, save):
+    export.range("decode", 100, 160)
+    export.range("idle", 200, 260)
+    export.on_gpu("GRAPH_TRACE", 700, 1700, export.call(130, name="cudaGraphLaunch"))
+    path = save(export)
+    labels = ("--label", "decode", "--cpu-only", "idle")
+    assert not evidence(tmp_path, *labels)["correlation"]["complete"]  # There is no report yet.
+    projection(tmp_path)
+    found = evidence(tmp_path, *labels)
+    assert pick(found["phase_attribution"], *FIGURES) == [("decode", 1000, 1)]
+    assert found["correlation"]["complete"]
+
+    export.range("prefill", 10, 60)
+    export.launch("k", 20, 500, 600)
+    path.unlink()
+    save(export)
+    assert evidence(tmp_path, *labels)["phase_attribution"] == []  # The report is of another run.
+    projection(tmp_path, ":prefill")
+    assert evidence(tmp_path, *labels, "--label", "prefill")["correlation"]["complete"]
+    wrong = evidence(tmp_path, "--label", "prefill", "--cpu-only", "decode")["correlation"]
+    assert (wrong["complete"], wrong["ledger"]["unexpected_cpu_only"]) == (False, ["decode"])
+
+
 def test_an_export_of_another_run_shows(tmp_path, export, save):
     export.launch("k", 20, 510, 600)
     export.launch("k", 120, 700, 800)
