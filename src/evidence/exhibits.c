@@ -94,6 +94,7 @@ static ptm_status visit(ptm_inquiry *inquiry, ptm_entry *file) {
         status = examine(inquiry, file);
     if (!ptm_is_bad_input(status))
         return status;
+    inquiry->rejected_projections += kind == PTM_REPORT_PROJECTION_TRACE;
     bool harmless = !named && (status == PTM_ERROR_FORMAT || file->kind == PTM_ENTRY_OTHER);
     return harmless ? PTM_OK : PTM_DIAGNOSE(inquiry, "%s: %s", file->path, ptm_last_error());
 }

@@ -47,6 +47,7 @@ typedef struct ptm_inquiry {
     PTM_VEC(ptm_exhibit) exhibits; /* in the order of their files */
     PTM_VEC(size_t) exports;       /* the folder's entries that are Nsight's SQLite files */
     bool skipped_projection;       /* nsys left an empty file for that report */
+    size_t rejected_projections;   /* files under its name that could not be read */
 
     ptm_dict labels;                     /* in the evidence's arena */
     PTM_VEC(ptm_projection) projections; /* each report's in order of start */

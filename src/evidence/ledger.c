@@ -126,6 +126,7 @@ static ptm_status conclude(const counting *job, ptm_correlation *correlation) {
          "duplicate (--repeats admits loops)"},
         {job->faulty, "with no GPU operation, or not as many as reported"},
         {count_cut_reports(inquiry), "report cut short"},
+        {inquiry->rejected_projections, "projection report rejected"},
     };
     const char **reason = &correlation->reason;
     *reason =

@@ -157,6 +157,14 @@ def test_a_range_that_launches_only_whole_graphs_is_on_the_gpu(tmp_path, export,
     assert (wrong["complete"], wrong["ledger"]["unexpected_cpu_only"]) == (False, ["decode"])
 
 
+def test_a_rank_whose_projection_is_rejected_leaves_the_ledger_open(tmp_path):
+    text = projection(tmp_path, ":a").read_text()
+    (tmp_path / "rank1_nvtx_gpu_proj_trace.csv").write_text(text.replace("500", "NaN"))
+    found = evidence(tmp_path, "--label", "a")["correlation"]
+    assert (found["complete"], found["ledger"]["matched"]) == (False, ["a"])
+    assert "rejected" in found["reason"]
+
+
 def test_an_export_of_another_run_shows(tmp_path, export, save):
     export.launch("k", 20, 510, 600)
     export.launch("k", 120, 700, 800)
