@@ -22,7 +22,7 @@ function headingOf(row, manyProcesses) {
 /** @param {import('./data.js').Row} row @param {boolean} manyProcesses */
 function nameOfTrack(row, manyProcesses) {
   const queue = row.queue === null ? 'queue' : `queue ${row.queue}`;
-  if (row.layer === 'steps') return manyProcesses ? `steps of ${row.process}` : 'steps';
+  if (row.layer === 'steps') return manyProcesses ? `${row.process}: steps` : 'steps';
   if (row.layer === 'ranges') return row.device === null ? 'ranges' : `ranges, ${queue}`;
   return row.layer === 'work' ? queue : row.layer === 'os' ? 'OS calls' : 'API calls';
 }
@@ -36,7 +36,7 @@ function placeOfGroup(group) {
   if (layer === 'steps') return [0, 0];
   if (device !== null) return [1, device];
   const told = group.reduce((sum, {row}) => sum + (row.layer === 'os' ? 0 : row.count), 0);
-  return [thread === process && told ? 2 : 3, -told];
+  return thread === process && told ? [2, process] : [3, -told];
 }
 
 /** @param {Track[]} tracks @returns {Band[]} */
@@ -53,7 +53,7 @@ export function layOut(tracks) {
   for (const [heading, group] of groups) {
     if (heading) bands.push({label: heading, top, height: HEADING, track: null, lanes: 0});
     top += heading ? HEADING : 0;
-    group.sort((a, b) => a.row.queue - b.row.queue ||
+    group.sort((a, b) => a.row.process - b.row.process || a.row.queue - b.row.queue ||
       LAYER_ORDER.indexOf(a.row.layer) - LAYER_ORDER.indexOf(b.row.layer));
     for (const track of group) {
       const lanes = track.expanded ? track.lanes.length : Math.min(track.lanes.length, FOLDED_LANES);

@@ -8,7 +8,7 @@ import {LANE, RULER, canFold} from './layout.js';
 /** @typedef {import('./events.js').Track} Track */
 /** @typedef {import('./events.js').Pick} Pick */
 
-const DIMMED = 0.16;
+const DIMMED = 0.38;
 
 /** @param {Pen} pen @param {Panel} panel @param {number} width @param {number} height */
 function paintRuler(pen, panel, width, height) {

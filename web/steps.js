@@ -1,6 +1,6 @@
 // Step times as a chart, and as a heat map of ranks.
 import {Surface, box, colour, write} from './canvas.js';
-import {groupBy, largest, quantile} from './data.js';
+import {groupBy, quantile} from './data.js';
 import {choices, el, legend, section, withTip} from './dom.js';
 import {axisTime, count, counted, duration, figure, roundTicks} from './format.js';
 
@@ -32,13 +32,13 @@ function loopsOf(steps) {
 }
 
 /**
- * A hitch is an outlier above its loop's median.
+ * A hitch is an outlier above its loop's median. As in the findings, a slow layer is none.
  * @param {Row[]} steps
  */
 export function hitchesOf(steps) {
   return loopsOf(steps).flatMap(({rows}) => {
     const median = quantile(rows.filter(isCounted).map((step) => step.duration_ns), 0.5);
-    return rows.filter((step) => step.state === 'outlier' && step.duration_ns > median);
+    return rows.filter((step) => step.state === 'outlier' && step.rule !== 'anchor' && step.duration_ns > median);
   });
 }
 
@@ -84,13 +84,14 @@ class StepColumns {
   }
 
   /**
-   * The highest of each column.
+   * The step at one place in the order of each column.
    * @param {Row[]} steps
    * @param {string} measure
+   * @param {number} share 0.5 for the middle one, and 1 for the highest
    */
-  highest(steps, measure) {
+  pick(steps, measure, share) {
     return new Map([...groupBy(steps, ({step}) => this.columnOf(step))].map(([column, own]) =>
-      [column, /** @type {Row} */ (largest(own, (step) => step[measure]))]));
+      [column, own.sort((a, b) => a[measure] - b[measure])[Math.ceil(share * own.length) - 1]]));
   }
 
   /** @param {import('./canvas.js').Pen} pen @param {number} y */
@@ -130,12 +131,14 @@ function stepChart(steps, figures, open) {
     const yOf = (/** @type {number} */ ns) => Math.round(floor - Math.min(ns / top, 1) * (floor - 16));
     const {step: tick, ticks} = roundTicks(0, top, 5);
     columns = new StepColumns(steps, AXIS, width);
-    bars = columns.highest(steps, 'duration_ns');
+    bars = columns.pick(steps, 'duration_ns', 1);
+    const middles = columns.each > 1 ? columns.pick(steps, 'duration_ns', 0.5) : bars;
     for (const ns of ticks) {
       box(pen, 'line', AXIS, yOf(ns), width, 1);
       write(pen, 'muted', axisTime(ns, tick, top), AXIS - 8, yOf(ns), {align: 'right'});
     }
-    for (const [column, step] of bars) {
+    for (const [column, slowest] of bars) {
+      const step = middles.get(column) || slowest;
       const [left, room] = columns.edges(column);
       const wide = Math.min(room, WIDEST_BAR);
       const x = left + (room - wide) / 2;
@@ -145,8 +148,11 @@ function stepChart(steps, figures, open) {
       pen.globalAlpha = 0.4;
       box(pen, shade, x, y, wide, busy - y);
       pen.globalAlpha = 1;
-      if (step.duration_ns > top) write(pen, 'ink', '↑', x + wide / 2, y - 8, {align: 'center'});
-      else if (hitches.has(step)) write(pen, 'hitch', '▼', x + wide / 2, y - 7, {align: 'center'});
+      const peak = yOf(slowest.duration_ns);
+      const mark = slowest.duration_ns > top ? '↑' : hitches.has(slowest) && hitches.size < width / 20 ? '▼' : '';
+      const ink = hitches.has(slowest) ? 'hitch' : 'faint';
+      box(pen, ink, x + wide / 2 - 0.5, peak, 1, y - peak);
+      if (mark) write(pen, ink, mark, x + wide / 2, peak - 7, {align: 'center'});
     }
     columns.paintNumbers(pen, height - 9);
     if (!figures.count) return;
@@ -178,7 +184,9 @@ export function stepsSection(data, open) {
     `${counted(total, 'step')}${loops > 1 ? ` over ${loops} processes` : ''}.`,
     ruleOf(data, steps[0]),
     figures.stride > 1 && `The page has one in ${figures.stride}, and the slowest.`,
-    (loops > 1 || steps.length > (innerWidth - 160) / 3) && 'Where steps share a bar, it is the slowest.',
+    steps.length / loops > (Math.min(innerWidth, 1280) - 160) / 3
+      ? 'Steps share a bar, which is their middle one, with a line up to the slowest.'
+      : loops > 1 && 'A bar is that of the slowest process.',
   ];
   return section('steps', 'Steps', about.filter(Boolean).join(' '), stepChart(steps, figures, open),
     legend([['compute', 'GPU busy; paler for the rest of the step'], ['hitch', '▼ hitch'],
@@ -198,7 +206,7 @@ export function ranksSection(data, open) {
   const surface = new Surface('heat', 'Each step of each rank', (pen, width, height) => {
     const left = Math.min(loops.reduce((most, {name}) => Math.max(most, pen.measureText(name).width + 12), AXIS), width / 3);
     heat.columns = new StepColumns(steps, left, width);
-    cells = loops.map(({rows}) => heat.columns.highest(rows.filter((step) => step[heat.measure] !== null), heat.measure));
+    cells = loops.map(({rows}) => heat.columns.pick(rows.filter((step) => step[heat.measure] !== null), heat.measure, 1));
     cells.forEach((own, i) => {
       if (i % Math.ceil(14 / rowHeight) === 0) {
         write(pen, 'muted', loops[i].name, left - 8, i * rowHeight + Math.max(rowHeight / 2, 6), {align: 'right', room: left - 8});
@@ -228,6 +236,7 @@ export function ranksSection(data, open) {
   const stepAt = (/** @type {MouseEvent} */ event) =>
     (cells[Math.floor(event.offsetY / rowHeight)] || new Map()).get(heat.columns.columnAt(event.offsetX));
   const straggler = data.rows('ranks').find((rank) => rank.role === 'straggler');
-  const about = `Each step of each rank. ${straggler ? `The others wait for device ${straggler.device} of ${straggler.source}.` : ''}`;
+  const about = `Each step of each rank, or the slowest of those that share a cell.${
+    straggler ? ` The others wait for GPU ${straggler.device} of ${straggler.source}.` : ''}`;
   return section('ranks', 'Ranks', about, el('div', {class: 'tools'}, picker, scale), clickable(surface, stepAt, open));
 }

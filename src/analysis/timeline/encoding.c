@@ -155,10 +155,44 @@ static bool meets_detail(const encoding *job, const ptm_track *track, track_stat
     return false;
 }
 
+static void keep_longer(const ptm_events *events, uint32_t *row_plus_one, size_t row) {
+    if (!*row_plus_one ||
+        ptm_events_duration(events, row) > ptm_events_duration(events, *row_plus_one - 1))
+        *row_plus_one = (uint32_t)row + 1;
+}
+
+/* So that any name can be found, even one that occurs in no place of detail. `longest` has a row
+ * plus one for each type. */
+static ptm_status want_longest_of_each_name(encoding *job, ptm_layer_kind kind,
+                                            const uint32_t *longest) {
+    const ptm_view *view = job->timeline->view;
+    const ptm_layer *layer = &job->timeline->layers[kind];
+    size_t room = view->settings->timeline_events / 64;
+    uint32_t *of_name;
+    PTM_TRY(PTM_ALLOC(&job->scratch, of_name, view->capture->strings.count));
+    for (uint32_t type = 0; type < layer->type_count; type++) {
+        int64_t key[PTM_TYPE_KEYS] = {kind, PTM_NO_ID};
+        describe_type(job, kind, type, key);
+        if (longest[type] && key[PTM_KEY_NAME] != PTM_NO_ID)
+            keep_longer(layer->events, &of_name[key[PTM_KEY_NAME]], longest[type] - 1);
+    }
+    for (size_t name = 0; room && name < view->capture->strings.count; name++) {
+        if (of_name[name]) {
+            job->is_wanted[kind][of_name[name] - 1] = true;
+            room--;
+        }
+    }
+    return PTM_OK;
+}
+
 /* A long range is left out of the bins, where it would hide how busy its thread is. */
 static ptm_status choose_events(encoding *job, ptm_layer_kind kind) {
     const ptm_layer *layer = &job->timeline->layers[kind];
     const ptm_events *events = layer->events;
+    bool keeps_all = kind == PTM_LAYER_STEPS &&
+                     events->count <= job->timeline->view->settings->timeline_events / 16;
+    uint32_t *longest;
+    PTM_TRY(PTM_ALLOC(&job->scratch, longest, layer->type_count));
     PTM_TRY(PTM_ALLOC(&job->scratch, job->is_wanted[kind], events->count));
     for (size_t row = 0; row < events->count; row++) {
         if (!ptm_is_kept(layer->mask, row))
@@ -169,33 +203,13 @@ static ptm_status choose_events(encoding *job, ptm_layer_kind kind) {
         int64_t start = events->start[row];
         int64_t end = events->end[row];
         bool is_long = ptm_bits_of(end - start) >= state->long_bits;
-        job->is_wanted[kind][row] = is_long || meets_detail(job, track, state, start, end);
+        job->is_wanted[kind][row] =
+            keeps_all || is_long || meets_detail(job, track, state, start, end);
+        keep_longer(events, &longest[events->type[row]], row);
         if (!is_long || kind != PTM_LAYER_RANGES)
             add_to_bins(track, state, start, end, events->type[row]);
     }
-    return PTM_OK;
-}
-
-/* So that a kernel can be found by its name, even where it runs in no place of detail. */
-static ptm_status want_longest_of_each_name(encoding *job) {
-    const ptm_view *view = job->timeline->view;
-    const ptm_events *work = &view->capture->work;
-    size_t room = view->settings->timeline_events / 16;
-    uint32_t *longest; /* a row, plus one */
-    PTM_TRY(PTM_ALLOC(&job->scratch, longest, view->capture->strings.count));
-    for (uint32_t row = 0; row < work->count; row++) {
-        uint32_t *own = &longest[ptm_work_type_at(view->capture, row)->name];
-        if (ptm_is_kept(job->timeline->layers[PTM_LAYER_WORK].mask, row) &&
-            (!*own || ptm_events_duration(work, row) > ptm_events_duration(work, *own - 1)))
-            *own = row + 1;
-    }
-    for (size_t name = 0; room && name < view->capture->strings.count; name++) {
-        if (longest[name]) {
-            job->is_wanted[PTM_LAYER_WORK][longest[name] - 1] = true;
-            room--;
-        }
-    }
-    return PTM_OK;
+    return want_longest_of_each_name(job, kind, longest);
 }
 
 /* Long is a thousandth of the track, or longer where too many are. */
@@ -234,7 +248,6 @@ static ptm_status thin_out(encoding *job) {
     PTM_TRY(plan_bins(job));
     for (ptm_layer_kind kind = 0; kind < PTM_LAYER_COUNT; kind++)
         PTM_TRY(choose_events(job, kind));
-    PTM_TRY(want_longest_of_each_name(job));
     for (size_t row = 0; row < timeline->view->capture->work.count; row++)
         if (job->is_wanted[PTM_LAYER_WORK][row] && job->launches->call_of_work[row] != PTM_NO_ID)
             job->is_wanted[PTM_LAYER_CALLS][job->launches->call_of_work[row]] = true;

@@ -38,7 +38,8 @@ static ptm_status add_step(ptm_timeline *timeline, const ptm_steps *steps, const
     return PTM_PUSH(&timeline->view->arena, &timeline->places, place);
 }
 
-/* The step nearest to its loop's median, and those furthest above it. */
+/* The step nearest to its loop's median, or one within 1% that is near the middle of the
+ * run; and the steps furthest above it. */
 static ptm_status add_steps(ptm_timeline *timeline) {
     const ptm_events *listed = &timeline->steps;
     const ptm_counted_steps *counted;
@@ -50,11 +51,12 @@ static ptm_status add_steps(ptm_timeline *timeline) {
     for (size_t row = 0; row < listed->count; row++) {
         if (!counted->is_counted[listed->link[row]])
             continue;
-        int64_t excess = listed->end[row] - listed->start[row] -
-                         counted->steps->loops[listed->type[row]].median_ns;
-        if (PTM_MAX(excess, -excess) < typical.excess) {
+        int64_t median = counted->steps->loops[listed->type[row]].median_ns;
+        int64_t excess = listed->end[row] - listed->start[row] - median;
+        int64_t off = PTM_MAX(excess, -excess) > median / 100 ? PTM_MAX(excess, -excess) : 0;
+        if (off < typical.excess || (off == typical.excess && row <= listed->count / 2)) {
             typical.row = row;
-            typical.excess = PTM_MAX(excess, -excess);
+            typical.excess = off;
         }
         size_t place = SLOW_STEPS;
         for (; place > 0 && excess > slow[place - 1].excess; place--)
