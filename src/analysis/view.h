@@ -15,6 +15,7 @@ typedef struct ptm_settings {
     const char *step; /* a glob, or NULL */
     const char **comm;
     size_t comm_count;
+    bool tree_is_optional;  /* one that is too deep is left out, and is no error */
     size_t timeline_events; /* about how many of a source's events a timeline may keep */
 
     /* Filters. */

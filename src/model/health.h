@@ -128,6 +128,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(NO_PEERS, "no_peers", PTM_INFO,                                                              \
       "# {rank shares|ranks share} no collective with another, so waiting is unknown there (give " \
       "every rank's capture)")                                                                     \
+    X(TREE_TOO_DEEP, "tree_too_deep", PTM_INFO,                                                    \
+      "# {source has|sources have} phases that nest too deeply to be drawn as a tree")             \
     X(NOT_RECORDED, "not_recorded", PTM_INFO,                                                      \
       "# {source has|sources have} none of the records that this table is made from")              \
     X(MANIFEST_VERIFIED, "manifest_verified", PTM_INFO,                                            \

@@ -168,6 +168,7 @@ ptm_status ptm_report_compute(ptm_run *run, const ptm_table_options *options, pt
             PTM_TRY(ptm_analysis_find(planned[i].table ? planned[i].table : planned[i].name,
                                       &analysis));
         PTM_TRY(ptm_table_create_of(run, analysis, &own, &tables[i]));
+        tables[i]->request.settings.tree_is_optional = true;
         tables[i]->request.settings.timeline_events = TIMELINE_EVENTS / run->sources.all.count;
     }
     PTM_TRY(ptm_tables_compute(tables,

@@ -98,6 +98,15 @@ def test_a_run_over_the_budget_keeps_every_event_around_its_places(save):
     assert len(tables["steps"]) == 100 * len(range(0, 400, 3))
 
 
+def test_phases_too_deep_for_a_tree_cost_only_the_tree(export, save):
+    for depth in range(1002):
+        export.range(f"level {chr(0x4E00 + depth)}", 10 + depth, 9000 - depth)
+    export.launch("k", 2000, 2100, 2200)
+    tables = stored(page_of(save(export)))
+    assert (tables["tree"], len(tables["phases"])) == ([], 1003)
+    assert "tree_too_deep" in [note["id"] for note in tables["health"]]
+
+
 def test_no_secret_reaches_a_page(tmp_path, save):
     facts = {"host_name": "hunter2-host", "traceName": "/home/hunter2/trace.json"}
     events = [*training_events(), label("process", "python train.py --token hunter2", 400)]

@@ -123,7 +123,12 @@ static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     ptm_phase_results results;
     bool *listed;
     const char **texts;
-    PTM_TRY(check_depth(view));
+    ptm_status fits = check_depth(view);
+    if (fits == PTM_ERROR_LIMIT && view->settings->tree_is_optional) {
+        ptm_view_note_source(view, PTM_NOTE_TREE_TOO_DEEP);
+        return PTM_OK;
+    }
+    PTM_TRY(fits);
     PTM_TRY(ptm_measure_phases(view, true, &results));
     partial->step_count += results.step_count;
     PTM_TRY(PTM_ALLOC(&view->arena, listed, results.count));
