@@ -70,6 +70,7 @@ set_target_properties(passtime_command PROPERTIES OUTPUT_NAME passtime)
 
 add_subdirectory(timer)
 include(packaging/install.cmake)
+add_subdirectory(record)
 add_subdirectory(examples/opencl)
 add_subdirectory(examples/vulkan)
 add_subdirectory(bench)

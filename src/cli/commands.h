@@ -47,6 +47,7 @@ typedef struct ptm_command {
 extern const ptm_command ptm_summary_command;
 extern const ptm_command ptm_show_command;
 extern const ptm_command ptm_compare_command;
+extern const ptm_command ptm_record_command;
 extern const ptm_command ptm_report_command;
 extern const ptm_command ptm_seal_command;
 extern const ptm_command ptm_verify_command;

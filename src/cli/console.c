@@ -25,12 +25,14 @@ static int64_t now_ms(void) {
 }
 
 static void catch_signal(int number) {
-    caught_signal = number;
+    if (number != SIGXFSZ) /* the write fails instead, and says why */
+        caught_signal = number;
 }
 
 void ptm_console_start(void) {
-    /* Without SA_RESTART a blocked read returns. A second Ctrl-C ends the process at once. */
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    /* Without SA_RESTART a blocked read returns. A second Ctrl-C ends the process at once. None
+     * is set to be ignored, since a recorded program would inherit that. */
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
     for (size_t i = 0; i < PTM_COUNT_OF(signals); i++) {
         struct sigaction action = {.sa_handler = catch_signal,
                                    .sa_flags = signals[i] == SIGINT ? (int)SA_RESETHAND : 0};
@@ -38,7 +40,6 @@ void ptm_console_start(void) {
         if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             (void)sigaction(signals[i], &action, NULL);
     }
-    (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
     next_draw_ms = now_ms() + FIRST_DRAW_MS;
 }
 

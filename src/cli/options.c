@@ -160,6 +160,7 @@ ptm_status ptm_options_parse(ptm_arena *arena, const ptm_syntax *syntax, int cou
         const char *argument = arguments[i];
         if (only_words || argument[0] != '-' || !argument[1]) {
             PTM_TRY(PTM_PUSH(arena, &out_options->words, argument));
+            only_words = only_words || syntax->runs_program;
             continue;
         }
         only_words = strcmp(argument, "--") == 0;

@@ -1,24 +1,9 @@
-/* What a host call does, told from its name. CUDA's runtime and driver and HIP name things alike.
- */
+/* How host calls are named in tables. */
 #ifndef PTM_MODEL_CALL_KIND_H
 #define PTM_MODEL_CALL_KIND_H
 
 #include "base/basics.h"
-
-typedef enum ptm_call_kind {
-    PTM_CALL_OTHER,
-    PTM_CALL_LAUNCH, /* of a kernel or graph: when it succeeds, work must follow */
-    PTM_CALL_COPY,   /* one of no bytes has no work */
-    PTM_CALL_FILL,
-    PTM_CALL_SYNC,
-    PTM_CALL_MEMORY,
-    PTM_CALL_BEGIN_CAPTURE, /* until the end, launches go into a graph and do not run */
-    PTM_CALL_END_CAPTURE,
-    PTM_CALL_OS,
-    PTM_CALL_OVERHEAD /* the profiler's own work, which is kept with the OS calls */
-} ptm_call_kind;
-
-ptm_call_kind ptm_call_kind_of(const char *name);
+#include "common/cuda_names.h"
 
 const char *ptm_call_kind_name(ptm_call_kind kind);
 

@@ -35,6 +35,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "no GPU data in # {source|sources}: GPU time there is unknown, not zero")                    \
     X(INVALID_TIMES, "invalid_times", PTM_WARNING,                                                 \
       "# {event has|events have} missing or backwards times, and {is|are} in no figure")           \
+    X(UNTIMED_WORK, "untimed_work", PTM_WARNING,                                                   \
+      "# GPU {operation|operations} could not be timed, and {is|are} in no figure")                \
     X(UNALIGNED_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
       "# GPU {operation is|operations are} timed in ticks of an unknown rate, and {is|are} in no " \
       "nanosecond figure (see `show clocks`)")                                                     \

@@ -1,5 +1,7 @@
 #include "compat/nsys/work.h"
 
+#include "common/cuda_names.h"
+
 #include "base/number.h"
 
 static const struct {
@@ -60,7 +62,7 @@ static ptm_status read_labels(const ptm_nsys_request *request, const char *table
 
 ptm_status ptm_nsys_read_memory_labels(const ptm_nsys_request *request,
                                        ptm_nsys_labels *out_labels) {
-    return read_labels(request, "ENUM_CUDA_MEM_KIND", "label", ptm_nsight_memory_label, out_labels);
+    return read_labels(request, "ENUM_CUDA_MEM_KIND", "label", ptm_cuda_memory_label, out_labels);
 }
 
 ptm_status ptm_nsys_read_device_names(const ptm_nsys_request *request,
@@ -78,7 +80,7 @@ ptm_str ptm_nsys_label(const ptm_nsys_labels *labels, int64_t number) {
 
 static ptm_status name_copies(const ptm_nsys_request *request, ptm_nsys_work *copies) {
     ptm_nsys_labels labels;
-    PTM_TRY(read_labels(request, "ENUM_CUDA_MEMCPY_OPER", "label", ptm_nsight_copy_label, &labels));
+    PTM_TRY(read_labels(request, "ENUM_CUDA_MEMCPY_OPER", "label", ptm_cuda_copy_label, &labels));
     for (uint32_t type = 0; type < copies->traits.count; type++) {
         int64_t direction = ptm_dict_ints(&copies->traits, type)[PTM_NSYS_NAME_ID];
         const char *label = ptm_nsys_label(&labels, direction).bytes;

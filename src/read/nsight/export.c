@@ -80,27 +80,3 @@ ptm_str ptm_nsight_string(const ptm_nsight_export *export, int64_t id) {
     uint32_t index = ptm_dict_find(&export->string_ids, &id, PTM_NO_TEXT);
     return index == PTM_NO_ID ? (ptm_str){0} : export->strings.items[index];
 }
-
-const char *ptm_nsight_copy_label(int64_t copy_kind) {
-    static const char *const labels[] = {"Unknown",
-                                         "Host-to-Device",
-                                         "Device-to-Host",
-                                         "Host-to-Array",
-                                         "Array-to-Host",
-                                         "Array-to-Array",
-                                         "Array-to-Device",
-                                         "Device-to-Array",
-                                         "Device-to-Device",
-                                         "Host-to-Host",
-                                         "Peer-to-Peer",
-                                         "Unified Host-to-Device",
-                                         "Unified Device-to-Host",
-                                         "Unified Device-to-Device"};
-    return (uint64_t)copy_kind < PTM_COUNT_OF(labels) ? labels[copy_kind] : NULL;
-}
-
-const char *ptm_nsight_memory_label(int64_t memory_kind) {
-    static const char *const labels[] = {"Pageable", "Pinned",        "Device",         "Array",
-                                         "Managed",  "Device Static", "Managed Static", "Unknown"};
-    return (uint64_t)memory_kind < PTM_COUNT_OF(labels) ? labels[memory_kind] : NULL;
-}

@@ -57,10 +57,6 @@ void ptm_nsight_close(ptm_nsight_export *export);
 /* Raw bytes with a NUL after them. No bytes for PTM_NONE, or for an id that the table lacks. */
 ptm_str ptm_nsight_string(const ptm_nsight_export *export, int64_t id);
 
-/* Labels as nsys 2026 gives them, for exports too old to hold their own. NULL when unknown. */
-const char *ptm_nsight_copy_label(int64_t copy_kind);
-const char *ptm_nsight_memory_label(int64_t memory_kind);
-
 /* A global id holds the thread in its low 24 bits, the process in the next 24, and the machine
  * above those. Each of these keeps PTM_NONE. */
 static inline int64_t ptm_nsight_process_key(int64_t global) {

@@ -8,7 +8,7 @@ static ptm_status add_memory_event(void *user, const ptm_db_row *row) {
     ptm_nsight_source *source = user;
     ptm_capture *capture = source->capture;
     const int64_t *cells = row->ints;
-    const char *label = ptm_nsight_memory_label(cells[MEMORY_KIND]);
+    const char *label = ptm_cuda_memory_label(cells[MEMORY_KIND]);
     ptm_pool pool = {.device = PTM_NO_ID};
     ptm_memory_event event = {cells[START], cells[ADDRESS], cells[BYTES], PTM_NONE,
                               .is_free = cells[IS_FREE] == 1};

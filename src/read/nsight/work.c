@@ -30,7 +30,7 @@ static ptm_status describe_kernel(ptm_nsight_source *source, const int64_t *trai
 }
 
 static ptm_status name_memory(ptm_capture *capture, int64_t memory_kind, uint32_t *out_name) {
-    const char *label = ptm_nsight_memory_label(memory_kind);
+    const char *label = ptm_cuda_memory_label(memory_kind);
     return label ? ptm_capture_string(capture, ptm_str_of(label), out_name) : PTM_OK;
 }
 
@@ -44,7 +44,7 @@ static ptm_status describe_fill(ptm_nsight_source *source, const int64_t *traits
 static ptm_status describe_copy(ptm_nsight_source *source, const int64_t *traits,
                                 ptm_work_type *type) {
     ptm_capture *capture = source->capture;
-    const char *direction = ptm_nsight_copy_label(traits[COPY_KIND]);
+    const char *direction = ptm_cuda_copy_label(traits[COPY_KIND]);
     type->bytes = traits[BYTES] >= 0 ? traits[BYTES] : PTM_NONE;
     PTM_TRY(name_memory(capture, traits[TO_MEMORY], &type->to_memory));
     PTM_TRY(name_memory(capture, traits[FROM_MEMORY], &type->from_memory));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* In the order of ptm_nsight_copy_label(), as nsys wrote them until 2023. */
+/* In the order of ptm_cuda_copy_label(), as nsys wrote them until 2023. */
 static const char *const short_directions[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
                                                "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
 static const char *const unified_directions[] = {"HtoD", "DtoH", "DtoD"};
@@ -23,7 +23,7 @@ static ptm_str after(ptm_str text, const char *start) {
 static ptm_str spell_out(ptm_str direction, const char *const *shorts, size_t count, size_t first) {
     for (size_t i = 0; i < count; i++)
         if (ptm_str_equal(direction, ptm_str_of(shorts[i])))
-            return ptm_str_of(ptm_nsight_copy_label((int64_t)(first + i)));
+            return ptm_str_of(ptm_cuda_copy_label((int64_t)(first + i)));
     return direction;
 }
 

@@ -1,0 +1,13 @@
+/* How `passtime record` speaks to the library that it injects: through the environment, which child
+ * processes inherit. The two come from one build, so none of this is public. */
+#ifndef PTM_COMMON_RECORD_SETTINGS_H
+#define PTM_COMMON_RECORD_SETTINGS_H
+
+#define PTM_RECORD_FOLDER "PASSTIME_RECORD_FOLDER" /* absolute; without it nothing is recorded */
+#define PTM_RECORD_FROM "PASSTIME_RECORD_FROM"     /* the window, in CLOCK_MONOTONIC nanoseconds */
+#define PTM_RECORD_UNTIL "PASSTIME_RECORD_UNTIL"
+
+#define PTM_RECORD_LIBRARY "libpasstime-record.so"
+#define PTM_RECORD_LAYER "VK_LAYER_PASSTIME_record"
+
+#endif

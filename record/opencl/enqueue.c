@@ -1,0 +1,216 @@
+/* Each enqueue gets an event, the program's or one of ours, and is noted for the collector. */
+#include "record/opencl/enqueue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_NAME_SIZE = 128 };
+
+typedef struct transfer {
+    const char *kind, *name, *from, *to;
+} transfer;
+
+static const transfer upload = {"copy", "Host-to-Device", "Host", "Device"},
+                      download = {"copy", "Device-to-Host", "Device", "Host"},
+                      within = {"copy", "Device-to-Device", "Device", "Device"},
+                      shared = {"copy", "SVM copy", NULL, NULL},
+                      mapping = {"copy", "Map", NULL, NULL},
+                      unmapping = {"copy", "Unmap", NULL, NULL},
+                      migration = {"copy", "Migrate", NULL, NULL},
+                      fill = {"fill", "Fill", NULL, "Device"};
+
+/* One call under way. */
+typedef struct enqueue {
+    int64_t start; /* 0 where it is not recorded */
+    cl_event own;
+    cl_event *event; /* to pass down */
+} enqueue;
+
+static void begin(enqueue *call, cl_event *programs_event) {
+    int64_t now = ptm_session_is_open() ? ptm_host_ns() : 0;
+    *call = (enqueue){.start = ptm_session_wants(now) ? now : 0, .event = programs_event};
+    if (call->start && !programs_event)
+        call->event = &call->own;
+}
+
+/* Returns a command to describe and add, or NULL where there is none. */
+static ptm_cl_command *end(const enqueue *call, const char *kind, const char *function,
+                           cl_int result, size_t name_size) {
+    if (!call->start)
+        return NULL;
+    ptm_call made = {kind, function, ptm_session_thread(), call->start, ptm_host_ns(), 0, result};
+    ptm_cl_command *command = result == CL_SUCCESS ? malloc(sizeof *command + name_size) : NULL;
+    if (!command) {
+        ptm_post_call(&made);
+        ptm_post_note("dropped_records", result == CL_SUCCESS, "memory ran out");
+        if (result == CL_SUCCESS && call->own)
+            ptm_cl.clReleaseEvent(call->own);
+        return NULL;
+    }
+    command->event = *call->event;
+    command->call = made;
+    if (!call->own)
+        ptm_cl.clRetainEvent(command->event);
+    return command;
+}
+
+static void end_transfer(const enqueue *call, cl_command_queue queue, const char *function,
+                         cl_int result, const transfer *what, size_t bytes) {
+    size_t name_size = strlen(what->name) + 1;
+    ptm_cl_command *command = end(call, what->kind, function, result, name_size);
+    if (!command)
+        return;
+    command->work = (ptm_work){what->kind, what->from, what->to, .bytes = (int64_t)bytes};
+    memcpy(command->name, what->name, name_size);
+    ptm_cl_add_command(queue, command);
+}
+
+static ptm_cl_command *name_after(ptm_cl_command *command, cl_kernel kernel) {
+    size_t size = 0;
+    if (!ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, USUAL_NAME_SIZE, command->name,
+                                NULL))
+        return command;
+    ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    ptm_cl_command *longer = realloc(command, sizeof *command + USUAL_NAME_SIZE + size);
+    command = longer ? longer : command;
+    if (!longer ||
+        ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, command->name, NULL))
+        memcpy(command->name, "kernel", sizeof "kernel");
+    return command;
+}
+
+/* The grid counts groups, as CUDA's does, and so is unknown where the driver chooses their size. */
+static void end_kernel(const enqueue *call, cl_command_queue queue, const char *function,
+                       cl_int result, cl_kernel kernel, cl_uint axes, const size_t *global,
+                       const size_t *local) {
+    ptm_cl_command *command = end(call, "launch", function, result, USUAL_NAME_SIZE);
+    if (!command)
+        return;
+    command->work = (ptm_work){.kind = "kernel"};
+    for (cl_uint axis = 0; global && local && axis < 3; axis++) {
+        size_t group = axis < axes && local[axis] ? local[axis] : 1;
+        command->work.block[axis] = (int64_t)group;
+        command->work.grid[axis] = axis < axes ? (int64_t)((global[axis] + group - 1) / group) : 1;
+    }
+    ptm_cl_add_command(queue, name_after(command, kernel));
+}
+
+#define WAITS cl_uint wait_count, const cl_event *waits, cl_event *event
+#define LIST(...) __VA_ARGS__
+
+static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                             const size_t *offset, const size_t *global, const size_t *local,
+                             WAITS) {
+    enqueue call;
+    begin(&call, event);
+    cl_int result = ptm_cl.clEnqueueNDRangeKernel(queue, kernel, axes, offset, global, local,
+                                                  wait_count, waits, call.event);
+    end_kernel(&call, queue, "clEnqueueNDRangeKernel", result, kernel, axes, global, local);
+    return result;
+}
+
+static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, WAITS) {
+    enqueue call;
+    begin(&call, event);
+    cl_int result = ptm_cl.clEnqueueTask(queue, kernel, wait_count, waits, call.event);
+    end_kernel(&call, queue, "clEnqueueTask", result, kernel, 0, NULL, NULL);
+    return result;
+}
+
+static size_t volume(const size_t *region) {
+    return region[0] * region[1] * region[2];
+}
+
+static size_t image_bytes(cl_mem image, const size_t *region) {
+    size_t element = 0;
+    ptm_cl.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, NULL);
+    return element * volume(region);
+}
+
+/* X(name, transfer, bytes, (its own parameters), (their names)) */
+/* clang-format off */
+#define AT const size_t *
+#define TRANSFERS(X)                                                                               \
+    X(ReadBuffer, download, size, (cl_mem a, cl_bool b, size_t c, size_t size, void *d),           \
+      (a, b, c, size, d))                                                                          \
+    X(WriteBuffer, upload, size, (cl_mem a, cl_bool b, size_t c, size_t size, const void *d),      \
+      (a, b, c, size, d))                                                                          \
+    X(CopyBuffer, within, size, (cl_mem a, cl_mem b, size_t c, size_t d, size_t size),             \
+      (a, b, c, d, size))                                                                          \
+    X(FillBuffer, fill, size, (cl_mem a, const void *b, size_t c, size_t d, size_t size),          \
+      (a, b, c, d, size))                                                                          \
+    X(ReadBufferRect, download, volume(region),                                                    \
+      (cl_mem a, cl_bool b, AT c, AT d, AT region, size_t e, size_t f, size_t g, size_t h,         \
+       void *i), (a, b, c, d, region, e, f, g, h, i))                                              \
+    X(WriteBufferRect, upload, volume(region),                                                     \
+      (cl_mem a, cl_bool b, AT c, AT d, AT region, size_t e, size_t f, size_t g, size_t h,         \
+       const void *i), (a, b, c, d, region, e, f, g, h, i))                                        \
+    X(CopyBufferRect, within, volume(region),                                                      \
+      (cl_mem a, cl_mem b, AT c, AT d, AT region, size_t e, size_t f, size_t g, size_t h),         \
+      (a, b, c, d, region, e, f, g, h))                                                            \
+    X(ReadImage, download, image_bytes(image, region),                                             \
+      (cl_mem image, cl_bool a, AT b, AT region, size_t c, size_t d, void *e),                     \
+      (image, a, b, region, c, d, e))                                                              \
+    X(WriteImage, upload, image_bytes(image, region),                                              \
+      (cl_mem image, cl_bool a, AT b, AT region, size_t c, size_t d, const void *e),               \
+      (image, a, b, region, c, d, e))                                                              \
+    X(CopyImage, within, image_bytes(image, region),                                               \
+      (cl_mem image, cl_mem a, AT b, AT c, AT region), (image, a, b, c, region))                   \
+    X(CopyImageToBuffer, within, image_bytes(image, region),                                       \
+      (cl_mem image, cl_mem a, AT b, AT region, size_t c), (image, a, b, region, c))               \
+    X(CopyBufferToImage, within, image_bytes(image, region),                                       \
+      (cl_mem a, cl_mem image, size_t b, AT c, AT region), (a, image, b, c, region))               \
+    X(FillImage, fill, image_bytes(image, region),                                                 \
+      (cl_mem image, const void *a, AT b, AT region), (image, a, b, region))                       \
+    X(SVMMemcpy, shared, size, (cl_bool a, void *b, const void *c, size_t size), (a, b, c, size))  \
+    X(SVMMemFill, fill, size, (void *a, const void *b, size_t c, size_t size), (a, b, c, size))    \
+    X(SVMMap, mapping, size, (cl_bool a, cl_map_flags b, void *c, size_t size), (a, b, c, size))   \
+    X(SVMUnmap, unmapping, 0, (void *a), (a))                                                      \
+    X(UnmapMemObject, unmapping, 0, (cl_mem a, void *b), (a, b))                                   \
+    X(MigrateMemObjects, migration, 0, (cl_uint a, const cl_mem *b, cl_mem_migration_flags c),     \
+      (a, b, c))
+
+/* These return a pointer, and their result through a last parameter. */
+#define MAPS(X)                                                                                    \
+    X(MapBuffer, mapping, size, (cl_mem a, cl_bool b, cl_map_flags c, size_t d, size_t size),      \
+      (a, b, c, d, size))                                                                          \
+    X(MapImage, mapping, image_bytes(image, region),                                               \
+      (cl_mem image, cl_bool a, cl_map_flags b, AT c, AT region, size_t *d, size_t *e),            \
+      (image, a, b, c, region, d, e))
+/* clang-format on */
+
+/* Only a call that succeeded is sure to have had a region. */
+#define DEFINE_TRANSFER(name, what, bytes, parameters, arguments)                                  \
+    static cl_int hook_##name(cl_command_queue queue, LIST parameters, WAITS) {                    \
+        enqueue call;                                                                              \
+        begin(&call, event);                                                                       \
+        cl_int result =                                                                            \
+            ptm_cl.clEnqueue##name(queue, LIST arguments, wait_count, waits, call.event);          \
+        end_transfer(&call, queue, "clEnqueue" #name, result, &(what), result ? 0 : (bytes));      \
+        return result;                                                                             \
+    }
+
+#define DEFINE_MAP(name, what, bytes, parameters, arguments)                                       \
+    static void *hook_##name(cl_command_queue queue, LIST parameters, WAITS, cl_int *out_result) { \
+        enqueue call;                                                                              \
+        cl_int result = CL_SUCCESS;                                                                \
+        begin(&call, event);                                                                       \
+        void *mapped =                                                                             \
+            ptm_cl.clEnqueue##name(queue, LIST arguments, wait_count, waits, call.event, &result); \
+        end_transfer(&call, queue, "clEnqueue" #name, result, &(what), result ? 0 : (bytes));      \
+        if (out_result)                                                                            \
+            *out_result = result;                                                                  \
+        return mapped;                                                                             \
+    }
+
+TRANSFERS(DEFINE_TRANSFER)
+MAPS(DEFINE_MAP)
+
+#define HOOK(name, ...) PTM_CL_HOOK(table, clEnqueue##name, hook_##name);
+
+void ptm_cl_hook_enqueues(cl_icd_dispatch *table) {
+    PTM_CL_HOOK(table, clEnqueueNDRangeKernel, enqueue_kernel);
+    PTM_CL_HOOK(table, clEnqueueTask, enqueue_task);
+    TRANSFERS(HOOK)
+    MAPS(HOOK)
+}

@@ -1,0 +1,236 @@
+/* The collector polls events, since callbacks would run on the driver's threads and delay the next
+ * command. A command's queued time lies within its enqueue call, which makes each command a sample
+ * of the device's clock; the tightest of every tenth of a second is kept. */
+#include "record/opencl/queues.h"
+
+#include <stdlib.h>
+
+enum { MOST_DEVICES = 64, MOST_SKIPPED = 64, SAMPLE_NS = 100 * PTM_MILLISECOND };
+
+typedef struct device {
+    struct device *next;
+    cl_device_id handle;
+    ptm_gpu *gpu;
+    /* The collector's alone. */
+    uint64_t ticks; /* of the tightest sample not yet posted, or 0 */
+    int64_t before, after, due_ns;
+} device;
+
+typedef struct command_list {
+    ptm_cl_command *first, *last;
+} command_list;
+
+typedef struct queue {
+    struct queue *next;
+    cl_command_queue handle;
+    device *device;
+    ptm_track track;
+    ptm_cl_request request;
+    int references; /* the program's; at 0 the handle may come to mean another queue */
+    command_list fresh;
+    command_list running; /* the collector's alone */
+} queue;
+
+cl_icd_dispatch ptm_cl;
+
+/* Never held across a call to the driver. Only the collector removes a queue. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static queue *queues;
+static _Atomic(device *) devices;
+static bool has_ended;
+
+static void forget_in_child(void) {
+    pthread_mutex_init(&lock, NULL);
+    queues = NULL;
+    devices = NULL;
+    has_ended = false;
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static void append(command_list *list, command_list more) {
+    if (!more.first)
+        return;
+    *(list->first ? &list->last->next : &list->first) = more.first;
+    list->last = more.last;
+}
+
+static queue *find(cl_command_queue handle) {
+    queue *at = queues;
+    while (at && (at->handle != handle || !at->references))
+        at = at->next;
+    return at;
+}
+
+static int64_t index_of(cl_device_id handle) {
+    cl_platform_id platform;
+    cl_device_id all[MOST_DEVICES];
+    cl_uint count = 0;
+    if (ptm_cl.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                               NULL) == CL_SUCCESS)
+        ptm_cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, all, &count);
+    for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++)
+        if (all[i] == handle)
+            return i;
+    return 0;
+}
+
+static device *device_for(cl_device_id handle) {
+    for (device *known = devices; known; known = known->next)
+        if (known->handle == handle)
+            return known;
+    char name[256] = "";
+    ptm_cl.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    ptm_gpu *gpu = ptm_gpu_add(index_of(handle), name, 1);
+    device *fresh = gpu ? malloc(sizeof *fresh) : NULL;
+    if (!fresh)
+        return NULL;
+    *fresh = (device){devices, handle, gpu, .ticks = 0};
+    while (!atomic_compare_exchange_weak(&devices, &fresh->next, fresh)) {
+    }
+    return fresh;
+}
+
+void ptm_cl_add_queue(cl_command_queue handle, cl_device_id device_handle,
+                      const ptm_cl_request *request) {
+    device *owner = device_for(device_handle);
+    queue *fresh = owner ? malloc(sizeof *fresh) : NULL;
+    if (!fresh)
+        return;
+    pthread_mutex_lock(&lock);
+    *fresh = (queue){queues, handle, owner, ptm_track_add(owner->gpu), *request, .references = 1};
+    queues = fresh;
+    pthread_mutex_unlock(&lock);
+}
+
+void ptm_cl_count_reference(cl_command_queue handle, int change) {
+    pthread_mutex_lock(&lock);
+    queue *known = find(handle);
+    if (known)
+        known->references += change;
+    pthread_mutex_unlock(&lock);
+}
+
+bool ptm_cl_hidden_request(cl_command_queue handle, ptm_cl_request *out_request) {
+    pthread_mutex_lock(&lock);
+    const queue *known = find(handle);
+    bool hides = known && known->request.hides_profiling;
+    if (hides)
+        *out_request = known->request;
+    pthread_mutex_unlock(&lock);
+    return hides;
+}
+
+static void discard(ptm_cl_command *command) {
+    ptm_cl.clReleaseEvent(command->event);
+    free(command);
+}
+
+void ptm_cl_add_command(cl_command_queue handle, ptm_cl_command *command) {
+    command->next = NULL;
+    pthread_mutex_lock(&lock);
+    queue *known = has_ended ? NULL : find(handle);
+    if (known)
+        append(&known->fresh, (command_list){command, command});
+    pthread_mutex_unlock(&lock);
+    if (known)
+        return;
+    ptm_post_note("untimed_work", 1, "its OpenCL queue could not be given profiling");
+    discard(command);
+}
+
+/* 0 where there is none. */
+static uint64_t time_of(cl_event event, cl_profiling_info which) {
+    cl_ulong ticks = 0;
+    return ptm_cl.clGetEventProfilingInfo(event, which, sizeof ticks, &ticks, NULL) ? 0 : ticks;
+}
+
+static void offer_sample(device *owner, const ptm_cl_command *command) {
+    const ptm_call *call = &command->call;
+    if (owner->ticks && call->end - call->start >= owner->after - owner->before)
+        return;
+    owner->ticks = time_of(command->event, CL_PROFILING_COMMAND_QUEUED);
+    owner->before = call->start;
+    owner->after = call->end;
+}
+
+static void write_command(const queue *owner, ptm_cl_command *command, cl_int status) {
+    command->work.link = command->call.link = ptm_session_next_id();
+    ptm_post_call(&command->call);
+    if (status > CL_COMPLETE) {
+        ptm_post_note("dropped_records", 1, "OpenCL commands were still running at the end");
+        return;
+    }
+    uint64_t start = time_of(command->event, CL_PROFILING_COMMAND_START);
+    uint64_t end = time_of(command->event, CL_PROFILING_COMMAND_END);
+    if (status < CL_COMPLETE || !start || end < start) {
+        ptm_post_note("invalid_times", 1, status ? "an OpenCL command failed" : command->name);
+        return;
+    }
+    command->work.track = owner->track;
+    command->work.start = (int64_t)start;
+    command->work.duration = (int64_t)(end - start);
+    ptm_post_work(&command->work, command->name);
+    offer_sample(owner->device, command);
+}
+
+/* Commands finish roughly in order, so a long backlog need not be asked about every time. */
+static void collect_queue(queue *owner, bool is_last) {
+    command_list rest = owner->running, kept = {0};
+    for (int skipped = 0; rest.first && skipped < MOST_SKIPPED;) {
+        ptm_cl_command *command = rest.first;
+        rest.first = command->next;
+        command->next = NULL;
+        cl_int status = CL_INVALID_EVENT;
+        ptm_cl.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                              &status, NULL);
+        if (status > CL_COMPLETE && !is_last) {
+            append(&kept, (command_list){command, command});
+            skipped++;
+        } else {
+            write_command(owner, command, status);
+            discard(command);
+        }
+    }
+    append(&kept, rest);
+    owner->running = kept;
+}
+
+/* Takes over the fresh commands, and frees the queues that are done with. Returns the first. */
+static queue *take_fresh(bool is_last) {
+    pthread_mutex_lock(&lock);
+    has_ended = is_last;
+    for (queue **link = &queues; *link;) {
+        queue *at = *link;
+        append(&at->running, at->fresh);
+        at->fresh = (command_list){0};
+        if (at->references || at->running.first) {
+            link = &at->next;
+        } else {
+            *link = at->next;
+            free(at);
+        }
+    }
+    queue *first = queues;
+    pthread_mutex_unlock(&lock);
+    return first;
+}
+
+static void collect(bool is_last) {
+    for (queue *at = take_fresh(is_last); at; at = at->next)
+        collect_queue(at, is_last);
+    int64_t now = ptm_host_ns();
+    for (device *at = devices; at; at = at->next) {
+        if (!at->ticks || (now < at->due_ns && !is_last))
+            continue;
+        ptm_post_sample(at->gpu, at->ticks, at->before, at->after);
+        at->ticks = 0;
+        at->due_ns = now + SAMPLE_NS;
+    }
+}
+
+bool ptm_cl_join_session(void) {
+    return ptm_session_open(collect);
+}

@@ -1,0 +1,274 @@
+#include "record/session.h"
+
+#include "common/record_settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_SIZE = 32 << 20, /* only what a burst needs is ever touched */
+    MOST_COLLECTORS = 4,
+    MOST_NAME_TRIES = 1000,
+    TICK_MS = 20,
+    HEADER_WAIT_MS = 200,
+    EXIT_WAIT_MS = 5000,
+    OUR_THREADS = 2
+};
+
+typedef enum stage { UNOPENED, OPEN, CLOSED } stage;
+
+static struct {
+    pthread_mutex_t lock; /* of the stage's changes, and of posting */
+    _Atomic stage stage;
+    _Atomic(ptm_collector) collectors[MOST_COLLECTORS];
+    ptm_writer writer;
+    ptm_thread thread;
+    sem_t exiting, closed;
+    atomic_bool is_broken;
+    int claim; /* a descriptor whose lock shows the command that the file is still being written */
+    pid_t process;
+    bool is_forked;
+    char path[PATH_MAX];
+} session = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static char folder[PATH_MAX];
+static ptm_window window;
+static _Atomic int64_t last_id = INT64_C(1) << 32;
+static _Thread_local int64_t own_thread;
+
+static void forget_in_child(void) {
+    memset(&session, 0, sizeof session);
+    pthread_mutex_init(&session.lock, NULL);
+    session.is_forked = true;
+    own_thread = 0;
+}
+
+static int64_t time_setting(const char *name, int64_t otherwise) {
+    const char *value = secure_getenv(name);
+    return value ? strtoll(value, NULL, 10) : otherwise;
+}
+
+__attribute__((constructor)) static void read_settings(void) {
+    const char *given = secure_getenv(PTM_RECORD_FOLDER);
+    if (given && strlen(given) < sizeof folder)
+        memcpy(folder, given, strlen(given));
+    window =
+        (ptm_window){time_setting(PTM_RECORD_FROM, 0), time_setting(PTM_RECORD_UNTIL, INT64_MAX)};
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+void ptm_session_complain(const char *what, const char *why) {
+    char line[512];
+    int length = snprintf(line, sizeof line, "passtime: %.200s: %.200s\n", what, why);
+    /* Standard error may be a closed pipe, or a file at its limit. */
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    if (write(STDERR_FILENO, line, (size_t)length) < 0)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void report_failure(void *user, int error) {
+    (void)user;
+    session.is_broken = true;
+    ptm_session_complain("cannot write the capture, so the program goes on unrecorded",
+                         strerror(error));
+}
+
+static bool await(sem_t *signal, int64_t milliseconds) {
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    int64_t ns = end.tv_nsec + milliseconds * PTM_MILLISECOND;
+    end = (struct timespec){end.tv_sec + ns / PTM_SECOND, ns % PTM_SECOND};
+    while (sem_timedwait(signal, &end) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+static void collect_all(bool is_last) {
+    for (size_t i = 0; i < MOST_COLLECTORS && session.collectors[i]; i++)
+        session.collectors[i](is_last);
+}
+
+/* A process whose main thread called pthread_exit ends with its last thread, and ours must not
+ * count. Such a process has no /proc/self/exe, and a folder has two links besides its children. */
+static bool only_we_remain(nlink_t our_threads) {
+    struct stat tasks;
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && stat("/proc/self/task", &tasks) == 0 &&
+           tasks.st_nlink == 2 + 1 + our_threads;
+}
+
+/* Work that was launched at the window's end has a second to finish. */
+static bool is_over(void) {
+    return session.is_broken || ptm_host_ns() - PTM_SECOND > window.until ||
+           only_we_remain(OUR_THREADS);
+}
+
+static void run_collector(void *unused) {
+    (void)unused;
+    while (!await(&session.exiting, TICK_MS) && !is_over())
+        collect_all(false);
+    collect_all(true);
+    pthread_mutex_lock(&session.lock);
+    session.stage = CLOSED;
+    pthread_mutex_unlock(&session.lock);
+    ptm_writer_stop(&session.writer, NULL);
+    close(session.claim);
+    free(session.writer.options.buffer);
+    sem_post(&session.closed);
+}
+
+static void close_at_exit(void) {
+    static _Atomic pid_t waited_in;
+    pid_t process = getpid();
+    if (session.process != process || atomic_exchange(&waited_in, process) == process)
+        return;
+    sem_post(&session.exiting);
+    await(&session.closed, EXIT_WAIT_MS);
+}
+
+/* A process id recurs after exec, in containers and across hosts, so a name may be taken. */
+static int claim_file(void) {
+    char program[32];
+    snprintf(program, sizeof program, "%s", program_invocation_short_name);
+    for (char *at = program; *at; at++)
+        if (*at <= ' ' || *at > '~' || (*at == '.' && at == program))
+            *at = '_';
+    for (int attempt = 1; attempt <= MOST_NAME_TRIES; attempt++) {
+        char again[16] = "";
+        if (attempt > 1)
+            snprintf(again, sizeof again, "-%d", attempt);
+        if (snprintf(session.path, sizeof session.path, "%s/%s-%d%s.passtime", folder, program,
+                     (int)getpid(), again) >= (int)sizeof session.path)
+            return ENAMETOOLONG;
+        session.claim = open(session.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (session.claim >= 0) {
+            fcntl(session.claim, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+            return 0;
+        }
+        if (errno != EEXIST)
+            break;
+    }
+    return errno;
+}
+
+/* So that a program which crashes in its very next call leaves a file that opens. */
+static void await_header(void) {
+    struct stat file;
+    for (int waited = 0; waited < HEADER_WAIT_MS * 10 && !session.is_broken; waited++) {
+        if (fstat(session.claim, &file) != 0 || file.st_size > 0)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = PTM_MILLISECOND / 10}, NULL);
+    }
+}
+
+static int start_threads(void *buffer) {
+    int64_t now = ptm_host_ns();
+    int error = ptm_writer_start(&session.writer,
+                                 &(ptm_writer_options){.path = session.path,
+                                                       .producer = "passtime record " PTM_VERSION,
+                                                       .origin_ns = window.from ? window.from : now,
+                                                       .buffer = buffer,
+                                                       .buffer_size = BUFFER_SIZE,
+                                                       .failed = report_failure});
+    if (error)
+        return error;
+    await_header();
+    sem_init(&session.exiting, 0, 0);
+    sem_init(&session.closed, 0, 0);
+    if (!ptm_thread_start(&session.thread, run_collector, NULL)) {
+        ptm_writer_stop(&session.writer, "no thread could be started");
+        return EAGAIN;
+    }
+    session.process = getpid();
+    return 0;
+}
+
+static bool start(void) {
+    if (!folder[0] || ptm_host_ns() >= window.until)
+        return false;
+    void *buffer = malloc(BUFFER_SIZE);
+    int error = buffer ? claim_file() : ENOMEM;
+    if (!error && (error = start_threads(buffer)))
+        close(session.claim);
+    if (error) {
+        free(buffer);
+        report_failure(NULL, error);
+    }
+    return !error;
+}
+
+/* Exit handlers run last to first. One for each API puts ours before that API's driver's. */
+static void add_collector(ptm_collector collect) {
+    for (size_t i = 0; i < MOST_COLLECTORS && session.collectors[i] != collect; i++) {
+        if (!session.collectors[i]) {
+            session.collectors[i] = collect;
+            atexit(close_at_exit);
+            return;
+        }
+    }
+}
+
+bool ptm_session_open(ptm_collector collect) {
+    int program_errno = errno;
+    pthread_mutex_lock(&session.lock);
+    if (session.stage == UNOPENED)
+        session.stage = start() ? OPEN : CLOSED;
+    if (session.stage == OPEN)
+        add_collector(collect);
+    pthread_mutex_unlock(&session.lock);
+    errno = program_errno;
+    return ptm_session_is_open();
+}
+
+bool ptm_session_is_open(void) {
+    return session.stage == OPEN;
+}
+
+bool ptm_session_is_forked(void) {
+    return session.is_forked;
+}
+
+ptm_window ptm_session_window(void) {
+    return window;
+}
+
+int64_t ptm_session_next_id(void) {
+    return atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
+}
+
+int64_t ptm_session_thread(void) {
+    if (!own_thread)
+        own_thread = (int64_t)ptm_thread_id();
+    return own_thread;
+}
+
+bool ptm_session_post(ptm_transcriber transcribe, const void *message, size_t size,
+                      const char *text) {
+    size_t text_size = text ? strlen(text) + 1 : 0;
+    pthread_mutex_lock(&session.lock);
+    char *room = session.stage == OPEN
+                     ? ptm_writer_reserve(&session.writer, transcribe, size + text_size)
+                     : NULL;
+    if (room) {
+        memcpy(room, message, size);
+        if (text)
+            memcpy(room + size, text, text_size);
+        ptm_writer_commit(&session.writer);
+    }
+    pthread_mutex_unlock(&session.lock);
+    return room;
+}

@@ -1,0 +1,93 @@
+/* Sets the device's clock beside the host's.
+ *
+ * A new device's queues are empty, so a timestamp can be submitted and waited for, which places it
+ * within that wait. Calibrated timestamps are tighter and can be taken at any time, but on some
+ * drivers count from another origin, so they are used only where they agree with the real one. */
+#include "record/vulkan/layer.h"
+
+enum { TRIES = 3, CALIBRATION_NS = PTM_SECOND / 2, SLACK_NS = PTM_MILLISECOND };
+
+static void keep_tighter(ptm_clock_reading *best, const ptm_clock_reading *next) {
+    if (next->ticks &&
+        (!best->ticks || next->after_ns - next->before_ns < best->after_ns - best->before_ns))
+        *best = *next;
+}
+
+/* Its ticks are 0 on failure. */
+static ptm_clock_reading calibrate(const ptm_vk_device *device) {
+    VkCalibratedTimestampInfoEXT domain = {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL,
+                                           VK_TIME_DOMAIN_DEVICE_EXT};
+    ptm_clock_reading best = {0};
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        ptm_clock_reading next = {.before_ns = ptm_host_ns()};
+        if (device->vk.GetCalibratedTimestampsEXT(device->handle, 1, &domain, &next.ticks,
+                                                  &(uint64_t){0}))
+            break;
+        next.after_ns = ptm_host_ns();
+        keep_tighter(&best, &next);
+    }
+    return best;
+}
+
+/* After a failure the readback may still be in use, and is left for the device's end. */
+static bool submit_timestamp(ptm_vk_queue *queue, VkQueryPool pool, ptm_clock_reading *best) {
+    const ptm_vk_device *device = queue->device;
+    ptm_vk_mark mark = {PTM_VK_END, .pool = pool};
+    ptm_vk_readback *readback = ptm_vk_take_readback(queue, 1);
+    if (!readback ||
+        !ptm_vk_script_append(&readback->script, &(ptm_vk_script){{&mark, 1, 1}, .timestamps = 1}))
+        return false;
+    VkCommandBuffer commands = ptm_vk_record_copy(queue, readback, true);
+    VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+                         .pCommandBuffers = &commands};
+    int64_t before_ns = ptm_host_ns();
+    if (!commands || device->vk.QueueSubmit(queue->handle, 1, &info, readback->fence) ||
+        device->vk.WaitForFences(device->handle, 1, &readback->fence, VK_TRUE, PTM_SECOND))
+        return false;
+    keep_tighter(best, &(ptm_clock_reading){readback->ticks[0], before_ns, ptm_host_ns()});
+    ptm_vk_give_back(queue, readback);
+    return true;
+}
+
+static void add_sample(ptm_vk_device *device, const ptm_clock_reading *reading) {
+    if (!reading->ticks)
+        return;
+    ptm_counter_add_sample(&device->clock, reading);
+    ptm_post_sample(device->gpu, device->clock.samples[device->clock.sample_count - 1].tick,
+                    reading->before_ns, reading->after_ns);
+}
+
+static bool agree(const ptm_counter_clock *clock, const ptm_clock_reading *early,
+                  const ptm_clock_reading *late) {
+    double apart_ns =
+        (double)ptm_ticks_between(clock->mask, early->ticks, late->ticks) * clock->ns_per_tick;
+    return apart_ns > (double)(late->before_ns - early->after_ns - SLACK_NS) &&
+           apart_ns < (double)(late->after_ns - early->before_ns + SLACK_NS);
+}
+
+void ptm_vk_start_clock(ptm_vk_device *device) {
+    ptm_vk_queue *queue = NULL;
+    for (size_t i = device->queues.count; i-- > 0;)
+        if (ptm_vk_can_time(device, device->queues.items[i].family))
+            queue = &device->queues.items[i];
+    ptm_clock_reading real = {0};
+    device->clock_queries = queue ? ptm_vk_make_queries(device, 1) : VK_NULL_HANDLE;
+    for (int attempt = 0; device->clock_queries && attempt < TRIES; attempt++)
+        if (!submit_timestamp(queue, device->clock_queries, &real))
+            break;
+    if (device->can_calibrate) {
+        ptm_clock_reading asked = calibrate(device);
+        device->can_calibrate = real.ticks && asked.ticks && agree(&device->clock, &real, &asked);
+        real = device->can_calibrate ? asked : real;
+    }
+    add_sample(device, &real);
+    device->calibration_due_ns = ptm_host_ns() + CALIBRATION_NS;
+}
+
+void ptm_vk_follow_clock(ptm_vk_device *device, bool is_last) {
+    if (!device->can_calibrate || (!is_last && ptm_host_ns() < device->calibration_due_ns))
+        return;
+    ptm_clock_reading reading = calibrate(device);
+    add_sample(device, &reading);
+    device->calibration_due_ns = ptm_host_ns() + CALIBRATION_NS;
+}

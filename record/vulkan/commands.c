@@ -1,0 +1,203 @@
+/* The lives of command pools and buffers, and the queries that they own. */
+#include "record/vulkan/layer.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_QUERIES = 128 };
+
+VkQueryPool ptm_vk_make_queries(const ptm_vk_device *device, uint32_t count) {
+    VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                  .queryCount = count};
+    VkQueryPool pool;
+    return device->vk.CreateQueryPool(device->handle, &info, NULL, &pool) ? VK_NULL_HANDLE : pool;
+}
+
+static bool add_chunk(ptm_vk_commands *commands) {
+    ptm_vk_device *device = commands->device;
+    VkQueryPool chunk = VK_NULL_HANDLE;
+    if (!PTM_MAKE_ROOM(&commands->chunks, 1))
+        return false;
+    pthread_mutex_lock(&device->list_lock);
+    if (device->spare_chunks.count)
+        chunk = device->spare_chunks.items[--device->spare_chunks.count];
+    pthread_mutex_unlock(&device->list_lock);
+    if (!chunk)
+        chunk = ptm_vk_make_queries(device, CHUNK_QUERIES);
+    if (chunk)
+        commands->chunks.items[commands->chunks.count++] = chunk;
+    return chunk;
+}
+
+/* Every timestamp lies outside a render pass, where a reset may be too. Taken at the bottom of the
+ * pipe, a pair is the time from the end of all earlier work to the end of this. */
+void ptm_vk_stamp(ptm_vk_commands *commands, const ptm_vk_mark *mark) {
+    if (!commands)
+        return;
+    ptm_vk_script *script = &commands->script;
+    size_t chunk = commands->used_queries / CHUNK_QUERIES;
+    if (!commands->is_timed || !PTM_MAKE_ROOM(&script->marks, 1) ||
+        (chunk == commands->chunks.count && !add_chunk(commands))) {
+        script->untimed += mark->role != PTM_VK_END;
+        return;
+    }
+    const ptm_vk_functions *vk = &commands->device->vk;
+    ptm_vk_mark *kept = &script->marks.items[script->marks.count++];
+    *kept = *mark;
+    kept->pool = commands->chunks.items[chunk];
+    kept->query = (uint32_t)(commands->used_queries++ % CHUNK_QUERIES);
+    script->timestamps++;
+    if (kept->query == 0)
+        vk->CmdResetQueryPool(commands->handle, kept->pool, 0, CHUNK_QUERIES);
+    vk->CmdWriteTimestamp(commands->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, kept->pool,
+                          kept->query);
+}
+
+/* Our copy of its queries was in the same batch as the buffer, so that has finished too. */
+static void free_commands(ptm_vk_commands *commands) {
+    ptm_vk_device *device = commands->device;
+    ptm_vk_pool *pool = commands->pool;
+    ptm_handles_remove((uintptr_t)commands->handle);
+    pool->buffers.items[commands->place] = pool->buffers.items[--pool->buffers.count];
+    pool->buffers.items[commands->place]->place = commands->place;
+    pthread_mutex_lock(&device->list_lock);
+    while (commands->chunks.count && PTM_MAKE_ROOM(&device->spare_chunks, 1))
+        device->spare_chunks.items[device->spare_chunks.count++] =
+            commands->chunks.items[--commands->chunks.count];
+    pthread_mutex_unlock(&device->list_lock);
+    ptm_vk_script_free(&commands->script);
+    free(commands->chunks.items);
+    free(commands);
+}
+
+static void free_pool(ptm_vk_device *device, ptm_vk_pool *pool) {
+    pthread_mutex_lock(&device->list_lock);
+    ptm_vk_pool **link = &device->pools;
+    while (*link != pool)
+        link = &(*link)->next;
+    *link = pool->next;
+    pthread_mutex_unlock(&device->list_lock);
+    while (pool->buffers.count)
+        free_commands(pool->buffers.items[pool->buffers.count - 1]);
+    ptm_handles_remove(pool->key);
+    free(pool->buffers.items);
+    free(pool);
+}
+
+void ptm_vk_free_pools(ptm_vk_device *device) {
+    while (device->pools)
+        free_pool(device, device->pools);
+    for (size_t i = 0; i < device->spare_chunks.count; i++)
+        device->vk.DestroyQueryPool(device->handle, device->spare_chunks.items[i], NULL);
+    free(device->spare_chunks.items);
+}
+
+VkResult ptm_vk_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkCommandPool *out_pool) {
+    ptm_vk_device *device = ptm_vk_device_of(handle);
+    VkResult result = device->vk.CreateCommandPool(handle, info, allocator, out_pool);
+    ptm_vk_pool *pool = result == VK_SUCCESS && device->gpu ? calloc(1, sizeof *pool) : NULL;
+    if (!pool)
+        return result;
+    pool->key = PTM_VK_KEY(device, COMMAND_POOL, *out_pool);
+    pool->can_time = ptm_vk_can_time(device, info->queueFamilyIndex) &&
+                     !(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
+    ptm_handles_put(pool->key, (ptm_handle_value){.pointer = pool});
+    pthread_mutex_lock(&device->list_lock);
+    pool->next = device->pools;
+    device->pools = pool;
+    pthread_mutex_unlock(&device->list_lock);
+    return result;
+}
+
+void ptm_vk_DestroyCommandPool(VkDevice handle, VkCommandPool pool,
+                               const VkAllocationCallbacks *allocator) {
+    ptm_vk_device *device = ptm_vk_device_of(handle);
+    ptm_vk_pool *known = ptm_handles_find(PTM_VK_KEY(device, COMMAND_POOL, pool)).pointer;
+    if (known)
+        free_pool(device, known);
+    device->vk.DestroyCommandPool(handle, pool, allocator);
+}
+
+VkResult ptm_vk_AllocateCommandBuffers(VkDevice handle, const VkCommandBufferAllocateInfo *info,
+                                       VkCommandBuffer *out_buffers) {
+    ptm_vk_device *device = ptm_vk_device_of(handle);
+    VkResult result = device->vk.AllocateCommandBuffers(handle, info, out_buffers);
+    ptm_vk_pool *pool =
+        ptm_handles_find(PTM_VK_KEY(device, COMMAND_POOL, info->commandPool)).pointer;
+    for (uint32_t i = 0; pool && result == VK_SUCCESS && i < info->commandBufferCount; i++) {
+        ptm_vk_commands *commands =
+            PTM_MAKE_ROOM(&pool->buffers, 1) ? malloc(sizeof *commands) : NULL;
+        if (!commands)
+            break;
+        *commands =
+            (ptm_vk_commands){out_buffers[i], device, pool, pool->buffers.count,
+                              .is_secondary = info->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY};
+        pool->buffers.items[pool->buffers.count++] = commands;
+        ptm_handles_put((uintptr_t)out_buffers[i], (ptm_handle_value){.pointer = commands});
+    }
+    return result;
+}
+
+void ptm_vk_FreeCommandBuffers(VkDevice handle, VkCommandPool pool, uint32_t count,
+                               const VkCommandBuffer *buffers) {
+    for (uint32_t i = 0; i < count; i++) {
+        ptm_vk_commands *commands = buffers[i] ? ptm_vk_commands_of(buffers[i]) : NULL;
+        if (commands)
+            free_commands(commands);
+    }
+    ptm_vk_device_of(handle)->vk.FreeCommandBuffers(handle, pool, count, buffers);
+}
+
+/* A secondary that may run twice would overwrite its own timestamps, so its primary times it. */
+VkResult ptm_vk_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info) {
+    ptm_vk_commands *commands = ptm_vk_commands_of(handle);
+    if (commands) {
+        ptm_vk_script_clear(&commands->script);
+        commands->used_queries = 0;
+        commands->shader = 0;
+        commands->may_repeat = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+        commands->is_timed = commands->pool->can_time && ptm_session_is_open() &&
+                             !(commands->is_secondary && commands->may_repeat);
+        commands->is_suspended = commands->has_passes = commands->continues = false;
+    }
+    return ptm_vk_device_of(handle)->vk.BeginCommandBuffer(handle, info);
+}
+
+static void execute(ptm_vk_commands *primary, VkCommandBuffer handle) {
+    const ptm_vk_commands *secondary = ptm_vk_commands_of(handle);
+    bool as_one = secondary && secondary->may_repeat && secondary->script.untimed &&
+                  !secondary->continues && !secondary->is_suspended;
+    if (as_one)
+        ptm_vk_stamp(primary, &(ptm_vk_mark){PTM_VK_PASS, .name = "secondary command buffer"});
+    primary->device->vk.CmdExecuteCommands(primary->handle, 1, &handle);
+    if (as_one)
+        ptm_vk_stamp(primary, &(ptm_vk_mark){.role = PTM_VK_END});
+    else if (secondary)
+        ptm_vk_script_append(&primary->script, &secondary->script);
+    if (secondary && secondary->has_passes)
+        primary->is_suspended = secondary->is_suspended;
+}
+
+void ptm_vk_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
+                               const VkCommandBuffer *secondaries) {
+    ptm_vk_commands *primary = ptm_vk_commands_of(handle);
+    for (uint32_t i = 0; primary && i < count; i++)
+        execute(primary, secondaries[i]);
+    if (!primary)
+        ptm_vk_device_of(handle)->vk.CmdExecuteCommands(handle, count, secondaries);
+}
+
+void ptm_vk_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
+    ptm_vk_commands *commands = ptm_vk_commands_of(handle);
+    if (commands)
+        ptm_vk_script_label(&commands->script, label);
+    ptm_vk_device_of(handle)->vk.CmdBeginDebugUtilsLabelEXT(handle, label);
+}
+
+void ptm_vk_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle) {
+    ptm_vk_commands *commands = ptm_vk_commands_of(handle);
+    if (commands)
+        ptm_vk_script_label(&commands->script, NULL);
+    ptm_vk_device_of(handle)->vk.CmdEndDebugUtilsLabelEXT(handle);
+}

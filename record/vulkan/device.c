@@ -1,0 +1,220 @@
+/* A device's life: what it can time, its queues, and its place in the collector's list. */
+#include "record/vulkan/instance.h"
+
+#include <stdlib.h>
+
+enum { MOST_DEVICES = 64, MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static ptm_vk_device *devices;
+
+static void forget_in_child(void) {
+    pthread_mutex_init(&devices_lock, NULL);
+    devices = NULL;
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static void collect(bool is_last) {
+    pthread_mutex_lock(&devices_lock);
+    for (ptm_vk_device *device = devices; device; device = device->next)
+        ptm_vk_harvest(device, is_last);
+    pthread_mutex_unlock(&devices_lock);
+}
+
+static bool has_extension(const ptm_vk_instance *instance, VkPhysicalDevice physical,
+                          const char *name) {
+    uint32_t count = 0;
+    instance->EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+    VkExtensionProperties *all = calloc(count + 1, sizeof *all);
+    if (!all || instance->EnumerateDeviceExtensionProperties(physical, NULL, &count, all) < 0)
+        count = 0;
+    while (count && strcmp(all[count - 1].extensionName, name) != 0)
+        count--;
+    free(all);
+    return count;
+}
+
+static bool can_calibrate(const ptm_vk_instance *instance, VkPhysicalDevice physical) {
+    VkTimeDomainEXT domains[MOST_DOMAINS];
+    uint32_t count = MOST_DOMAINS;
+    if (!instance->allows_calibration || !instance->GetPhysicalDeviceCalibrateableTimeDomainsEXT ||
+        !has_extension(instance, physical, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) ||
+        instance->GetPhysicalDeviceCalibrateableTimeDomainsEXT(physical, &count, domains) < 0)
+        return false;
+    while (count && domains[count - 1] != VK_TIME_DOMAIN_DEVICE_EXT)
+        count--;
+    return count;
+}
+
+/* Returns the new list, to be freed, or NULL where the extension was listed or memory ran out. */
+static const char **add_calibration(VkDeviceCreateInfo *info) {
+    const char *name = VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME;
+    uint32_t count = info->enabledExtensionCount;
+    const char **names = ptm_vk_lists(info->ppEnabledExtensionNames, count, name)
+                             ? NULL
+                             : (const char **)calloc(count + 1, sizeof *names);
+    for (uint32_t i = 0; names && i <= count; i++)
+        names[i] = i < count ? info->ppEnabledExtensionNames[i] : name;
+    if (names) {
+        info->ppEnabledExtensionNames = names;
+        info->enabledExtensionCount++;
+    }
+    return names;
+}
+
+/* An alias is there only if its extension is on, while a core name may be past the API version. */
+static PFN_vkVoidFunction find_next(const ptm_vk_instance *instance, const ptm_vk_device *device,
+                                    const char *name, const char *alias) {
+    PFN_vkVoidFunction function = device->find(device->handle, alias);
+    if (!function)
+        function = device->find(device->handle, name);
+    return function || !strstr(name, "DebugUtils") ? function
+                                                   : instance->find(instance->handle, name);
+}
+
+/* Queries can be reset and copied only on graphics and compute queues. Returns the narrowest of
+ * their counters. */
+static uint32_t choose_families(const ptm_vk_instance *instance, VkPhysicalDevice physical,
+                                ptm_vk_device *device) {
+    VkQueueFamilyProperties families[MOST_FAMILIES] = {0};
+    uint32_t count = MOST_FAMILIES, narrowest = 64;
+    instance->GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t bits = families[i].timestampValidBits;
+        if (!bits || !(families[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+            continue;
+        device->timed_families |= UINT64_C(1) << i;
+        narrowest = bits < narrowest ? bits : narrowest;
+    }
+    return narrowest;
+}
+
+static int64_t index_of(const ptm_vk_instance *instance, VkPhysicalDevice physical) {
+    VkPhysicalDevice all[MOST_DEVICES];
+    uint32_t count = 0;
+    instance->EnumeratePhysicalDevices(instance->handle, &count, NULL);
+    if (count > MOST_DEVICES || instance->EnumeratePhysicalDevices(instance->handle, &count, all))
+        return 0;
+    while (count > 1 && all[count - 1] != physical)
+        count--;
+    return count ? count - 1 : 0;
+}
+
+static void add_queues(ptm_vk_device *device, const VkDeviceCreateInfo *info) {
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        const VkDeviceQueueCreateInfo *group = &info->pQueueCreateInfos[i];
+        for (uint32_t k = 0; !group->flags && k < group->queueCount; k++) {
+            VkQueue handle = NULL;
+            device->vk.GetDeviceQueue(device->handle, group->queueFamilyIndex, k, &handle);
+            if (handle && !device->adopt(device->handle, handle) &&
+                PTM_MAKE_ROOM(&device->queues, 1))
+                device->queues.items[device->queues.count++] = (ptm_vk_queue){
+                    handle, device, group->queueFamilyIndex, .track = ptm_track_add(device->gpu)};
+        }
+    }
+    for (size_t i = 0; i < device->queues.count; i++)
+        ptm_handles_put((uintptr_t)device->queues.items[i].handle,
+                        (ptm_handle_value){.pointer = &device->queues.items[i]});
+}
+
+static void start_recording(const ptm_vk_instance *instance, VkPhysicalDevice physical,
+                            const VkDeviceCreateInfo *info, ptm_vk_device *device) {
+    VkPhysicalDeviceProperties properties;
+    instance->GetPhysicalDeviceProperties(physical, &properties);
+    instance->GetPhysicalDeviceMemoryProperties(physical, &device->memories);
+    double period = properties.limits.timestampPeriod;
+    device->gpu = ptm_gpu_add(index_of(instance, physical), properties.deviceName, period);
+    if (!device->gpu)
+        return;
+    ptm_counter_init(&device->clock, choose_families(instance, physical, device), period);
+    const VkDeviceGroupDeviceCreateInfo *group =
+        ptm_vk_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (group && group->physicalDeviceCount > 1)
+        device->timed_families = 0;
+    device->can_calibrate = device->can_calibrate && device->vk.GetCalibratedTimestampsEXT;
+    add_queues(device, info);
+    ptm_vk_start_clock(device);
+    device->frame = (ptm_range){.start = ptm_host_ns(), .key = ptm_session_next_id()};
+    pthread_mutex_lock(&devices_lock);
+    device->next = devices;
+    devices = device;
+    pthread_mutex_unlock(&devices_lock);
+}
+
+VkResult ptm_vk_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *given,
+                             const VkAllocationCallbacks *allocator, VkDevice *out_handle) {
+    const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+    VkLayerDeviceCreateInfo *link = ptm_vk_loader_link(given->pNext, type, VK_LAYER_LINK_INFO);
+    const VkLayerDeviceCreateInfo *data =
+        ptm_vk_loader_link(given->pNext, type, VK_LOADER_DATA_CALLBACK);
+    const ptm_vk_instance *instance = ptm_vk_instance_of(physical);
+    ptm_vk_device *device = link && data && instance ? calloc(1, sizeof *device) : NULL;
+    if (!device)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    PFN_vkCreateDevice create = (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(
+        instance->handle, "vkCreateDevice");
+    device->find = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    device->adopt = data->u.pfnSetDeviceLoaderData;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    VkDeviceCreateInfo info = *given;
+    device->can_calibrate = can_calibrate(instance, physical);
+    const char **extensions = device->can_calibrate ? add_calibration(&info) : NULL;
+    VkResult result = create(physical, &info, allocator, out_handle);
+    free((void *)extensions);
+    if (result != VK_SUCCESS) {
+        free(device);
+        return result;
+    }
+    device->handle = *out_handle;
+#define FIND(name)                                                                                 \
+    device->vk.name = (PFN_vk##name)find_next(instance, device, "vk" #name, "vk" #name "KHR");
+    PTM_VK_CALLED(FIND)
+    PTM_VK_HOOKED(FIND)
+    pthread_mutex_init(&device->list_lock, NULL);
+    pthread_mutex_init(&device->harvest_lock, NULL);
+    if (!ptm_handles_put(ptm_vk_family_key(*out_handle), (ptm_handle_value){.pointer = device})) {
+        device->vk.DestroyDevice(*out_handle, allocator);
+        free(device);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    if (ptm_session_open(collect))
+        start_recording(instance, physical, given, device);
+    return VK_SUCCESS;
+}
+
+/* The lock is held throughout, so that an exit on another thread waits for the last harvest. */
+static void stop_recording(ptm_vk_device *device) {
+    pthread_mutex_lock(&devices_lock);
+    ptm_vk_device **link = &devices;
+    while (*link && *link != device)
+        link = &(*link)->next;
+    if (*link) {
+        *link = device->next;
+        ptm_vk_harvest(device, true);
+    }
+    pthread_mutex_unlock(&devices_lock);
+}
+
+void ptm_vk_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator) {
+    if (!handle)
+        return;
+    ptm_vk_device *device = ptm_handles_remove(ptm_vk_family_key(handle)).pointer;
+    stop_recording(device);
+    for (size_t i = 0; i < device->queues.count; i++) {
+        ptm_vk_queue *queue = &device->queues.items[i];
+        ptm_handles_remove((uintptr_t)queue->handle);
+        ptm_vk_free_readbacks(queue);
+        ptm_vk_script_free(&queue->own_labels);
+    }
+    ptm_vk_free_pools(device);
+    device->vk.DestroyQueryPool(handle, device->clock_queries, NULL);
+    device->vk.DestroyDevice(handle, allocator);
+    pthread_mutex_destroy(&device->list_lock);
+    pthread_mutex_destroy(&device->harvest_lock);
+    free(device->queues.items);
+    free(device);
+}

@@ -1,0 +1,37 @@
+#ifndef PTM_RECORD_VULKAN_INSTANCE_H
+#define PTM_RECORD_VULKAN_INSTANCE_H
+
+#include "record/vulkan/layer.h"
+
+#include <string.h>
+
+/* clang-format off */
+#define PTM_VK_INSTANCE_FUNCTIONS(X)                                                               \
+    X(DestroyInstance) X(EnumeratePhysicalDevices) X(EnumerateDeviceExtensionProperties)           \
+    X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceMemoryProperties)                            \
+    X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceCalibrateableTimeDomainsEXT)
+/* clang-format on */
+
+typedef struct ptm_vk_instance {
+    VkInstance handle;
+    PFN_vkGetInstanceProcAddr find;
+    PTM_VK_INSTANCE_FUNCTIONS(PTM_VK_MEMBER)
+    bool allows_calibration; /* it has what that extension needs */
+} ptm_vk_instance;
+
+static inline ptm_vk_instance *ptm_vk_instance_of(const void *handle) {
+    return ptm_handles_find(ptm_vk_family_key(handle)).pointer;
+}
+
+static inline bool ptm_vk_lists(const char *const *names, uint32_t count, const char *name) {
+    while (count && strcmp(names[count - 1], name) != 0)
+        count--;
+    return count;
+}
+
+/* The loader's entry of this function in a creation's chain, which a layer is meant to change. */
+void *ptm_vk_loader_link(const void *chain, VkStructureType type, VkLayerFunction function);
+
+PTM_VK_DECLARE(CreateDevice)
+
+#endif

@@ -1,0 +1,101 @@
+/* What the loader sees: the layer's entry point, its instances, and which functions it hooks. */
+#include "record/vulkan/instance.h"
+
+#include <stdlib.h>
+
+PTM_ENTRY_POINT __typeof__(vkNegotiateLoaderLayerInterfaceVersion)
+    vkNegotiateLoaderLayerInterfaceVersion; /* NOLINT(readability-redundant-declaration) */
+
+/* Instances' and devices' entries begin alike. */
+void *ptm_vk_loader_link(const void *chain, VkStructureType type, VkLayerFunction function) {
+    const VkLayerDeviceCreateInfo *link = ptm_vk_in_chain(chain, type);
+    while (link && link->function != function)
+        link = ptm_vk_in_chain(link->pNext, type);
+    return (void *)link;
+}
+
+static VkResult create_instance(const VkInstanceCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkInstance *out_handle) {
+    VkLayerInstanceCreateInfo *link = ptm_vk_loader_link(
+        info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    ptm_vk_instance made = {.find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr};
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    VkResult result =
+        ((PFN_vkCreateInstance)made.find(NULL, "vkCreateInstance"))(info, allocator, out_handle);
+    if (result != VK_SUCCESS)
+        return result;
+    made.handle = *out_handle;
+#define FIND(name) made.name = (PFN_vk##name)made.find(made.handle, "vk" #name);
+    PTM_VK_INSTANCE_FUNCTIONS(FIND)
+    made.allows_calibration =
+        (info->pApplicationInfo && info->pApplicationInfo->apiVersion >= VK_API_VERSION_1_1) ||
+        ptm_vk_lists(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                     VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+    ptm_vk_instance *instance = malloc(sizeof *instance);
+    if (!instance ||
+        !ptm_handles_put(ptm_vk_family_key(made.handle), (ptm_handle_value){.pointer = instance})) {
+        free(instance);
+        made.DestroyInstance(made.handle, allocator);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    *instance = made;
+    return VK_SUCCESS;
+}
+
+static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
+    ptm_vk_instance *instance = ptm_handles_remove(ptm_vk_family_key(handle)).pointer;
+    instance->DestroyInstance(handle, allocator);
+    free(instance);
+}
+
+/* Our function in place of the next layer's, where that has one and we hook it. */
+static PFN_vkVoidFunction hook_or(const char *name, PFN_vkVoidFunction next) {
+#define HOOK(function) {"vk" #function, (PFN_vkVoidFunction)ptm_vk_##function},
+    static const struct {
+        const char *name;
+        PFN_vkVoidFunction function;
+    } hooks[] = {PTM_VK_HOOKED(HOOK)};
+    for (size_t i = 0; next && i < PTM_LENGTH(hooks); i++) {
+        size_t length = strlen(hooks[i].name);
+        if (strncmp(name, hooks[i].name, length) == 0 &&
+            (!name[length] || strcmp(name + length, "KHR") == 0))
+            return hooks[i].function;
+    }
+    return next;
+}
+
+static PFN_vkVoidFunction find_for_device(VkDevice handle, const char *name) {
+    if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+        return (PFN_vkVoidFunction)find_for_device;
+    return hook_or(name, ptm_vk_device_of(handle)->find(handle, name));
+}
+
+/* The loader asks for the debug labels' functions here, and not of the device. */
+static PFN_vkVoidFunction find_for_instance(VkInstance handle, const char *name) {
+    static const struct {
+        const char *name;
+        PFN_vkVoidFunction function;
+    } own[] = {{"vkGetInstanceProcAddr", (PFN_vkVoidFunction)find_for_instance},
+               {"vkGetDeviceProcAddr", (PFN_vkVoidFunction)find_for_device},
+               {"vkCreateInstance", (PFN_vkVoidFunction)create_instance},
+               {"vkDestroyInstance", (PFN_vkVoidFunction)destroy_instance},
+               {"vkCreateDevice", (PFN_vkVoidFunction)ptm_vk_CreateDevice}};
+    for (size_t i = 0; i < PTM_LENGTH(own); i++)
+        if (strcmp(name, own[i].name) == 0)
+            return own[i].function;
+    const ptm_vk_instance *instance = handle ? ptm_vk_instance_of(handle) : NULL;
+    return instance ? hook_or(name, instance->find(handle, name)) : NULL;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *terms) {
+    if (terms->loaderLayerInterfaceVersion < 2)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    terms->loaderLayerInterfaceVersion = 2;
+    terms->pfnGetInstanceProcAddr = find_for_instance;
+    terms->pfnGetDeviceProcAddr = find_for_device;
+    terms->pfnGetPhysicalDeviceProcAddr = NULL;
+    return VK_SUCCESS;
+}

@@ -1,0 +1,200 @@
+/* The fences, mapped memory and command buffers that bring timestamps to the host. */
+#include "record/vulkan/layer.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_CAPACITY = 512,
+    USUAL_READBACKS = 16, /* with these in use, a submitting thread harvests for itself */
+    MOST_READBACKS = 256  /* each has an allocation, of which a device may allow only 4096 */
+};
+
+static void free_memory(const ptm_vk_device *device, ptm_vk_readback *readback) {
+    device->vk.DestroyBuffer(device->handle, readback->buffer, NULL);
+    device->vk.FreeMemory(device->handle, readback->memory, NULL);
+    readback->buffer = VK_NULL_HANDLE;
+    readback->memory = VK_NULL_HANDLE;
+    readback->capacity = 0;
+}
+
+/* Coherent memory always exists. Cached is far quicker to read. */
+static uint32_t choose_memory(const ptm_vk_device *device, uint32_t allowed) {
+    const VkMemoryPropertyFlags needed =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    uint32_t chosen = VK_MAX_MEMORY_TYPES;
+    for (uint32_t type = 0; type < device->memories.memoryTypeCount; type++) {
+        VkMemoryPropertyFlags flags = device->memories.memoryTypes[type].propertyFlags;
+        if (!(allowed >> type & 1) || (flags & needed) != needed)
+            continue;
+        if (flags == (needed | VK_MEMORY_PROPERTY_HOST_CACHED_BIT))
+            return type;
+        chosen = chosen < type ? chosen : type;
+    }
+    return chosen;
+}
+
+static bool give_memory(const ptm_vk_device *device, ptm_vk_readback *readback, size_t capacity) {
+    const ptm_vk_functions *vk = &device->vk;
+    VkBufferCreateInfo buffer_info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                      .size = capacity * sizeof *readback->ticks,
+                                      .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    VkMemoryRequirements needs;
+    void *mapped;
+    free_memory(device, readback);
+    if (vk->CreateBuffer(device->handle, &buffer_info, NULL, &buffer))
+        return false;
+    readback->buffer = buffer;
+    vk->GetBufferMemoryRequirements(device->handle, buffer, &needs);
+    VkMemoryAllocateInfo memory_info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
+                                        choose_memory(device, needs.memoryTypeBits)};
+    if (memory_info.memoryTypeIndex == VK_MAX_MEMORY_TYPES ||
+        vk->AllocateMemory(device->handle, &memory_info, NULL, &memory))
+        return false;
+    readback->memory = memory;
+    if (vk->BindBufferMemory(device->handle, buffer, memory, 0) ||
+        vk->MapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped))
+        return false;
+    readback->ticks = mapped;
+    readback->capacity = capacity;
+    return true;
+}
+
+static ptm_vk_readback *make_readback(ptm_vk_queue *queue) {
+    const ptm_vk_device *device = queue->device;
+    VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    if (queue->readbacks.count == MOST_READBACKS || !PTM_MAKE_ROOM(&queue->readbacks, 1))
+        return NULL;
+    ptm_vk_readback *readback = calloc(1, sizeof *readback);
+    if (!readback || device->vk.CreateFence(device->handle, &info, NULL, &readback->fence)) {
+        free(readback);
+        return NULL;
+    }
+    return queue->readbacks.items[queue->readbacks.count++] = readback;
+}
+
+static ptm_vk_readback *take_spare(ptm_vk_queue *queue) {
+    pthread_mutex_lock(&queue->device->list_lock);
+    ptm_vk_readback *readback = queue->spare;
+    if (readback)
+        queue->spare = readback->next;
+    pthread_mutex_unlock(&queue->device->list_lock);
+    return readback;
+}
+
+void ptm_vk_give_back(ptm_vk_queue *queue, ptm_vk_readback *readback) {
+    pthread_mutex_lock(&queue->device->list_lock);
+    readback->next = queue->spare;
+    queue->spare = readback;
+    pthread_mutex_unlock(&queue->device->list_lock);
+}
+
+/* A thread waits for the collector's turn to end only where its work would otherwise be lost. */
+static void harvest_for_more(ptm_vk_queue *queue) {
+    pthread_mutex_t *lock = &queue->device->harvest_lock;
+    if (queue->readbacks.count == MOST_READBACKS ? pthread_mutex_lock(lock)
+                                                 : pthread_mutex_trylock(lock))
+        return;
+    ptm_vk_harvest_queue(queue, false);
+    pthread_mutex_unlock(lock);
+}
+
+ptm_vk_readback *ptm_vk_take_readback(ptm_vk_queue *queue, size_t timestamps) {
+    const ptm_vk_device *device = queue->device;
+    ptm_vk_readback *readback = take_spare(queue);
+    if (!readback && queue->readbacks.count >= USUAL_READBACKS) {
+        harvest_for_more(queue);
+        readback = take_spare(queue);
+    }
+    if (!readback && !(readback = make_readback(queue)))
+        return NULL;
+    if (device->vk.ResetFences(device->handle, 1, &readback->fence) ||
+        (readback->capacity < timestamps &&
+         !give_memory(device, readback, LEAST_CAPACITY + 2 * timestamps))) {
+        ptm_vk_give_back(queue, readback);
+        return NULL;
+    }
+    readback->used_copiers = readback->copied_marks = readback->copied_ticks = 0;
+    ptm_vk_script_clear(&readback->script);
+    return readback;
+}
+
+static bool add_copier(ptm_vk_queue *queue, ptm_vk_readback *readback) {
+    const ptm_vk_device *device = queue->device;
+    VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+                                         VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                         queue->family};
+    VkCommandPool pool = queue->pool;
+    if (!pool && device->vk.CreateCommandPool(device->handle, &pool_info, NULL, &pool))
+        return false;
+    queue->pool = pool;
+    VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, pool,
+                                        VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+    VkCommandBuffer copier;
+    if (!PTM_MAKE_ROOM(&readback->copiers, 1) ||
+        device->vk.AllocateCommandBuffers(device->handle, &info, &copier) ||
+        device->adopt(device->handle, copier))
+        return false;
+    readback->copiers.items[readback->copiers.count++] = copier;
+    return true;
+}
+
+/* Waiting is safe, since each of these queries is written earlier in the same batch. */
+static void copy_run(const ptm_vk_functions *vk, VkCommandBuffer copier, ptm_vk_readback *readback,
+                     const ptm_vk_mark *first, uint32_t count) {
+    if (count)
+        vk->CmdCopyQueryPoolResults(copier, first->pool, first->query, count, readback->buffer,
+                                    readback->copied_ticks * sizeof(uint64_t), sizeof(uint64_t),
+                                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+    readback->copied_ticks += count;
+}
+
+VkCommandBuffer ptm_vk_record_copy(ptm_vk_queue *queue, ptm_vk_readback *readback, bool writes) {
+    const ptm_vk_functions *vk = &queue->device->vk;
+    if (readback->used_copiers == readback->copiers.count && !add_copier(queue, readback))
+        return NULL;
+    VkCommandBuffer copier = readback->copiers.items[readback->used_copiers++];
+    VkCommandBufferBeginInfo once = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    if (vk->BeginCommandBuffer(copier, &once))
+        return NULL;
+    const ptm_vk_mark *first = NULL;
+    uint32_t count = 0;
+    while (readback->copied_marks < readback->script.marks.count) {
+        const ptm_vk_mark *mark = &readback->script.marks.items[readback->copied_marks++];
+        if (mark->role > PTM_VK_END)
+            continue;
+        if (writes) {
+            vk->CmdResetQueryPool(copier, mark->pool, mark->query, 1);
+            vk->CmdWriteTimestamp(copier, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, mark->pool,
+                                  mark->query);
+        }
+        if (!first || mark->pool != first->pool || mark->query != first->query + count) {
+            copy_run(vk, copier, readback, first, count);
+            first = mark;
+            count = 0;
+        }
+        count++;
+    }
+    copy_run(vk, copier, readback, first, count);
+    VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
+                               VK_ACCESS_HOST_READ_BIT};
+    vk->CmdPipelineBarrier(copier, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                           &to_host, 0, NULL, 0, NULL);
+    return vk->EndCommandBuffer(copier) ? NULL : copier;
+}
+
+void ptm_vk_free_readbacks(ptm_vk_queue *queue) {
+    const ptm_vk_device *device = queue->device;
+    device->vk.DestroyCommandPool(device->handle, queue->pool, NULL);
+    for (size_t i = 0; i < queue->readbacks.count; i++) {
+        ptm_vk_readback *readback = queue->readbacks.items[i];
+        device->vk.DestroyFence(device->handle, readback->fence, NULL);
+        free_memory(device, readback);
+        ptm_vk_script_free(&readback->script);
+        free(readback->copiers.items);
+        free(readback);
+    }
+    free(queue->readbacks.items);
+}

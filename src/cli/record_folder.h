@@ -1,0 +1,23 @@
+/* The folder of a recorded run. */
+#ifndef PTM_CLI_RECORD_FOLDER_H
+#define PTM_CLI_RECORD_FOLDER_H
+
+#include "base/arena.h"
+
+/* Makes *path, or accepts it if it is empty. Where it is NULL, chooses a free name. */
+ptm_status ptm_make_run_folder(ptm_arena *arena, const char *program, const char **path,
+                               bool *out_made);
+
+ptm_status ptm_make_numbered_run(ptm_arena *arena, const char *root, int64_t number,
+                                 const char **out_path);
+
+typedef struct ptm_folder_state {
+    size_t files;
+    size_t unwritten; /* of those, the empty ones, as a full disk leaves */
+    bool in_use;      /* by a process that outlived the program */
+} ptm_folder_state;
+
+/* Gives the program's children two seconds to finish their files. */
+ptm_folder_state ptm_settle_run_folder(const char *path);
+
+#endif

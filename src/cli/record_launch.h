@@ -1,0 +1,35 @@
+/* Runs a program under the recording library, as a shell would run it alone. */
+#ifndef PTM_CLI_RECORD_LAUNCH_H
+#define PTM_CLI_RECORD_LAUNCH_H
+
+#include "base/arena.h"
+
+typedef enum ptm_api { PTM_CUDA, PTM_VULKAN, PTM_OPENCL, PTM_NVTX, PTM_API_COUNT } ptm_api;
+
+/* Whether the library was built with this API's headers. */
+bool ptm_can_record(ptm_api api);
+
+/* Changes our own environment, for the programs to inherit. */
+ptm_status ptm_inject(ptm_arena *arena, const bool wanted[PTM_API_COUNT]);
+
+typedef struct ptm_launch_plan {
+    const char *const *arguments; /* ends with NULL */
+    const char *folder;
+    int64_t delay_ns, duration_ns; /* 0 for none */
+} ptm_launch_plan;
+
+typedef struct ptm_outcome {
+    int start_error; /* an errno, where the program could not start */
+    int exit_code;   /* as a shell gives it */
+    int signal;      /* that ended it, or 0 */
+    bool was_told_to_stop;
+    int64_t elapsed_ns;
+} ptm_outcome;
+
+ptm_status ptm_launch_program(ptm_arena *arena, const ptm_launch_plan *plan,
+                              ptm_outcome *out_outcome);
+
+/* Ends this process as the program ended, but leaves no core dump of its own. */
+void ptm_die_by(int signal_number);
+
+#endif
