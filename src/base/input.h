@@ -15,6 +15,7 @@ typedef struct ptm_input {
     int fd;
     uint64_t file_size;     /* 0 for a pipe */
     uint64_t file_position; /* how much of it has been read in order */
+    uint64_t offset;        /* of the source to read, where the caller picks one of several */
 
     /* Private. */
     ptm_arena arena;

@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include "base/deflate.h"
 #include "base/file.h"
 #include "base/number.h"
 
@@ -92,8 +93,25 @@ ptm_status ptm_output_open_memory(ptm_context *context, ptm_buffer *memory,
     return PTM_OK;
 }
 
+ptm_status ptm_output_use_gzip(ptm_output *output) {
+    return ptm_deflater_open(&output->arena, &output->gzip);
+}
+
+static void drain(ptm_output *output, bool is_last) {
+    ptm_str bytes = {output->buffer, output->used};
+    output->used = 0;
+    if (output->status != PTM_OK)
+        return;
+    output->status = output->memory ? ptm_buffer_append(&output->arena, output->memory, bytes)
+                     : output->gzip ? ptm_deflate_to(output->gzip, bytes, is_last, output->fd)
+                                    : ptm_write_all(output->arena.context, output->fd, bytes.bytes,
+                                                    bytes.length);
+    if (output->status != PTM_OK)
+        (void)snprintf(output->error, sizeof output->error, "%s", ptm_last_error());
+}
+
 static ptm_status complete(ptm_output *output) {
-    ptm_output_flush(output);
+    drain(output, true);
     if (output->status != PTM_OK)
         return PTM_FAIL(output->status, "%s", output->error);
     if (!output->owns_fd)
@@ -115,6 +133,7 @@ ptm_status ptm_output_close(ptm_output *output, ptm_status status) {
         (void)close(output->fd);
     if (output->temp_path)
         (void)unlink(output->temp_path);
+    ptm_deflater_close(output->gzip);
     ptm_arena arena = output->arena;
     ptm_arena_release(&arena);
     return status;
@@ -131,15 +150,7 @@ bool ptm_output_is_terminal(const ptm_output *output) {
 }
 
 void ptm_output_flush(ptm_output *output) {
-    if (output->status == PTM_OK) {
-        ptm_str text = {output->buffer, output->used};
-        output->status = output->memory ? ptm_buffer_append(&output->arena, output->memory, text)
-                                        : ptm_write_all(output->arena.context, output->fd,
-                                                        text.bytes, text.length);
-        if (output->status != PTM_OK)
-            (void)snprintf(output->error, sizeof output->error, "%s", ptm_last_error());
-    }
-    output->used = 0;
+    drain(output, false);
 }
 
 void ptm_write_str(ptm_output *output, ptm_str text) {

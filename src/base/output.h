@@ -16,6 +16,7 @@ typedef struct ptm_output {
     ptm_arena arena;
     bool owns_fd;
     ptm_buffer *memory;
+    struct ptm_deflater *gzip;
     const char *name, *final_path, *temp_path;
     char error[PTM_ERROR_SIZE];
     size_t used;
@@ -24,6 +25,9 @@ typedef struct ptm_output {
 
 /* NULL or "-" is standard output. A device or pipe is written directly. */
 ptm_status ptm_output_open(ptm_context *context, const char *path, ptm_output **out_output);
+
+/* Compresses what is written. Call it before the first write. */
+ptm_status ptm_output_use_gzip(ptm_output *output);
 
 /* Standard error. */
 ptm_status ptm_output_open_errors(ptm_context *context, ptm_output **out_output);

@@ -7,6 +7,8 @@ static const ptm_command *const commands[] = {
     &ptm_compare_command,
     &ptm_record_command,
     &ptm_report_command,
+    &ptm_query_command,
+    &ptm_export_command,
     &ptm_seal_command,
     &ptm_verify_command,
     &ptm_evidence_command,

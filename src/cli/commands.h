@@ -49,6 +49,8 @@ extern const ptm_command ptm_show_command;
 extern const ptm_command ptm_compare_command;
 extern const ptm_command ptm_record_command;
 extern const ptm_command ptm_report_command;
+extern const ptm_command ptm_query_command;
+extern const ptm_command ptm_export_command;
 extern const ptm_command ptm_seal_command;
 extern const ptm_command ptm_verify_command;
 extern const ptm_command ptm_evidence_command;

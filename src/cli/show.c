@@ -24,28 +24,17 @@ static ptm_status display(ptm_invocation *call, ptm_table *table) {
 /* Nothing is written until the first batch has been read, so unreadable input leaves no output. */
 static ptm_status stream(ptm_invocation *call, ptm_table *table) {
     ptm_output *output = call->page.output;
-    bool as_json = call->options.format == PTM_FORMAT_JSON;
+    const ptm_analysis *analysis = table->request.analysis;
     const ptm_rows *batch;
-    ptm_json json = {0};
     PTM_TRY(ptm_table_next_batch(table, &batch));
-    if (as_json) {
-        json = ptm_json_begin(output);
-        ptm_json_begin_table(&json, table->request.analysis->name);
-    } else {
-        ptm_csv_header(output, table->request.analysis->schema);
-    }
+    ptm_exact exact = ptm_exact_begin(output, call->options.format == PTM_FORMAT_JSON,
+                                      analysis->name, analysis->schema);
     while (batch && output->status == PTM_OK) {
         ptm_console_clear();
-        if (as_json)
-            ptm_json_rows(&json, batch);
-        else
-            ptm_csv_rows(output, batch);
+        ptm_exact_rows(&exact, batch);
         PTM_TRY(ptm_table_next_batch(table, &batch));
     }
-    if (!as_json)
-        return PTM_OK;
-    ptm_json_end_table(&json, table->total_rows);
-    return ptm_json_end(&json, &call->context, call->health);
+    return ptm_exact_end(&exact, table->total_rows, &call->context, call->health);
 }
 
 static ptm_status check_flags(const ptm_options *options, const ptm_analysis *analysis) {

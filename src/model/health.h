@@ -87,6 +87,8 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "the median and p95 of # {row are|rows are} within 0.4%, not exact, to save space")          \
     X(NOTHING_SELECTED, "nothing_selected", PTM_WARNING,                                           \
       "the filters leave none of the # GPU {operation|operations}")                                \
+    X(EXCERPT, "excerpt", PTM_INFO,                                                                \
+      "# {source is|sources are} only the part of a capture that export's filters kept")           \
     X(EXTRAPOLATED_CLOCK, "extrapolated_clock", PTM_INFO,                                          \
       "# device {clock has|clocks have} work beyond the first or last clock sample, where the "    \
       "nearest known rate is assumed")                                                             \

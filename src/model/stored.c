@@ -33,7 +33,8 @@ FIELDS(end, {"failure", PTM_FIELD_TEXT, .offset = 0});
 #define ROW ptm_stored_source
 FIELDS(source, VALUE(TEXT, name), VALUE(TEXT, format), VALUE(TEXT, producer), VALUE(INT, origin),
        VALUE(INT, rank), VALUE(INT, world_size), VALUE(FLAG, totals_only),
-       VALUE(FLAG, only_chosen_work), VALUE(FLAG, is_live));
+       VALUE(FLAG, only_chosen_work), VALUE(FLAG, is_live), VALUE(TEXT, driver),
+       VALUE(FLAG, has_next));
 #undef ROW
 
 #define ROW ptm_process

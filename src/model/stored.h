@@ -71,10 +71,11 @@ extern const ptm_stored_events ptm_stored_event_tables[PTM_STORED_EVENT_TABLES];
 
 /* The rows that are not the model's own structs. Their texts may be NULL. */
 typedef struct ptm_stored_source {
-    const char *name, *format, *producer;
+    const char *name, *format, *producer, *driver;
     int64_t origin, rank, world_size;
     bool totals_only, only_chosen_work;
-    bool is_live; /* a running program wrote it: ticks are raw, and definitions may repeat */
+    bool is_live;  /* a running program wrote it: ticks are raw, and definitions may repeat */
+    bool has_next; /* another source follows this one's end */
 } ptm_stored_source;
 
 typedef struct ptm_stored_sample {

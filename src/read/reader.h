@@ -13,6 +13,14 @@ typedef struct ptm_member {
 
 #define PTM_HOLDS_ALL (UINT64_C(1) << 63) /* the bit of a form that is a whole recording */
 
+/* One of the sources inside a file. */
+typedef struct ptm_content {
+    const char *name; /* that it had before it was stored; may be NULL */
+    uint64_t offset;
+} ptm_content;
+
+typedef PTM_VEC(ptm_content) ptm_contents;
+
 typedef struct ptm_reader {
     const char *name;
 
@@ -34,6 +42,10 @@ typedef struct ptm_reader {
 
     /* The rank that a regular file states, or PTM_NONE. May be NULL. */
     int64_t (*rank_of)(ptm_context *context, const char *path);
+
+    /* For a format that may hold several sources, of which `open` reads the one at input->offset.
+     * The list ends at a damaged source, which is for `open` to report. May be NULL. */
+    ptm_status (*list_contents)(ptm_input *input, ptm_arena *arena, ptm_contents *contents);
 
     /* Reads what is cheap, and sets capture->loader for the rest. The input outlasts the capture.
      * PTM_ERROR_FORMAT means that a closer look showed another format. */

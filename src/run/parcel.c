@@ -77,12 +77,14 @@ static ptm_status check_version(unpacker *in, const char *what) {
 }
 
 ptm_status ptm_ticket_encode(const ptm_source *source, ptm_arena *arena, ptm_buffer *ticket) {
-    if (source->input && !source->input->is_file)
+    const ptm_input *input = source->holder ? source->holder : source->input;
+    if (input && !input->is_file)
         return PTM_FAIL(PTM_ERROR_USAGE, "%s: a pipe cannot be read by another process",
                         source->path);
     packer out = {arena, ticket, PTM_OK};
     put_text(&out, PTM_VERSION);
     put_text(&out, source->name);
+    put_number(&out, source->offset);
     put_number(&out, source->forms.count);
     for (size_t i = 0; i < source->forms.count; i++) {
         const ptm_form *form = &source->forms.items[i];
@@ -114,6 +116,7 @@ ptm_status ptm_ticket_decode(ptm_run *run, const void *from, size_t size) {
     PTM_TRY(ptm_arena_copy(&run->arena, (ptm_str){from, size}, &in.rest.bytes));
     PTM_TRY(check_version(&in, "ticket"));
     ptm_source source = {.name = get_text(&in)};
+    source.offset = get_number(&in);
     for (uint64_t left = get_number(&in); left && !in.bad; left--)
         PTM_TRY(get_form(&in, &run->arena, &source));
     if (in.bad || in.rest.length || !source.forms.count)

@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "run/contents.h"
 #include "run/rank_names.h"
 
 const char *ptm_version(void) {
@@ -55,6 +56,7 @@ static ptm_status find_in_paths(ptm_run *run, const void *from, size_t count) {
     const char *const *paths = from;
     PTM_TRY(ptm_sources_find(&run->arena, paths, count, &run->sources));
     PTM_TRY(ptm_name_sources_by_rank(&run->arena, &run->sources, count == 1));
+    PTM_TRY(ptm_expand_sources(&run->arena, &run->sources));
     return ptm_arena_copy(&run->arena, ptm_str_of(paths[0]), &run->name);
 }
 

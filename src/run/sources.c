@@ -257,6 +257,8 @@ void ptm_sources_close(ptm_sources *sources) {
         ptm_source_close(&sources->all.items[i]);
         ptm_input_close(sources->all.items[i].input);
     }
+    for (size_t i = 0; i < sources->holders.count; i++)
+        ptm_input_close(sources->holders.items[i]);
 }
 
 static bool stands_in_for(const ptm_form *form, const struct stat *file) {
@@ -317,8 +319,12 @@ static ptm_status open_form(ptm_context *context, ptm_source *source, size_t ind
         PTM_TRY(ptm_read_set(context, form->reader, form->members.items, form->members.count,
                              source->name, &source->capture));
     } else {
+        const char *path = form->path;
+        if (source->holder)
+            PTM_TRY(ptm_input_as_file(source->holder, "run", &path));
         if (!source->input)
-            PTM_TRY(ptm_input_open(context, form->path, &source->input));
+            PTM_TRY(ptm_input_open(context, path, &source->input));
+        source->input->offset = source->offset;
         PTM_TRY(ptm_read(source->input, source->name, &source->capture));
     }
     ptm_health_add(&source->capture->health, PTM_NOTE_STALE_EXPORT, form->stale,

@@ -22,15 +22,18 @@ typedef struct ptm_source {
     size_t form;             /* the one in use */
     const char *path;        /* of that form */
     ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
+    ptm_input *holder; /* the file, where it is one of several in that; not its own to close */
+    uint64_t offset;   /* in that file's content */
     ptm_capture *capture;
     bool in_folder; /* so the run goes on without it, if it cannot be read */
 } ptm_source;
 
 typedef struct ptm_sources {
     PTM_VEC(ptm_source) all;
-    ptm_dict files;    /* (device, inode) of every file that was met */
-    ptm_texts sealed;  /* the folders that have a manifest, until they are verified */
-    ptm_health health; /* of the files left out, and of those manifests */
+    ptm_dict files;               /* (device, inode) of every file that was met */
+    PTM_VEC(ptm_input *) holders; /* the files that have several sources in them */
+    ptm_texts sealed;             /* the folders that have a manifest, until they are verified */
+    ptm_health health;            /* of the files left out, and of those manifests */
 } ptm_sources;
 
 /* Sources keep the order of the paths; a folder's files come in natural order. After a failure,

@@ -119,6 +119,16 @@ static ptm_status indent_names(ptm_grid *grid, const ptm_rows *rows) {
     return PTM_OK;
 }
 
+static ptm_status add_column(ptm_grid *grid, const ptm_rows *rows, const char *name,
+                             unsigned spare) {
+    ptm_str heading = ptm_str_of(name); /* each cell has its own unit */
+    heading.length -= ptm_str_ends_with(heading, "_ns") ? strlen("_ns") : 0;
+    ptm_shown_column shown = {name, .spare = spare};
+    PTM_TRY(ptm_arena_copy(grid->page->arena, heading, &shown.heading));
+    PTM_TRY(ptm_page_escape(grid->page, shown.heading, &shown.heading));
+    return ptm_display_column(grid, rows, shown);
+}
+
 static ptm_status add_columns(ptm_grid *grid, const ptm_rows *rows, bool indent) {
     bool is_tree = ptm_schema_find(rows->schema, "depth") >= 0;
     for (size_t i = 0; i < rows->schema.count; i++) {
@@ -129,11 +139,7 @@ static ptm_status add_columns(ptm_grid *grid, const ptm_rows *rows, bool indent)
         if (repeats_path || (is_rare && is_unknown(grid, rows, i)) ||
             (grid->page->one_source && strcmp(column->name, "source") == 0))
             continue;
-        ptm_str heading = ptm_str_of(column->name); /* each cell has its own unit */
-        heading.length -= ptm_str_ends_with(heading, "_ns") ? strlen("_ns") : 0;
-        ptm_shown_column shown = {column->name, .spare = is_rare ? 1 : column->spare};
-        PTM_TRY(ptm_arena_copy(grid->page->arena, heading, &shown.heading));
-        PTM_TRY(ptm_display_column(grid, rows, shown));
+        PTM_TRY(add_column(grid, rows, column->name, is_rare ? 1 : column->spare));
     }
     return is_tree && indent && grid->column_count ? indent_names(grid, rows) : PTM_OK;
 }
@@ -166,6 +172,17 @@ ptm_status ptm_display_table(const ptm_page *page, const ptm_rows *rows, uint64_
     }
     ptm_grid grid = {page, .row_count = rows->count};
     PTM_TRY(add_columns(&grid, rows, indent));
+    ptm_grid_write(&grid);
+    return tell_what_is_left_out(&grid, total_rows);
+}
+
+ptm_status ptm_display_as_is(const ptm_page *page, const ptm_rows *rows, uint64_t total_rows) {
+    if (rows->count == 0)
+        return ptm_display_table(page, rows, total_rows, false);
+    ptm_grid grid = {page, .row_count = rows->count};
+    for (size_t i = 0; i < rows->schema.count; i++)
+        PTM_TRY(
+            add_column(&grid, rows, rows->schema.columns[i].name, rows->schema.columns[i].spare));
     ptm_grid_write(&grid);
     return tell_what_is_left_out(&grid, total_rows);
 }

@@ -9,6 +9,10 @@
 ptm_status ptm_display_table(const ptm_page *page, const ptm_rows *rows, uint64_t total_rows,
                              bool indent);
 
+/* The same, for columns that a user chose: none has a special meaning, and names may be any text.
+ */
+ptm_status ptm_display_as_is(const ptm_page *page, const ptm_rows *rows, uint64_t total_rows);
+
 typedef struct ptm_shown_column {
     const char *name, *heading;
     unsigned spare;

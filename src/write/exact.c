@@ -35,9 +35,9 @@ static void write_json_row(ptm_output *output, const ptm_rows *rows, size_t row)
     for (size_t i = 0; i < rows->schema.count; i++) {
         const ptm_column *column = &rows->schema.columns[i];
         ptm_cell cell = ptm_row(rows, row)[i];
-        ptm_write(output, i ? ", \"" : "{\"");
-        ptm_write(output, column->name);
-        ptm_write(output, "\": ");
+        ptm_write(output, i ? ", " : "{");
+        ptm_write_json_string(output, ptm_str_of(column->name));
+        ptm_write(output, ": ");
         ptm_json_cell(output, cell, column->unit);
     }
     ptm_write_char(output, '}');
@@ -113,7 +113,7 @@ static void write_csv_cell(ptm_output *output, ptm_cell cell, ptm_unit unit) {
 
 void ptm_csv_header(ptm_output *output, ptm_schema schema) {
     for (size_t i = 0; i < schema.count; i++) {
-        ptm_write(output, schema.columns[i].name);
+        write_csv_cell(output, ptm_text(schema.columns[i].name), PTM_LABEL);
         ptm_write_char(output, i + 1 < schema.count ? ',' : '\n');
     }
 }
@@ -125,6 +125,30 @@ void ptm_csv_rows(ptm_output *output, const ptm_rows *rows) {
             ptm_write_char(output, i + 1 < rows->schema.count ? ',' : '\n');
         }
     }
+}
+
+ptm_exact ptm_exact_begin(ptm_output *output, bool as_json, const char *name, ptm_schema schema) {
+    ptm_exact exact = {as_json ? ptm_json_begin(output) : (ptm_json){.output = output}, as_json};
+    if (as_json)
+        ptm_json_begin_table(&exact.json, name);
+    else
+        ptm_csv_header(output, schema);
+    return exact;
+}
+
+void ptm_exact_rows(ptm_exact *exact, const ptm_rows *rows) {
+    if (exact->is_json)
+        ptm_json_rows(&exact->json, rows);
+    else
+        ptm_csv_rows(exact->json.output, rows);
+}
+
+ptm_status ptm_exact_end(ptm_exact *exact, uint64_t total_rows, ptm_context *context,
+                         const ptm_health *health) {
+    if (!exact->is_json)
+        return PTM_OK;
+    ptm_json_end_table(&exact->json, total_rows);
+    return ptm_json_end(&exact->json, context, health);
 }
 
 static ptm_status write_sheet_rows(ptm_output *output, ptm_arena *arena, const ptm_dict *names,

@@ -27,6 +27,17 @@ ptm_json ptm_json_begin_tables(ptm_output *output);
 void ptm_csv_header(ptm_output *output, ptm_schema schema);
 void ptm_csv_rows(ptm_output *output, const ptm_rows *rows);
 
+/* A result of one table, in either format: call begin, rows for each batch, and end. */
+typedef struct ptm_exact {
+    ptm_json json;
+    bool is_json;
+} ptm_exact;
+
+ptm_exact ptm_exact_begin(ptm_output *output, bool as_json, const char *name, ptm_schema schema);
+void ptm_exact_rows(ptm_exact *exact, const ptm_rows *rows);
+ptm_status ptm_exact_end(ptm_exact *exact, uint64_t total_rows, ptm_context *context,
+                         const ptm_health *health);
+
 /* Several tables as one sheet: a `table` column, then every column that any of them has. */
 ptm_status ptm_csv_tables(ptm_output *output, ptm_arena *arena, const ptm_named_rows *tables,
                           size_t count);

@@ -32,6 +32,7 @@ typedef struct worker_state {
 typedef struct writing {
     ptm_arena scratch;
     const ptm_capture *capture;
+    bool is_first, has_next;
     PTM_VEC(piece) pieces;
     size_t first_of_round;
     worker_state workers[PTM_MAX_THREADS];
@@ -142,6 +143,8 @@ static ptm_status plan_source(writing *job) {
     *source = (ptm_stored_source){.name = capture->source,
                                   .format = capture->format,
                                   .producer = capture->producer,
+                                  .driver = capture->driver,
+                                  .has_next = job->has_next,
                                   .origin = capture->origin,
                                   .rank = capture->rank,
                                   .world_size = capture->world_size,
@@ -243,7 +246,8 @@ static ptm_status write_file(writing *job, ptm_output *output) {
     uint8_t header[PTM_FILE_HEADER_SIZE];
     PTM_TRY(plan_file(job));
     ptm_file_header_encode(header);
-    ptm_write_str(output, (ptm_str){(const char *)header, sizeof header});
+    if (job->is_first)
+        ptm_write_str(output, (ptm_str){(const char *)header, sizeof header});
     unsigned workers = ptm_worker_count(context, job->pieces.count);
     while (job->first_of_round < job->pieces.count && output->status == PTM_OK) {
         size_t count =
@@ -258,9 +262,10 @@ static ptm_status write_file(writing *job, ptm_output *output) {
     return PTM_OK;
 }
 
-ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture) {
+ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture, size_t index, size_t count) {
     PTM_TRY(ptm_capture_need(capture, ~0U));
-    writing job = {ptm_arena_of(capture->arena.context), .capture = capture};
+    writing job = {ptm_arena_of(capture->arena.context), .capture = capture, .is_first = index == 0,
+                   .has_next = index + 1 < count};
     for (size_t i = 0; i < PTM_MAX_THREADS; i++)
         job.workers[i].arena = job.scratch;
     ptm_status status = write_file(&job, output);

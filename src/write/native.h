@@ -5,7 +5,8 @@
 #include "base/output.h"
 #include "model/capture.h"
 
-/* Loads every part of the capture first. The bytes are the same at any thread count. */
-ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture);
+/* Writes source `index` of a file's `count`, and loads every part of it first. The bytes are the
+ * same at any thread count. */
+ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture, size_t index, size_t count);
 
 #endif

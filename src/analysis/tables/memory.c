@@ -1,5 +1,7 @@
 /* Replays each pool's allocations and frees. Under --from and --to, what came before the window is
  * replayed too, so that the levels in it are true. */
+#include "analysis/tables/memory.h"
+
 #include "analysis/selection.h"
 #include "analysis/tables/columns.h"
 #include "base/stats.h"
@@ -113,10 +115,28 @@ static ptm_status add_pool(const ptm_capture *capture, const ptm_pool *pool, con
         ptm_int(own->unmatched_frees));
 }
 
+static ptm_status start_replay(replay *job, const ptm_capture *capture) {
+    job->ids = ptm_dict_of(&job->scratch, 3);
+    job->piles = ptm_dict_of(&job->scratch, 2);
+    return PTM_ALLOC(&job->scratch, job->pools, capture->pools.count);
+}
+
+ptm_status ptm_memory_levels(ptm_arena *arena, const ptm_capture *capture, int64_t **out_levels) {
+    PTM_TRY(PTM_ALLOC(arena, *out_levels, capture->memory_events.count));
+    replay job = {&(ptm_settings){0}, .scratch = ptm_arena_of(arena->context)};
+    ptm_status status = start_replay(&job, capture);
+    for (size_t i = 0; status == PTM_OK && i < capture->memory_events.count; i++) {
+        status = apply(&job, &capture->memory_events.items[i]);
+        (*out_levels)[i] = job.pools[capture->memory_events.items[i].pool].level;
+    }
+    ptm_arena_release(&job.scratch);
+    return status;
+}
+
 static ptm_status replay_all(ptm_view *view, replay *job, ptm_partial *partial) {
     const ptm_capture *capture = view->capture;
     const ptm_settings *settings = view->settings;
-    PTM_TRY(PTM_ALLOC(&job->scratch, job->pools, capture->pools.count));
+    PTM_TRY(start_replay(job, capture));
     for (size_t i = 0; i < capture->memory_events.count; i++)
         if (!settings->by_time || capture->memory_events.items[i].time < settings->to)
             PTM_TRY(apply(job, &capture->memory_events.items[i]));
@@ -136,8 +156,6 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
     if (view->capture->memory_events.count == 0)
         ptm_view_note_source(view, PTM_NOTE_NOT_RECORDED);
     replay job = {view->settings, .scratch = ptm_arena_of(view->arena.context)};
-    job.ids = ptm_dict_of(&job.scratch, 3);
-    job.piles = ptm_dict_of(&job.scratch, 2);
     ptm_status status = replay_all(view, &job, partial);
     ptm_arena_release(&job.scratch);
     PTM_TRY(status);

@@ -22,9 +22,9 @@ ptm_status ptm_native_damage(const ptm_native_block *block, const char *column, 
                     column, block->header.table, block->offset, fault, block->offset);
 }
 
-static ptm_status check_version(const ptm_native_file *file, uint64_t size) {
+static ptm_status check_version(const ptm_native_file *file) {
     uint8_t header[PTM_FILE_HEADER_SIZE];
-    if (size < sizeof header)
+    if (file->size < sizeof header)
         return PTM_FAIL(PTM_ERROR_DAMAGED, "the file is cut short inside its header");
     PTM_TRY(ptm_read_at(file->fd, header, sizeof header, 0));
     uint32_t version = ptm_load_32(header + PTM_FILE_MAGIC_SIZE);
@@ -37,10 +37,10 @@ static ptm_status check_version(const ptm_native_file *file, uint64_t size) {
 }
 
 /* Lists the block that follows the whole ones, if it is whole too. */
-static ptm_status add_block(ptm_native_file *file, uint64_t size, bool *out_added) {
+static ptm_status add_block(ptm_native_file *file, bool *out_added) {
     uint8_t head[LARGEST_HEAD];
     ptm_native_block block = {.offset = file->whole_size, .first_entry = file->entries.count};
-    uint64_t left = size - block.offset;
+    uint64_t left = file->size - block.offset;
     *out_added = false;
     if (left < PTM_BLOCK_HEADER_SIZE)
         return PTM_OK;
@@ -92,24 +92,26 @@ static ptm_status drop_torn_block(ptm_native_file *file) {
 }
 
 ptm_status ptm_native_file_open(ptm_input *input, ptm_arena *arena, ptm_native_file *file) {
-    *file = (ptm_native_file){arena, .fd = -1, .whole_size = PTM_FILE_HEADER_SIZE};
+    *file = (ptm_native_file){arena, .fd = -1};
     const char *path;
     struct stat facts;
     PTM_TRY(ptm_input_as_file(input, "capture.passtime", &path));
     file->fd = open(path, O_RDONLY | O_CLOEXEC);
     if (file->fd < 0 || fstat(file->fd, &facts) != 0)
         return PTM_FAIL_SYSTEM(errno, "cannot open");
-    uint64_t size = (uint64_t)facts.st_size;
-    PTM_TRY(check_version(file, size));
+    file->size = (uint64_t)facts.st_size;
+    return check_version(file);
+}
+
+ptm_status ptm_native_file_list(ptm_native_file *file, uint64_t offset, size_t most) {
+    file->whole_size = PTM_MIN(offset, file->size);
+    file->blocks.count = file->entries.count = 0;
     for (bool added = true; added && !file->has_end;) {
-        PTM_TRY(ptm_poll(arena->context));
-        PTM_TRY(add_block(file, size, &added));
+        if (file->blocks.count == most)
+            return PTM_OK;
+        PTM_TRY(ptm_poll(file->arena->context));
+        PTM_TRY(add_block(file, &added));
     }
-    if (file->has_end && file->whole_size < size)
-        return PTM_FAIL(PTM_ERROR_DAMAGED,
-                        "more follows the capture's end at byte %" PRIu64
-                        "; keep each capture in a file of its own",
-                        file->whole_size);
     return file->blocks.count ? drop_torn_block(file) : PTM_OK;
 }
 

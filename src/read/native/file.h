@@ -1,5 +1,5 @@
-/* A .passtime file as a list of whole blocks, whose columns are fetched one at a time. Opening
- * reads only the blocks' directories. */
+/* One source of a .passtime file as a list of whole blocks, whose columns are fetched one at a
+ * time. Listing reads only the blocks' directories. */
 #ifndef PTM_READ_NATIVE_FILE_H
 #define PTM_READ_NATIVE_FILE_H
 
@@ -15,6 +15,7 @@ typedef struct ptm_native_block {
 typedef struct ptm_native_file {
     ptm_arena *arena;
     int fd; /* -1 until it is open */
+    uint64_t size;
     PTM_VEC(ptm_native_block) blocks;
     PTM_VEC(ptm_block_entry) entries;
     uint64_t whole_size; /* up to the end of the last whole block */
@@ -32,6 +33,10 @@ typedef struct ptm_native_scratch {
 
 ptm_status ptm_native_file_open(ptm_input *input, ptm_arena *arena, ptm_native_file *file);
 void ptm_native_file_close(ptm_native_file *file);
+
+/* Lists the blocks from `offset` to the source's end, but no more than `most`. */
+ptm_status ptm_native_file_list(ptm_native_file *file, uint64_t offset, size_t most);
+
 void ptm_native_scratch_release(ptm_native_scratch *scratch);
 
 static inline bool ptm_native_is_of(const ptm_native_block *block, const char *table) {

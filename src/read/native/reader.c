@@ -2,6 +2,7 @@
 
 #include "model/clocks.h"
 #include "model/settle.h"
+#include "read/native/contents.h"
 #include "read/native/source.h"
 
 #include <inttypes.h>
@@ -52,7 +53,7 @@ static bool is_known(const ptm_native_block *block) {
     return false;
 }
 
-static ptm_status check_blocks(const ptm_native_file *file, ptm_health *health) {
+static ptm_status check_blocks(const ptm_native_file *file) {
     for (size_t i = 0; i < file->blocks.count; i++) {
         const ptm_native_block *block = &file->blocks.items[i];
         if (block->header.flags & PTM_BLOCK_REQUIRED && !is_known(block))
@@ -60,10 +61,24 @@ static ptm_status check_blocks(const ptm_native_file *file, ptm_health *health) 
                             "the block at byte %" PRIu64 " can be read only by a later passtime",
                             block->offset);
     }
+    return PTM_OK;
+}
+
+/* A file that stops between two sources has lost the later ones. */
+static ptm_status check_end(const ptm_native_source *source) {
+    const ptm_native_file *file = &source->file;
+    bool is_whole = file->has_end;
+    if (file->has_end && source->has_next)
+        PTM_TRY(ptm_native_source_begins(file, file->whole_size, &is_whole));
+    else if (file->has_end && file->whole_size < file->size)
+        return PTM_FAIL(PTM_ERROR_DAMAGED,
+                        "more follows the capture's end at byte %" PRIu64
+                        "; `passtime export` is the way to put several in one file",
+                        file->whole_size);
     char detail[PTM_NOTE_DETAIL_SIZE];
     (void)snprintf(detail, sizeof detail, "%s at byte %" PRIu64,
                    file->is_damaged ? "damaged" : "it stops", file->whole_size);
-    ptm_health_add(health, PTM_NOTE_TRUNCATED, !file->has_end, detail);
+    ptm_health_add(&source->capture->health, PTM_NOTE_TRUNCATED, !is_whole, detail);
     return PTM_OK;
 }
 
@@ -84,9 +99,12 @@ static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
     source->capture = capture;
     capture->loader = (ptm_loader){source, load, close_source};
     PTM_TRY(ptm_native_file_open(input, &capture->arena, &source->file));
-    PTM_TRY(check_blocks(&source->file, &capture->health));
+    PTM_TRY(ptm_native_file_list(&source->file,
+                                 PTM_MAX(input->offset, (uint64_t)PTM_FILE_HEADER_SIZE), SIZE_MAX));
+    PTM_TRY(check_blocks(&source->file));
     for (ptm_stored_id table = PTM_STORED_STRINGS; table <= PTM_STORED_END; table++)
         PTM_TRY(ptm_native_read_table(source, table));
+    PTM_TRY(check_end(source));
     return source->is_live ? PTM_OK : refit_clocks(capture);
 }
 
@@ -99,5 +117,6 @@ const ptm_reader ptm_native_reader = {
     .endings = (const char *const[]){".passtime", NULL},
     .richness = 30, /* holds all that its original does, and is the quickest to read */
     .recognises = recognises,
+    .list_contents = ptm_native_list_contents,
     .open = open_source,
 };

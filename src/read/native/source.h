@@ -8,7 +8,7 @@
 typedef struct ptm_native_source {
     ptm_capture *capture;
     ptm_native_file file;
-    bool is_live;
+    bool is_live, has_next;
 
     /* The capture's id for each row of a table. They differ where a writer repeats a definition. */
     PTM_VEC(uint32_t) ids[PTM_STORED_COUNT];

@@ -28,6 +28,8 @@ static ptm_status take_source(ptm_native_source *source, const ptm_stored_source
     capture->totals_only = row->totals_only;
     capture->times_only_chosen_work = row->only_chosen_work;
     source->is_live = row->is_live;
+    source->has_next = row->has_next;
+    PTM_TRY(keep_text(capture, row->driver, &capture->driver));
     PTM_TRY(keep_text(capture, row->format, &capture->format));
     return keep_text(capture, row->producer, &capture->producer);
 }

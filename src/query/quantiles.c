@@ -1,0 +1,89 @@
+/* The aggregates median(x) and percentile(x, p), by the rules of the median_ns and p95_ns columns.
+ */
+#include "query/session.h"
+
+#include "base/stats.h"
+
+typedef struct group {
+    PTM_VEC(int64_t) keys;
+    double percent;
+} group;
+
+/* Turns a double's bits into an integer that sorts as it does, and back. */
+static int64_t flip(int64_t bits) {
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+static double value_at(group *values, size_t rank) {
+    int64_t bits = flip(ptm_select(values->keys.items, values->keys.count, rank));
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static bool is_number(sqlite3_value *value) {
+    int type = sqlite3_value_numeric_type(value);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+}
+
+static bool take_percent(group *values, sqlite3_value *given) {
+    double percent = is_number(given) ? sqlite3_value_double(given) : -1;
+    bool is_same = values->keys.count == 0 || percent == values->percent;
+    values->percent = percent;
+    return is_same && percent >= 0 && percent <= 100;
+}
+
+static void add_value(sqlite3_context *call, int count, sqlite3_value **arguments) {
+    ptm_query *query = sqlite3_user_data(call);
+    group *values = sqlite3_aggregate_context(call, sizeof *values);
+    if (!values) {
+        sqlite3_result_error_nomem(call);
+    } else if (count == 2 && !take_percent(values, arguments[1])) {
+        sqlite3_result_error(call, "percentile(x, p) takes one p from 0 to 100, such as 95", -1);
+    } else if (is_number(arguments[0])) {
+        double value = sqlite3_value_double(arguments[0]);
+        int64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        if (PTM_PUSH(&query->arena, &values->keys, flip(bits)) != PTM_OK)
+            sqlite3_result_error_nomem(call);
+    } else if (sqlite3_value_type(arguments[0]) != SQLITE_NULL) {
+        sqlite3_result_error(call, "median() and percentile() take numbers, and were given text",
+                             -1);
+    }
+}
+
+static double median_of(group *values) {
+    size_t count = values->keys.count;
+    return value_at(values, (count - 1) / 2) / 2 + value_at(values, count / 2) / 2;
+}
+
+static double percentile_of(group *values) {
+    double rank = ceil(values->percent * (double)values->keys.count / 100);
+    return value_at(values, (size_t)fmax(rank, 1) - 1);
+}
+
+static void finish(sqlite3_context *call, double (*figure)(group *values)) {
+    ptm_query *query = sqlite3_user_data(call);
+    group *values = sqlite3_aggregate_context(call, 0);
+    if (!values || values->keys.count == 0)
+        return;
+    sqlite3_result_double(call, figure(values));
+    ptm_arena_free(&query->arena, values->keys.items);
+}
+
+static void finish_median(sqlite3_context *call) {
+    finish(call, median_of);
+}
+
+static void finish_percentile(sqlite3_context *call) {
+    finish(call, percentile_of);
+}
+
+int ptm_sql_add_quantiles(ptm_query *query) {
+    const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    int code = sqlite3_create_function(query->db, "median", 1, flags, query, NULL, add_value,
+                                       finish_median);
+    return code != SQLITE_OK ? code
+                             : sqlite3_create_function(query->db, "percentile", 2, flags, query,
+                                                       NULL, add_value, finish_percentile);
+}

@@ -1,0 +1,172 @@
+"""passtime export to .passtime, the filters, and what every format shares."""
+
+import gzip
+import resource
+import signal
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from chrome_builder import trace, training_events
+from command import PASSTIME, document, fails, notes, pick, run, show, table_names, zstd
+from nsight_builder import training_run
+from passtime_builder import HEADER
+
+JOURNAL = Path(__file__).parents[1] / "data/version-1-journal.passtime"
+ENDINGS = [".passtime", ".pftrace", ".json", ".json.gz"]
+
+
+def blocks(content):
+    """Yields each block's table, its end, and its columns as (codec, stored bytes)."""
+    at = len(HEADER)
+    while at < len(content):
+        count, table = struct.unpack_from("<8xB3x20s", content, at)
+        entries = struct.iter_unpack("<21xB2xI8x", content[at + 32 : at + 32 + 36 * count])
+        at += 32 + 36 * count
+        columns = [(codec, content[at : (at := at + size)]) for codec, size in entries]
+        yield table.rstrip(b"\0").decode(), at, columns
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def write(*arguments, name="out.passtime"):
+        run("export", *arguments, "-o", tmp_path / name)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    folder = tmp_path / "ranks"
+    folder.mkdir()
+    (folder / "notes.txt").write_text("not a capture")
+    for rank in range(3):
+        facts = {"rank": rank, "world_size": 3}
+        content = trace(training_events(3 + rank), distributedInfo=facts)
+        (folder / f"host{9 - rank}.json").write_bytes(content)
+    return folder
+
+
+def test_every_table_is_the_originals(exported, training, ranks):
+    for original in (training, ranks, JOURNAL):
+        copy = exported(original)
+        for table in table_names():
+            assert document("show", table, copy) == document("show", table, original), table
+
+
+def test_an_export_of_an_export_is_the_same_at_any_thread_count(exported, ranks):
+    first = exported(ranks, "--threads", 4)
+    again = exported(first, "--threads", 1, name="again.passtime")
+    assert run("summary", again).stdout == run("summary", ranks).stdout
+    assert exported(ranks, "--threads", 1, name="b.passtime").read_bytes() == first.read_bytes()
+
+
+@pytest.mark.parametrize("pack", [bytes, zstd, gzip.compress])
+def test_a_run_reopens_from_a_pipe_or_a_compressed_file(exported, ranks, tmp_path, pack):
+    content = pack(exported(ranks).read_bytes())
+    (tmp_path / "packed").write_bytes(content)
+    assert show("steps", "-", stdin=content) == show("steps", ranks)
+    assert show("steps", tmp_path / "packed") == show("steps", ranks)
+
+
+def test_beside_other_files_sources_take_their_files_name(exported, ranks, training):
+    sources = show("sources", exported(ranks), exported(training, name="one.passtime"))
+    assert pick(sources, "source") == [
+        *(f"out.passtime: rank {n}" for n in range(3)),
+        "one.passtime",
+    ]
+
+
+def test_a_run_that_is_cut_short_anywhere_says_so(exported, ranks):
+    path = exported(ranks)
+    content = path.read_bytes()
+    first, second, _ = (end for table, end, _ in blocks(content) if table == "end")
+    for size, count in ((first - 1, 1), (first, 1), (first + 40, 1), (second - 1, 2), (second, 2)):
+        path.write_bytes(content[:size])
+        assert len(show("sources", path)) == count
+        assert notes(path)[("truncated", "incomplete")] == 1
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        ("--steps", "2"),
+        ("--phase", "backward"),
+        ("--device", "1"),
+        ("--from", "1420us", "--to", "2300us"),
+    ],
+)
+def test_a_cut_has_what_the_filters_show(exported, save, tmp_path, filters):
+    save(training_run(), "run/a.sqlite")
+    save(training_run(pid=200, device=1), "run/b.sqlite")
+    whole = tmp_path / "run"
+    part = exported(whole, *filters)
+    assert show("kernels", part) == show("kernels", whole, *filters) != []
+
+    def work(*arguments):
+        rows = show("work", *arguments, "--no-fold")
+        return pick(rows, "source", "name", "start_ns", "end_ns", "launch_ns", "phase")
+
+    assert work(part) == work(whole, *filters)
+    assert notes(part)[("excerpt", "info")] == 2
+    assert document("show", "health", part)["health"]["state"] != "incomplete"
+    assert len(show("calls", part)) == len(work(part))
+
+
+def test_a_cut_keeps_parents_and_knows_what_is_untimed(exported, training):
+    columns = "name", "start_ns", "duration_ns", "phase"
+    part = exported(JOURNAL, "--steps", "1")
+    assert pick(show("work", part), *columns) == pick(show("work", JOURNAL, "--steps", 1), *columns)
+    assert len(show("steps", part)) == 1
+    assert pick(show("devices", exported(training, "--phase", "forward")), "idle_ns") == [None]
+
+
+def test_a_cut_cannot_hide_a_loss(exported, save):
+    lossy = training_run()
+    del lossy.rows["CUPTI_ACTIVITY_KIND_KERNEL"][9]
+    assert notes(exported(save(lossy), "--steps", 2))[("launch_without_work", "incomplete")] == 1
+
+
+def test_filters_that_leave_nothing_say_so(training, tmp_path):
+    done = run("export", training, "--steps", 99, "-o", tmp_path / "a.json", "--strict", code=3)
+    assert "leave none of the 25" in done.stderr
+
+
+@pytest.mark.parametrize("ending", ENDINGS[:3])
+def test_no_secret_is_exported(exported, save, ending):
+    export = training_run()
+    export.string("TOKEN=hunter2")
+    export.add("TARGET_INFO_SYSTEM_ENV", name="DeviceEnvironment", value="TOKEN=hunter2")
+    content = exported(save(export), name=f"out{ending}").read_bytes()
+    if ending == ".passtime":
+        packed = [part for *_, parts in blocks(content) for codec, part in parts if codec]
+        content += subprocess.check_output(["zstd", "-dc"], input=b"".join(packed))
+    assert b"ncclAllReduce" in content
+    assert b"hunter2" not in content
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_failed_write_keeps_the_old_file(training, tmp_path, ending):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    old = tmp_path / f"old{ending}"
+    old.write_text("kept")
+    command = [PASSTIME, "export", training, "-o", old]
+    done = subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)
+    assert (done.returncode, old.name in done.stderr) == (3, True)
+    assert old.read_text() == "kept"
+    assert list(tmp_path.iterdir()) == [old]
+
+
+def test_wrong_usage_and_an_input_as_the_output(ranks, tmp_path):
+    assert ".pftrace" in fails("export", ranks, code=2)
+    assert ".pftrace" in fails("export", ranks, "-o", tmp_path / "a.csv", code=2)
+    assert "perfetto or chrome" in fails("export", ranks, "--format", "csv", code=2)
+    assert "is an input" in fails("export", ranks, "-o", ranks / "host9.json")
+    (ranks / "last.sqlite").write_bytes(b"SQLite format 3\0 and no more")
+    assert "last.sqlite" in fails("export", ranks, "-o", tmp_path / "a.passtime")
+    assert list(tmp_path.iterdir()) == [ranks]
