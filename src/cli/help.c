@@ -48,12 +48,15 @@ ptm_schema ptm_widest_schema(const ptm_analysis *analysis) {
     return ptm_analysis_under(analysis, &(ptm_settings){.tree = true, .per_step = true})->schema;
 }
 
-ptm_status ptm_list_columns(ptm_markup *markup, const ptm_analysis *analysis) {
-    ptm_schema schema = ptm_widest_schema(analysis);
-    const char *text;
+void ptm_list_columns(ptm_markup *markup, ptm_schema schema) {
     ptm_markup_list(markup, COLUMN_WIDTH);
     for (size_t i = 0; i < schema.count; i++)
         ptm_markup_entry(markup, schema.columns[i].name, schema.columns[i].help);
+}
+
+ptm_status ptm_explain_columns(ptm_markup *markup, const ptm_analysis *analysis) {
+    const char *text;
+    ptm_list_columns(markup, ptm_widest_schema(analysis));
     PTM_TRY(
         ptm_arena_printf(markup->page.arena, &text, "--match tests `%s`.", analysis->match_column));
     ptm_markup_paragraph(markup, text);
@@ -124,7 +127,7 @@ ptm_status ptm_help_table(ptm_arena *arena, ptm_output *output, const ptm_analys
     PTM_TRY(ptm_arena_printf(arena, &text, "%s: %s.", analysis->name, analysis->help));
     ptm_markup_paragraph(&markup, text);
     ptm_markup_heading(&markup, PTM_CAPTION, "Columns");
-    PTM_TRY(ptm_list_columns(&markup, analysis));
+    PTM_TRY(ptm_explain_columns(&markup, analysis));
     PTM_TRY(ptm_arena_printf(arena, &text,
                              "passtime show %s train.sqlite\n"
                              "passtime show %s train.sqlite -o %s.csv\n",

@@ -24,7 +24,8 @@ ptm_status ptm_help_usage(ptm_arena *arena, const ptm_command *command, const ch
 void ptm_show_examples(ptm_markup *markup, const char *lines);
 ptm_status ptm_list_options(ptm_markup *markup, const ptm_syntax *syntax);
 void ptm_list_exits(ptm_markup *markup, const ptm_command *command);
-ptm_status ptm_list_columns(ptm_markup *markup, const ptm_analysis *analysis);
+void ptm_list_columns(ptm_markup *markup, ptm_schema schema);
+ptm_status ptm_explain_columns(ptm_markup *markup, const ptm_analysis *analysis);
 
 /* With the columns that options add. */
 ptm_schema ptm_widest_schema(const ptm_analysis *analysis);

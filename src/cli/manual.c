@@ -1,6 +1,8 @@
 #include "cli/manual.h"
 
 #include "cli/help.h"
+#include "evidence/verify.h"
+#include "write/comparison.h"
 
 /* A shared option is explained once, and only named under each command that takes it. */
 static ptm_status write_options(ptm_markup *markup, const ptm_syntax *syntax) {
@@ -39,7 +41,29 @@ static ptm_status write_table(ptm_markup *markup, const ptm_analysis *analysis) 
         ptm_arena_printf(markup->page.arena, &text, "`%s`: %s.", analysis->name, analysis->help));
     ptm_markup_heading(markup, PTM_SUBSECTION, analysis->name);
     ptm_markup_paragraph(markup, text);
-    return ptm_list_columns(markup, analysis);
+    return ptm_explain_columns(markup, analysis);
+}
+
+/* Neighbours with the same columns share a heading. */
+static ptm_status write_other_tables(ptm_markup *markup) {
+    ptm_markup_heading(markup, PTM_SECTION, "Tables of compare and verify");
+    ptm_markup_heading(markup, PTM_SUBSECTION, "compare: verdict");
+    ptm_list_columns(markup, ptm_verdict_schema);
+    const char *title = NULL;
+    for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++) {
+        ptm_schema schema = ptm_compare_table_schema(table);
+        PTM_TRY(ptm_arena_printf(markup->page.arena, &title, "%s%s %s", title ? title : "compare",
+                                 title ? "," : ":", ptm_compare_table_name(table)));
+        if (table + 1 < PTM_COMPARE_TABLES &&
+            ptm_compare_table_schema(table + 1).columns == schema.columns)
+            continue;
+        ptm_markup_heading(markup, PTM_SUBSECTION, title);
+        ptm_list_columns(markup, schema);
+        title = NULL;
+    }
+    ptm_markup_heading(markup, PTM_SUBSECTION, "verify: files");
+    ptm_list_columns(markup, ptm_check_rows_of(markup->page.arena->context).schema);
+    return PTM_OK;
 }
 
 static void write_notes(ptm_markup *markup, const ptm_rows *notes) {
@@ -96,6 +120,7 @@ static ptm_status write_sections(ptm_markup *markup) {
                                  "figure is null in JSON, empty in CSV and - on screen; never 0.");
     for (size_t i = 0; ptm_analysis_at(i); i++)
         PTM_TRY(write_table(markup, ptm_analysis_at(i)));
+    PTM_TRY(write_other_tables(markup));
     PTM_TRY(write_health(markup));
     write_environment(markup);
     return PTM_OK;

@@ -81,6 +81,10 @@ const char *ptm_compare_table_name(ptm_compare_table table) {
     return tables[table].name;
 }
 
+ptm_schema ptm_compare_table_schema(ptm_compare_table table) {
+    return tables[table].schema;
+}
+
 const char *ptm_side_name(size_t side) {
     return side == PTM_BASE ? "base" : "candidate";
 }

@@ -60,6 +60,7 @@ void ptm_compare_result_init(ptm_compare_result *result, ptm_context *context);
 void ptm_compare_result_release(ptm_compare_result *result);
 
 const char *ptm_compare_table_name(ptm_compare_table table);
+ptm_schema ptm_compare_table_schema(ptm_compare_table table);
 const char *ptm_side_name(size_t side);
 
 /* "steps" or "runs". */

@@ -21,6 +21,8 @@ ptm_status ptm_write_comparison_html(ptm_output *output, ptm_arena *arena,
                                      const ptm_compare_result *result,
                                      const ptm_table_options *options);
 
+extern const ptm_schema ptm_verdict_schema;
+
 /* Appends the verdict as one row, and gives `rows` its schema. */
 ptm_status ptm_verdict_row(const ptm_compare_result *result, ptm_rows *rows);
 

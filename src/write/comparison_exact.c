@@ -19,6 +19,8 @@ static const ptm_column columns[VERDICT_COLUMNS] = {
     {"more_needed", PTM_COUNT, .help = "about how many more of those a side would decide"},
 };
 
+const ptm_schema ptm_verdict_schema = {columns, VERDICT_COLUMNS};
+
 static void fill_verdict(const ptm_compare_result *result, ptm_cell out[VERDICT_COLUMNS]) {
     const ptm_measure *primary = &result->primary;
     const ptm_cell cells[VERDICT_COLUMNS] = {
@@ -41,7 +43,7 @@ static void fill_verdict(const ptm_compare_result *result, ptm_cell out[VERDICT_
 ptm_status ptm_verdict_row(const ptm_compare_result *result, ptm_rows *rows) {
     ptm_cell cells[VERDICT_COLUMNS];
     fill_verdict(result, cells);
-    rows->schema = (ptm_schema){columns, VERDICT_COLUMNS};
+    rows->schema = ptm_verdict_schema;
     return ptm_rows_add(rows, cells, VERDICT_COLUMNS);
 }
 

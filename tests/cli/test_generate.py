@@ -58,7 +58,7 @@ def test_the_man_page_sets_cleanly_and_names_everything(training):
     for table in table_names():
         header = run("show", table, training, "-f", "csv").stdout.split("\n")[0]
         assert {table, *header.split(",")} <= words
-    assert {"dropped_records", "ignored_file"} <= words
+    assert {"dropped_records", "ignored_file", "more_needed", "p_value", "sha256"} <= words
     assert "--budget 'shadow*<=2ms'" in done.stdout
 
 

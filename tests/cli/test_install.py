@@ -61,7 +61,11 @@ def unpacked(tmp_path_factory):
 
 @pytest.fixture
 def consumer(tmp_path):
-    return Path(shutil.copytree(Path(__file__).with_name("consumer"), tmp_path / "consumer"))
+    """A user's project, whose kernels.c is the program in the library's manual."""
+    folder = Path(shutil.copytree(Path(__file__).with_name("consumer"), tmp_path / "consumer"))
+    manual = (ROOT / "docs/library.md").read_text()
+    (folder / "kernels.c").write_text(manual.split("```c\n")[1].split("```")[0])
+    return folder
 
 
 def test_the_install_has_every_part(installed):

@@ -1,4 +1,5 @@
-# A user's project, which the tests build against an installed passtime.
+# A user's project, which the tests build against an installed passtime. They take kernels.c from
+# docs/library.md.
 cmake_minimum_required(VERSION 3.16)
 project(consumer LANGUAGES C)
 
