@@ -4,7 +4,7 @@
 #include "model/range_name.h"
 #include "model/settle.h"
 
-enum { EVENT_TYPE, THREAD, END_THREAD, TEXT_ID, DOMAIN, HAS_SUFFIX };
+enum { EVENT_TYPE, THREAD, END_THREAD, TEXT_ID, DOMAIN_ID, HAS_SUFFIX };
 
 static const ptm_db_field traits_wanted[] = {{"eventType", PTM_DB_REQUIRED},
                                              {"globalTid", 0},
@@ -35,8 +35,8 @@ static ptm_status find_domains(reading *state) {
     state->domains.keys = ptm_dict_of(state->arena, 2);
     for (uint32_t id = 0; id < all->count; id++) {
         const int64_t *traits = ptm_dict_ints(all, id);
-        int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN]};
-        if (traits[EVENT_TYPE] == PTM_NVTX_DOMAIN && traits[DOMAIN] != 0)
+        int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN_ID]};
+        if (traits[EVENT_TYPE] == PTM_NVTX_DOMAIN && traits[DOMAIN_ID] != 0)
             PTM_TRY(ptm_nsight_map_put(&state->domains, key, id));
     }
     return PTM_OK;
@@ -45,7 +45,7 @@ static ptm_status find_domains(reading *state) {
 static ptm_status name_range(reading *state, const int64_t *traits, ptm_str own_text,
                              ptm_range_type *type) {
     const ptm_dict *all = &state->records.traits;
-    int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN]};
+    int64_t key[] = {ptm_nsight_process_key(traits[THREAD]), traits[DOMAIN_ID]};
     int64_t naming = ptm_nsight_map_get(&state->domains, key);
     ptm_str domain = PTM_NO_TEXT;
     ptm_str text;

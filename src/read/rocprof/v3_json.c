@@ -7,7 +7,7 @@ enum {
     START,
     END,
     LINK,
-    DOMAIN,
+    DOMAIN_ID,
     OPERATION,
     THREAD,
     STREAM,
@@ -224,8 +224,8 @@ static ptm_status resolve(reading *state, uint32_t raw_type, ptm_rocprof_type *o
     memcpy(raw + LINK, ptm_dict_ints(&state->raw_types, raw_type),
            (RAW_COUNT - LINK) * sizeof *raw);
     ptm_rocprof_traits traits = ptm_rocprof_traits_of((ptm_rocprof_kind)raw[KIND]);
-    ptm_str domain = name_of(state, OF_DOMAIN, raw[DOMAIN], 0).text;
-    named name = name_of(state, OF_OPERATION, raw[DOMAIN], raw[OPERATION]);
+    ptm_str domain = name_of(state, OF_DOMAIN, raw[DOMAIN_ID], 0).text;
+    named name = name_of(state, OF_OPERATION, raw[DOMAIN_ID], raw[OPERATION]);
     name.number = raw[OPERATION];
     if (traits.kind == PTM_ROCPROF_KERNEL)
         name = (named){name_of(state, OF_KERNEL, raw[KERNEL], 0).text, raw[KERNEL]};
