@@ -3,7 +3,6 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(private_folder ${CMAKE_INSTALL_LIBDIR}/passtime)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/passtime)
 
 # Dependencies are looked for first where the `bundle` component puts them, and then where the build
@@ -49,7 +48,8 @@ endif()
 
 # Only on request: the libraries that the command needs, other than glibc's, with their licences.
 install(CODE "set(command [[$<TARGET_FILE:passtime_command>]])
-              set(library_folder [[${private_folder}]])
+              set(command_folder [[${CMAKE_INSTALL_BINDIR}]])
+              set(library_folder [[${CMAKE_INSTALL_LIBDIR}]])
               set(licence_folder [[${CMAKE_INSTALL_DOCDIR}/licences]])
               include([[${PROJECT_SOURCE_DIR}/packaging/bundle.cmake]])"
         COMPONENT bundle EXCLUDE_FROM_ALL)
