@@ -47,7 +47,7 @@ foreach(library IN LISTS libraries)
   if(NOT licences)
     find_debian_licences(${real} licences)
   endif()
-  if(NOT licences)
+  if(NOT licences AND NOT name MATCHES "^libsqlite3") # which is in the public domain
     message(WARNING "No licence found for ${name}; add it before you pass the bundle on")
   endif()
   string(REGEX REPLACE "\\.so.*" "" stem ${name})
