@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-RUNS = 7
+RUNS = 5
 PAINTED = """new Promise((done) => {
     document.getElementById('timeline').scrollIntoView();
     requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now())));
