@@ -17,9 +17,9 @@ static kind kind_of(const char *name) {
     static const struct {
         const char *start;
         kind kind;
-    } kinds[] = {{"FILE", FILES},     {"PATH", FILES},     {"CAPTURE", FILES}, {"RUN", FILES},
-                 {"BASE", FILES},     {"WHERE", FILES},    {"DIR", FOLDERS},   {"TABLE", TABLES},
-                 {"COLUMN", COLUMNS}, {"PROGRAM", PROGRAM}};
+    } kinds[] = {{"FILE", FILES},  {"PATH", FILES},   {"CAPTURE", FILES},
+                 {"RUN", FILES},   {"BASE", FILES},   {"WHERE", FILES},
+                 {"DIR", FOLDERS}, {"TABLE", TABLES}, {"COLUMN", COLUMNS}};
     for (size_t i = 0; i < PTM_COUNT_OF(kinds); i++)
         if (ptm_str_starts_with(ptm_str_of(name), kinds[i].start))
             return kinds[i].kind;
@@ -27,7 +27,7 @@ static kind kind_of(const char *name) {
 }
 
 static kind kind_of_first_argument(const ptm_command *command) {
-    return strstr(command->arguments, "PROGRAM") ? PROGRAM : kind_of(command->arguments);
+    return command->syntax.runs_program ? PROGRAM : kind_of(command->arguments);
 }
 
 static void write_choices(ptm_output *output, const char *choices) {

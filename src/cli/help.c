@@ -91,6 +91,7 @@ ptm_status ptm_help_overview(ptm_arena *arena, ptm_output *output) {
     ptm_show_examples(&markup, "passtime train.nsys-rep\n"
                                "passtime show kernels --phase backward train.sqlite\n"
                                "passtime compare before.json.gz after.json.gz --gate\n"
+                               "passtime record -- ./game --level 3\n"
                                "passtime report ranks/ -o report.html\n");
     ptm_markup_paragraph(&markup, "`passtime COMMAND --help` gives a command's options, and "
                                   "`passtime --version` the version.");

@@ -86,6 +86,8 @@ COMPLETIONS = {
     "compare --statistic m\t": "compare|--statistic|median",
     "verify --same\t": "verify|--same",
     "verify rep\t": "verify|reports",
+    "record --del\t 1s -- whoam\t": "record|--delay|1s|--|whoami",
+    "record -- cat tra\t": "record|--|cat|train one.sqlite",
     "nsys st\t": "nsys|stats",
     "iree-profile dis\t --form\tj\t": "iree-profile|dispatch|--format=jsonl",
 }

@@ -14,6 +14,8 @@ from command import BUILD, document, environment, pick, show
 ROOT = Path(__file__).parents[2]
 CACHE = (BUILD / "CMakeCache.txt").read_text()
 GLIBC = re.compile(r"lib(c|m|dl|pthread|rt|resolv)\.so")
+LAVAPIPE = min(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), default=None)
+EXAMPLES = {"opencl": ["own.passtime"], "vulkan": ["--frames", 3, "--quality", "low"]}
 
 pytestmark = pytest.mark.skipif(
     "PASSTIME_SANITIZE:STRING=\n" not in CACHE, reason="a sanitizer's build is not for installing"
@@ -73,6 +75,7 @@ def test_the_install_has_every_part(installed):
         assert (installed / "include/passtime" / header.name).read_text() == header.read_text()
     assert find(installed, "lib*/**/libpasstime.so.0").exists()
     assert find(installed, "lib*/**/libpasstime-timer.a").exists()
+    assert find(installed, "lib*/**/passtime/libpasstime-record.so").exists()
     assert not list(installed.glob("**/libsqlite3*"))
     for what, path in [
         ("man", "man/man1/passtime.1"),
@@ -110,10 +113,12 @@ def test_the_tarball_loads_nothing_of_the_machine_but_glibc(unpacked):
         for name, path in re.findall(r"(\S+) => (.+)", call("ldd", binary, cwd=unpacked)):
             assert GLIBC.match(name) or path.startswith(str(unpacked)), (binary, name, path)
             loaded.add(name.split(".")[0])
+        paths = re.findall(r"R\w*PATH +(.+)", call("objdump", "-p", binary, cwd=unpacked))
+        assert all(re.fullmatch(r"\$ORIGIN[^:]*", path) for path in paths)
     assert {"libsqlite3", "libzstd", "libjansson", "libcrypto"} < loaded
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="licences come from the packages")
+@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="the licences are Debian's")
 def test_the_tarball_has_the_licence_of_each_library(unpacked):
     libraries = {path.name.split(".")[0] for path in unpacked.glob("lib*/**/passtime/lib*.so.*")}
     licences = unpacked.glob("share/doc/passtime/licences/*/copyright")
@@ -127,3 +132,13 @@ def test_the_tarball_summarises_through_a_link(unpacked, training, tmp_path):
     summary = json.loads(call("./passtime", "summary", capture, "-f", "json", cwd=tmp_path))
     assert summary == document("summary", capture)
     assert summary["tables"]["kernels"]["rows"]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("kind", ["installed", "unpacked"])
+def test_record_finds_what_it_injects(kind, example, request, tmp_path):
+    command = request.getfixturevalue(kind) / "bin/passtime"
+    program = [BUILD / f"examples/{example}/{example}-example", *EXAMPLES[example]]
+    drivers = {"VK_ICD_FILENAMES": LAVAPIPE, "POCL_CACHE_DIR": BUILD / "pocl-cache"}
+    call(command, "record", "-o", "run", "--", *program, cwd=tmp_path, **drivers)
+    assert sum(pick(show("kernels", tmp_path / "run"), "count")) > 0
