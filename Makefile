@@ -63,7 +63,7 @@ help:
 	@echo '    NSYS=PATH            against this nsys'
 	@echo 'make dist                pack a tarball that needs nothing but glibc'
 	@echo 'make reference           write docs/reference.md again, from the command'
-	@echo 'make gpu-check           check the timer on an NVIDIA GPU, with CMake and nvcc alone'
+	@echo 'make gpu-check           check the timer and record on an NVIDIA GPU'
 	@echo 'make format              format the C and Python sources'
 	@echo 'make clean               remove build/'
 	@echo

@@ -65,8 +65,10 @@ static void write_out(open_range *open, bool unfinished) {
     range->end = now < window.until ? now : window.until;
     range->unfinished = unfinished && now < window.until;
     range->migrates = !unfinished && range->thread != ptm_session_thread();
-    if (range->start <= range->end)
+    if (range->start <= range->end) {
         ptm_post_range(range, open->name);
+        ptm_post_note("unfinished_range", range->unfinished, open->name);
+    }
     free(open);
 }
 

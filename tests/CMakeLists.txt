@@ -16,3 +16,4 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 add_subdirectory(timer)
+add_subdirectory(record)

@@ -2,7 +2,6 @@
 #include "record/opencl/enqueue.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { USUAL_NAME_SIZE = 128 };
 
@@ -33,66 +32,58 @@ static void begin(enqueue *call, cl_event *programs_event) {
         call->event = &call->own;
 }
 
-/* Returns a command to describe and add, or NULL where there is none. */
-static ptm_cl_command *end(const enqueue *call, const char *kind, const char *function,
-                           cl_int result, size_t name_size) {
+/* Fills in the command's call and event. False where there is no command. */
+static bool end(const enqueue *call, const char *kind, const char *function, cl_int result,
+                ptm_cl_command *command) {
     if (!call->start)
-        return NULL;
-    ptm_call made = {kind, function, ptm_session_thread(), call->start, ptm_host_ns(), 0, result};
-    ptm_cl_command *command = result == CL_SUCCESS ? malloc(sizeof *command + name_size) : NULL;
-    if (!command) {
-        ptm_post_call(&made);
-        ptm_post_note("dropped_records", result == CL_SUCCESS, "memory ran out");
-        if (result == CL_SUCCESS && call->own)
-            ptm_cl.clReleaseEvent(call->own);
-        return NULL;
+        return false;
+    command->call =
+        (ptm_call){kind, function, ptm_session_thread(), call->start, ptm_host_ns(), 0, result};
+    if (result != CL_SUCCESS) {
+        ptm_post_call(&command->call);
+        return false;
     }
     command->event = *call->event;
-    command->call = made;
     if (!call->own)
         ptm_cl.clRetainEvent(command->event);
-    return command;
+    return true;
 }
 
 static void end_transfer(const enqueue *call, cl_command_queue queue, const char *function,
                          cl_int result, const transfer *what, size_t bytes) {
-    size_t name_size = strlen(what->name) + 1;
-    ptm_cl_command *command = end(call, what->kind, function, result, name_size);
-    if (!command)
-        return;
-    command->work = (ptm_work){what->kind, what->from, what->to, .bytes = (int64_t)bytes};
-    memcpy(command->name, what->name, name_size);
-    ptm_cl_add_command(queue, command);
+    ptm_cl_command command = {.work = {what->kind, what->from, what->to, .bytes = (int64_t)bytes}};
+    if (end(call, what->kind, function, result, &command))
+        ptm_cl_add_command(queue, &command, what->name);
 }
 
-static ptm_cl_command *name_after(ptm_cl_command *command, cl_kernel kernel) {
+static void add_kernel(cl_command_queue queue, const ptm_cl_command *command, cl_kernel kernel) {
+    const cl_kernel_info what = CL_KERNEL_FUNCTION_NAME;
+    char usual[USUAL_NAME_SIZE];
     size_t size = 0;
-    if (!ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, USUAL_NAME_SIZE, command->name,
-                                NULL))
-        return command;
-    ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    ptm_cl_command *longer = realloc(command, sizeof *command + USUAL_NAME_SIZE + size);
-    command = longer ? longer : command;
-    if (!longer ||
-        ptm_cl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, command->name, NULL))
-        memcpy(command->name, "kernel", sizeof "kernel");
-    return command;
+    if (ptm_cl.clGetKernelInfo(kernel, what, sizeof usual, usual, NULL) == CL_SUCCESS) {
+        ptm_cl_add_command(queue, command, usual);
+        return;
+    }
+    ptm_cl.clGetKernelInfo(kernel, what, 0, NULL, &size);
+    char *name = size ? malloc(size) : NULL;
+    bool has_name = name && ptm_cl.clGetKernelInfo(kernel, what, size, name, NULL) == CL_SUCCESS;
+    ptm_cl_add_command(queue, command, has_name ? name : "kernel");
+    free(name);
 }
 
 /* The grid counts groups, as CUDA's does, and so is unknown where the driver chooses their size. */
 static void end_kernel(const enqueue *call, cl_command_queue queue, const char *function,
                        cl_int result, cl_kernel kernel, cl_uint axes, const size_t *global,
                        const size_t *local) {
-    ptm_cl_command *command = end(call, "launch", function, result, USUAL_NAME_SIZE);
-    if (!command)
+    ptm_cl_command command = {.work.kind = "kernel"};
+    if (!end(call, "launch", function, result, &command))
         return;
-    command->work = (ptm_work){.kind = "kernel"};
     for (cl_uint axis = 0; global && local && axis < 3; axis++) {
         size_t group = axis < axes && local[axis] ? local[axis] : 1;
-        command->work.block[axis] = (int64_t)group;
-        command->work.grid[axis] = axis < axes ? (int64_t)((global[axis] + group - 1) / group) : 1;
+        command.work.block[axis] = (int64_t)group;
+        command.work.grid[axis] = axis < axes ? (int64_t)((global[axis] + group - 1) / group) : 1;
     }
-    ptm_cl_add_command(queue, name_after(command, kernel));
+    add_kernel(queue, &command, kernel);
 }
 
 #define WAITS cl_uint wait_count, const cl_event *waits, cl_event *event

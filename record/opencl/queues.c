@@ -4,6 +4,7 @@
 #include "record/opencl/queues.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_DEVICES = 64, MOST_SKIPPED = 64, SAMPLE_NS = 100 * PTM_MILLISECOND };
 
@@ -16,8 +17,11 @@ typedef struct device {
     int64_t before, after, due_ns;
 } device;
 
+/* Commands end to end, each followed by its name. Allocating them one by one, for another thread
+ * to free, would cost more than the driver's whole call. */
 typedef struct command_list {
-    ptm_cl_command *first, *last;
+    char *bytes;
+    size_t first, end, capacity;
 } command_list;
 
 typedef struct queue {
@@ -28,7 +32,7 @@ typedef struct queue {
     ptm_cl_request request;
     int references; /* the program's; at 0 the handle may come to mean another queue */
     command_list fresh;
-    command_list running; /* the collector's alone */
+    command_list taken, running; /* the collector's alone */
 } queue;
 
 cl_icd_dispatch ptm_cl;
@@ -50,11 +54,29 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_in_child);
 }
 
-static void append(command_list *list, command_list more) {
-    if (!more.first)
-        return;
-    *(list->first ? &list->last->next : &list->first) = more.first;
-    list->last = more.last;
+static const char *name_of(const ptm_cl_command *command) {
+    return (const char *)(command + 1);
+}
+
+static size_t size_with(size_t name_length) {
+    return sizeof(ptm_cl_command) + (name_length / sizeof(int64_t) + 1) * sizeof(int64_t);
+}
+
+/* Room for `size` bytes at the end, or NULL. */
+static char *extend(command_list *list, size_t size) {
+    if (list->first && list->first >= list->end - list->first) {
+        memmove(list->bytes, list->bytes + list->first, list->end - list->first);
+        list->end -= list->first;
+        list->first = 0;
+    }
+    if (list->capacity - list->end < size) {
+        char *bytes = realloc(list->bytes, 2 * (list->end + size));
+        if (!bytes)
+            return NULL;
+        *list = (command_list){bytes, list->first, list->end, 2 * (list->end + size)};
+    }
+    list->end += size;
+    return list->bytes + list->end - size;
 }
 
 static queue *find(cl_command_queue handle) {
@@ -123,22 +145,20 @@ bool ptm_cl_hidden_request(cl_command_queue handle, ptm_cl_request *out_request)
     return hides;
 }
 
-static void discard(ptm_cl_command *command) {
-    ptm_cl.clReleaseEvent(command->event);
-    free(command);
-}
-
-void ptm_cl_add_command(cl_command_queue handle, ptm_cl_command *command) {
-    command->next = NULL;
+void ptm_cl_add_command(cl_command_queue handle, const ptm_cl_command *command, const char *name) {
+    size_t name_length = strlen(name);
     pthread_mutex_lock(&lock);
     queue *known = has_ended ? NULL : find(handle);
-    if (known)
-        append(&known->fresh, (command_list){command, command});
+    char *room = known ? extend(&known->fresh, size_with(name_length)) : NULL;
+    if (room) {
+        memcpy(room, command, sizeof *command);
+        memcpy(room + sizeof *command, name, name_length + 1);
+    }
     pthread_mutex_unlock(&lock);
-    if (known)
+    if (room)
         return;
-    ptm_post_note("untimed_work", 1, "its OpenCL queue could not be given profiling");
-    discard(command);
+    ptm_post_note("untimed_work", 1, "its OpenCL queue refused profiling, or memory ran out");
+    ptm_cl.clReleaseEvent(command->event);
 }
 
 /* 0 where there is none. */
@@ -166,36 +186,52 @@ static void write_command(const queue *owner, ptm_cl_command *command, cl_int st
     uint64_t start = time_of(command->event, CL_PROFILING_COMMAND_START);
     uint64_t end = time_of(command->event, CL_PROFILING_COMMAND_END);
     if (status < CL_COMPLETE || !start || end < start) {
-        ptm_post_note("invalid_times", 1, status ? "an OpenCL command failed" : command->name);
+        ptm_post_note("invalid_times", 1, status ? "an OpenCL command failed" : name_of(command));
         return;
     }
     command->work.track = owner->track;
     command->work.start = (int64_t)start;
     command->work.duration = (int64_t)(end - start);
-    ptm_post_work(&command->work, command->name);
+    ptm_post_work(&command->work, name_of(command));
     offer_sample(owner->device, command);
 }
 
-/* Commands finish roughly in order, so a long backlog need not be asked about every time. */
-static void collect_queue(queue *owner, bool is_last) {
-    command_list rest = owner->running, kept = {0};
-    for (int skipped = 0; rest.first && skipped < MOST_SKIPPED;) {
-        ptm_cl_command *command = rest.first;
-        rest.first = command->next;
-        command->next = NULL;
+/* Commands finish roughly in order, so a long backlog need not be asked about every time. Those
+ * that are skipped move up to it. */
+static void collect_list(const queue *owner, command_list *list, bool is_last) {
+    size_t at = list->first, kept = 0;
+    for (int skipped = 0; at < list->end && skipped < MOST_SKIPPED;) {
+        ptm_cl_command *command = (ptm_cl_command *)(list->bytes + at);
+        size_t size = size_with(strlen(name_of(command)));
         cl_int status = CL_INVALID_EVENT;
         ptm_cl.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                               &status, NULL);
         if (status > CL_COMPLETE && !is_last) {
-            append(&kept, (command_list){command, command});
+            memmove(list->bytes + list->first + kept, command, size);
+            kept += size;
             skipped++;
         } else {
             write_command(owner, command, status);
-            discard(command);
+            ptm_cl.clReleaseEvent(command->event);
         }
+        at += size;
     }
-    append(&kept, rest);
-    owner->running = kept;
+    if (kept)
+        memmove(list->bytes + at - kept, list->bytes + list->first, kept);
+    list->first = at - kept;
+}
+
+/* With no memory to move them to, the taken commands that still run stay where they are. */
+static void collect_queue(queue *owner, bool is_last) {
+    command_list *taken = &owner->taken;
+    collect_list(owner, &owner->running, is_last);
+    collect_list(owner, taken, is_last);
+    size_t size = taken->end - taken->first;
+    char *room = size ? extend(&owner->running, size) : NULL;
+    if (room)
+        memcpy(room, taken->bytes + taken->first, size);
+    if (room || !size)
+        taken->first = taken->end = 0;
 }
 
 /* Takes over the fresh commands, and frees the queues that are done with. Returns the first. */
@@ -204,14 +240,20 @@ static queue *take_fresh(bool is_last) {
     has_ended = is_last;
     for (queue **link = &queues; *link;) {
         queue *at = *link;
-        append(&at->running, at->fresh);
-        at->fresh = (command_list){0};
-        if (at->references || at->running.first) {
-            link = &at->next;
-        } else {
-            *link = at->next;
-            free(at);
+        if (!at->taken.end) {
+            command_list empty = at->taken;
+            at->taken = at->fresh;
+            at->fresh = empty;
         }
+        if (at->references || at->taken.end || at->running.first < at->running.end) {
+            link = &at->next;
+            continue;
+        }
+        *link = at->next;
+        free(at->fresh.bytes);
+        free(at->taken.bytes);
+        free(at->running.bytes);
+        free(at);
     }
     queue *first = queues;
     pthread_mutex_unlock(&lock);

@@ -20,11 +20,9 @@ typedef struct ptm_cl_request {
 } ptm_cl_request;
 
 typedef struct ptm_cl_command {
-    struct ptm_cl_command *next;
     cl_event event; /* we hold a reference */
     ptm_call call;
     ptm_work work;
-    char name[];
 } ptm_cl_command;
 
 /* False when this process is not being recorded. */
@@ -36,7 +34,7 @@ void ptm_cl_count_reference(cl_command_queue handle, int change);
 /* False unless the queue has profiling that the program did not ask for. */
 bool ptm_cl_hidden_request(cl_command_queue handle, ptm_cl_request *out_request);
 
-/* Takes over the command, which came from malloc, and its event. */
-void ptm_cl_add_command(cl_command_queue handle, ptm_cl_command *command);
+/* Copies both, and takes over the event. */
+void ptm_cl_add_command(cl_command_queue handle, const ptm_cl_command *command, const char *name);
 
 #endif

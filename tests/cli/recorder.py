@@ -1,0 +1,40 @@
+"""Records programs, among them Python scripts that use NVTX and a fake CUDA."""
+
+import re
+import subprocess
+import sys
+import textwrap
+
+from command import BUILD, notes, run
+
+LIBRARY = BUILD / "record/libpasstime-record.so"
+PROGRAMS = BUILD / "tests/record"
+PRELUDE = f"""
+import ctypes, os, signal, sys, threading, time
+nvtx = ctypes.CDLL({str(PROGRAMS / "libnvtx_client.so")!r})
+cuda = ctypes.CDLL({str(PROGRAMS / "libcupti.so.13")!r})
+"""
+
+
+def sanitizer_settings():
+    """A library built with ASan loads only into a program that began with it."""
+    needed = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True).stdout
+    found = re.search(r"=> (\S*libasan\S*)", needed)
+    preloaded = f"{found[1]} libstdc++.so.6" if found else ""
+    return {"LD_PRELOAD": preloaded, "LSAN_OPTIONS": "detect_leaks=0"} if found else {}
+
+
+SETTINGS = sanitizer_settings()
+
+
+def record(folder, *program, options=("--quiet",), env=None, **how):
+    settings = {**SETTINGS, **(env or {})}
+    return run("record", "-o", folder, *options, "--", *program, env=settings, **how)
+
+
+def script(text, python=sys.executable):
+    return [python, "-c", PRELUDE + textwrap.dedent(text)]
+
+
+def faults(folder):
+    return {name: count for (name, severity), count in notes(folder).items() if severity != "info"}

@@ -1,0 +1,83 @@
+"""The OpenCL layer, on PoCL."""
+
+import sys
+from importlib.util import find_spec
+
+from command import pick, show
+from recorder import faults, record, script
+
+# Debian's PyOpenCL is for Debian's Python.
+PYTHON = sys.executable if find_spec("pyopencl") else "/usr/bin/python3"
+
+SETUP = """
+import numpy, pyopencl as cl
+context = cl.Context([device for platform in cl.get_platforms() if 'Portable' in platform.name
+                      for device in platform.get_devices()][:1])
+queue = cl.CommandQueue(context)
+values = numpy.arange(1024, dtype=numpy.int32)
+buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, values.nbytes)
+"""
+LONG_NAME = "add_one_" + "x" * 140
+
+
+def test_clpeak(tmp_path):
+    record(tmp_path, "clpeak", "--kernel-latency")
+    assert pick(show("kernels", tmp_path), "name", "count") == [
+        ("global_bandwidth_v1_local_offset", 20002)
+    ]
+    assert faults(tmp_path) == {}
+
+
+def test_pyopencl_with_nvtx(tmp_path):
+    text = f"""
+program = cl.Program(context, '''
+    kernel void twice(global int *x) {{ x[get_global_id(0)] *= 2; }}
+    kernel void {LONG_NAME}(global int *x) {{ x[get_global_id(0)] += 1; }}''').build()
+twice, add_one = program.twice, program.{LONG_NAME}
+other = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+for step in range(5):
+    nvtx.push(b'step')
+    nvtx.push(b'load'), cl.enqueue_copy(queue, buffer, values), nvtx.pop()
+    nvtx.push(b'compute')
+    twice(queue, (1024,), (64,), buffer), twice(queue, (1024,), None, buffer).wait()
+    nvtx.pop()
+    timed = add_one(other, (1024,), (64,), buffer)
+    other.finish()
+    cl.enqueue_copy(queue, values, buffer)
+    nvtx.pop()
+hidden = cl.enqueue_fill_buffer(queue, buffer, numpy.int32(0), 0, 256)
+queue.finish()
+try:
+    hidden.profile.start
+except cl.Error as error:
+    print(error.code)
+print(queue.properties, other.properties, values[1], timed.profile.end - timed.profile.start)
+"""
+    *seen, last_ns = record(tmp_path, *script(SETUP + text, PYTHON)).stdout.split()
+    assert seen == ["-7", "0", "2", "1365"]
+    assert faults(tmp_path) == {}
+    assert dict(pick(show("kernels", tmp_path), "name", "count")) == {"twice": 10, LONG_NAME: 5}
+    assert dict(pick(show("copies", tmp_path), "name", "bytes")) == {
+        "Host-to-Device": 5 * 4096,
+        "Device-to-Host": 5 * 4096,
+        "Fill": 256,
+    }
+    for phase, kernels, copies in (("load", [], 5), ("compute", ["twice"], 0)):
+        assert pick(show("kernels", tmp_path, "--phase", phase), "name") == kernels
+        assert sum(pick(show("copies", tmp_path, "--phase", phase), "count")) == copies
+    assert len(show("steps", tmp_path)) == 5
+    assert len(show("queues", tmp_path)) == 2
+    ours = pick(show("work", tmp_path, "--match", "add_one*"), "duration_ns")[-1]
+    assert abs(ours - int(last_ns)) <= int(last_ns) / 100
+
+
+def test_a_command_that_never_runs_does_not_hold_up_the_exit(tmp_path):
+    text = """
+cl.enqueue_copy(queue, buffer, values)
+never = cl.UserEvent(context)
+cl.enqueue_fill_buffer(queue, buffer, numpy.int32(0), 0, 256, wait_for=[never])
+ctypes.CDLL(None).exit(0)
+"""
+    record(tmp_path, *script(SETUP + text, PYTHON))
+    assert faults(tmp_path) == {"dropped_records": 1}
+    assert pick(show("copies", tmp_path), "name") == ["Host-to-Device"]

@@ -1,0 +1,100 @@
+"""The Vulkan layer, on software drivers and with the validation layer below it."""
+
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+from command import PASSTIME, environment, pick, show
+from recorder import PROGRAMS, SETTINGS, faults, record
+from test_timer_vulkan import DRIVERS, EXAMPLE, LAVAPIPE
+
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+PROGRAM = PROGRAMS / "vulkan-program"
+
+
+def settings(driver, layer=VALIDATION):
+    return {
+        **SETTINGS,
+        "VK_DRIVER_FILES": driver,
+        "VK_ICD_FILENAMES": driver,
+        "VK_INSTANCE_LAYERS": layer,
+        "VK_LOADER_DEBUG": "layer",
+    }
+
+
+def check_validated(done):
+    chain = done.stderr[done.stderr.rindex("vkCreateDevice layer callstack") :]
+    assert chain.index("VK_LAYER_PASSTIME_record") < chain.index(VALIDATION)
+    assert "Validation " not in done.stdout, done.stdout[:3000]
+
+
+def test_vkcube(tmp_path):
+    command = ["xvfb-run", "-a", "env", *(f"{k}={v}" for k, v in settings(LAVAPIPE).items())]
+    command += [PASSTIME, "record", "-o", tmp_path, "--", "vkcube", "--c", "100"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    done.stderr += done.stdout  # An older xvfb-run sends both to standard output.
+    check_validated(done)
+    assert len(show("steps", tmp_path)) == 100
+    assert pick(show("kernels", tmp_path), "name", "count") == [("colour+depth pass 1", 100)]
+    assert faults(tmp_path) == {}
+
+
+def check_work(folder):
+    work = show("work", folder)
+    fills = Counter(row["bytes"] for row in work if row["name"] == "fill buffer")
+    assert fills == {4096: 1, 8: 300, 12: 1, 16: 2, 20: 500, 24: 1, 40: 1, 44: 1}
+    assert len({row["start_ns"] for row in work if row["bytes"] in (8, 16)}) == 302
+    assert dict(pick(show("kernels", folder), "name", "count")) == {
+        "secondary command buffer": 2,
+        "render pass 1": 1,
+        "render pass 2": 1,
+        "scene": 1,
+    }
+    assert faults(folder) == {}
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_every_use_of_a_command_buffer(driver, tmp_path):
+    done = record(tmp_path, PROGRAM, env=settings(driver))
+    check_validated(done)
+    alone = subprocess.run(
+        PROGRAM, env=environment(**settings(driver)), capture_output=True, text=True, check=True
+    )
+    assert done.stdout == alone.stdout
+    check_work(tmp_path)
+    for label, sizes in (("upload", [36, 40]), ("scene", [None])):
+        assert pick(show("work", tmp_path, "--phase", label), "bytes") == sizes
+
+
+def test_two_queues_with_narrow_counters_and_an_exit_with_the_device_alive(tmp_path):
+    layer = {
+        "name": "VK_LAYER_TEST_two_queues",
+        "type": "GLOBAL",
+        "library_path": str(PROGRAMS / "libtwo_queues.so"),
+        "api_version": "1.3.0",
+        "implementation_version": "1",
+        "description": "",
+    }
+    manifest = {"file_format_version": "1.1.2", "layer": layer}
+    (tmp_path / "layer.json").write_text(json.dumps(manifest))
+    env = {**settings(LAVAPIPE, layer["name"]), "VK_LAYER_PATH": tmp_path}
+    record(tmp_path / "run", PROGRAM, "exit", env=env)
+    check_work(tmp_path / "run")
+    assert min(pick(show("queues", tmp_path / "run"), "count")) == 150
+
+
+def test_the_example_draws_the_same_and_its_passes_keep_their_names(tmp_path):
+    names = []
+    for quality in ("high", "low"):
+        arguments = ["--frames", "2", "--quality", quality, "--picture"]
+        folder = tmp_path / quality
+        env = settings(LAVAPIPE)
+        check_validated(record(folder, EXAMPLE, *arguments, tmp_path / "with.ppm", env=env))
+        names.append(dict(pick(show("kernels", folder), "name", "count")))
+    alone = [EXAMPLE, *arguments, tmp_path / "without.ppm"]
+    subprocess.run(alone, env=environment(**env), capture_output=True, check=True)
+    assert (tmp_path / "with.ppm").read_bytes() == (tmp_path / "without.ppm").read_bytes()
+    assert names[0] == names[1]
+    assert list(names[0].values()) == [2] * 10
+    assert {"depth pass 1", "colour+depth pass 1", "colour pass 7"} < names[0].keys()

@@ -1,0 +1,23 @@
+# What tests/cli/test_record*.py records.
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_library(nvtx_client MODULE nvtx_client.c)
+target_link_libraries(nvtx_client PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(fake_cupti SHARED fake_cupti.c)
+set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_link_libraries(fake_cupti PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(vulkan-program vulkan_program.c)
+target_link_libraries(vulkan-program PRIVATE vulkan_device)
+add_library(two_queues MODULE two_queues.c)
+target_include_directories(two_queues SYSTEM PRIVATE ${PASSTIME_VULKAN_HEADERS})
+
+find_path(PASSTIME_CUDA_HEADERS nvtx3/nvToolsExt.h PATHS /usr/local/cuda/include)
+find_path(PASSTIME_CUPTI_HEADERS cupti.h PATHS /usr/local/cuda/include
+          /usr/local/cuda/extras/CUPTI/include)
+if(PASSTIME_CUDA_HEADERS AND PASSTIME_CUPTI_HEADERS)
+  include_directories(SYSTEM ${PASSTIME_CUDA_HEADERS} ${PASSTIME_CUPTI_HEADERS})
+  target_compile_definitions(nvtx_client PRIVATE PTM_HAVE_NVTX)
+  add_library(record_layouts OBJECT layouts.c)
+endif()

@@ -1,0 +1,67 @@
+/* Holds our declarations of CUPTI and NVTX against NVIDIA's. Compiling is the test. */
+#include "record/cuda/cupti.h"
+#include "record/nvtx.h"
+
+#include <cupti.h>
+#include <nvtx3/nvToolsExt.h>
+
+#define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours);
+#define AT(ours, member, theirs, their_member)                                                     \
+    SAME(offsetof(ptm_cupti_##ours, member), offsetof(CUpti_Activity##theirs, their_member))
+#define WORK(ours, span, theirs)                                                                   \
+    AT(ours, span.start, theirs, start)                                                            \
+    AT(ours, span.end, theirs, end)                                                                \
+    AT(ours, place.device, theirs, deviceId)                                                       \
+    AT(ours, place.context, theirs, contextId)                                                     \
+    AT(ours, place.stream, theirs, streamId)                                                       \
+    AT(ours, correlation, theirs, correlationId)                                                   \
+    AT(ours, graph_node, theirs, graphNodeId)
+#define KERNEL(theirs)                                                                             \
+    WORK(kernel, span, theirs)                                                                     \
+    AT(kernel, grid, theirs, gridX) AT(kernel, block, theirs, blockX) AT(kernel, name, theirs, name)
+#define COPY(ours, theirs)                                                                         \
+    WORK(ours, head.span, theirs)                                                                  \
+    AT(ours, head.direction, theirs, copyKind)                                                     \
+    AT(ours, head.from_memory, theirs, srcKind)                                                    \
+    AT(ours, head.to_memory, theirs, dstKind) AT(ours, head.bytes, theirs, bytes)
+#define KIND(name) SAME(PTM_CUPTI_##name, CUPTI_ACTIVITY_KIND_##name)
+#define CALL(ours, theirs) SAME(PTM_CUPTI_##ours, CUPTI_RUNTIME_TRACE_CBID_##theirs##_v3020)
+#define SLOT(ours, theirs) SAME(PTM_NVTX_##ours, NVTX_CBID_##theirs)
+
+/* clang-format off */
+KERNEL(Kernel9) COPY(copy, Memcpy5) COPY(peer_copy, MemcpyPtoP4)
+#if CUPTI_API_VERSION >= 130000
+KERNEL(Kernel10) COPY(copy, Memcpy6)
+AT(wait, event, Synchronization2, cudaEventId) AT(wait, span, Synchronization2, start)
+AT(context, device, Context3, deviceId)
+#endif
+WORK(fill, span, Memset4) AT(fill, bytes, Memset4, bytes) AT(fill, memory, Memset4, memoryKind)
+AT(call, function, API, cbid) AT(call, span, API, start) AT(call, thread, API, threadId)
+AT(call, correlation, API, correlationId) AT(call, result, API, returnValue)
+AT(wait, type, Synchronization, type) AT(wait, span, Synchronization, start)
+AT(wait, correlation, Synchronization, correlationId) AT(wait, context, Synchronization, contextId)
+AT(wait, stream, Synchronization, streamId)
+AT(context, context, Context, contextId) AT(context, device, Context, deviceId)
+AT(device, device, Device5, id) AT(device, name, Device5, name)
+
+KIND(MEMCPY) KIND(MEMSET) KIND(DRIVER) KIND(RUNTIME) KIND(DEVICE) KIND(CONTEXT)
+KIND(CONCURRENT_KERNEL) KIND(MEMCPY2) KIND(SYNCHRONIZATION)
+CALL(GET_LAST_ERROR, cudaGetLastError) CALL(PEEK_AT_LAST_ERROR, cudaPeekAtLastError)
+CALL(SET_DEVICE, cudaSetDevice) CALL(GET_DEVICE, cudaGetDevice)
+SAME(PTM_CUPTI_MAX_LIMIT_REACHED, CUPTI_ERROR_MAX_LIMIT_REACHED)
+SAME(PTM_CUPTI_MULTIPLE_SUBSCRIBERS, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+SAME(PTM_CUPTI_FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+SAME(PTM_CUPTI_SYSTEM_THREAD_IDS, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)
+SAME(PTM_CUPTI_DRIVER_DOMAIN, CUPTI_CB_DOMAIN_DRIVER_API)
+SAME(PTM_CUPTI_RUNTIME_DOMAIN, CUPTI_CB_DOMAIN_RUNTIME_API)
+
+SAME(sizeof(ptm_nvtx_attributes), sizeof(nvtxEventAttributes_t))
+SAME(offsetof(ptm_nvtx_attributes, message_type), offsetof(nvtxEventAttributes_t, messageType))
+SAME(offsetof(ptm_nvtx_attributes, message), offsetof(nvtxEventAttributes_t, message))
+SAME(sizeof(ptm_nvtx_callbacks), sizeof(NvtxExportTableCallbacks))
+SAME(PTM_NVTX_CALLBACKS, NVTX_ETID_CALLBACKS) SAME(PTM_NVTX_CORE, NVTX_CB_MODULE_CORE)
+SAME(PTM_NVTX_CORE2, NVTX_CB_MODULE_CORE2) SAME(PTM_NVTX_REGISTERED, NVTX_MESSAGE_TYPE_REGISTERED)
+SLOT(START_EX, CORE_RangeStartEx) SLOT(POP, CORE_RangePop) SLOT(NAME_THREAD_A, CORE_NameOsThreadA)
+SLOT(DOMAIN_START, CORE2_DomainRangeStartEx) SLOT(REGISTER_A, CORE2_DomainRegisterStringA)
+SLOT(DOMAIN_CREATE_W, CORE2_DomainCreateW)
+    /* clang-format on */
