@@ -9,7 +9,7 @@ override ONLY := $(value ONLY)
 export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
-.PHONY: all vulkan-packages demo test bench dist reference gpu-check format clean help
+.PHONY: all vulkan-packages demo test bench dist wheel reference gpu-check format clean help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -25,12 +25,14 @@ demo: $(if $(CAPTURE),,vulkan-packages) all
 	@scripts/demo
 
 test:
-	@scripts/install-packages build vulkan test
-	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=ON
+	@scripts/install-packages build vulkan test python
+	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=ON -DPASSTIME_PYTHON=ON
 	@scripts/test build
+	@scripts/test-python build
 
 bench: vulkan-packages all
-	@scripts/install-packages bench
+	@scripts/install-packages bench python
+	@scripts/build build -DPASSTIME_PYTHON=ON
 	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
 
 # `record` has a layer for each API whose headers are there when it is built.
@@ -38,6 +40,10 @@ dist:
 	@scripts/install-packages build headers
 	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=OFF
 	@scripts/dist build
+
+wheel:
+	@scripts/install-packages build headers python
+	@scripts/wheel
 
 reference: all
 	@build/passtime generate markdown -o docs/reference.md
@@ -62,6 +68,7 @@ help:
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
 	@echo '    NSYS=PATH            against this nsys'
 	@echo 'make dist                pack a tarball that needs nothing but glibc'
+	@echo 'make wheel               build a Python wheel that needs nothing but glibc'
 	@echo 'make reference           write docs/reference.md again, from the command'
 	@echo 'make gpu-check           check the timer and record on an NVIDIA GPU'
 	@echo 'make format              format the C and Python sources'

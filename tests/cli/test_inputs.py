@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 
 import pytest
-from command import document, fails, notes, pick, run, show, table_names, zstd
+from command import document, notes, pick, run, show, table_names, zstd
 from nsight_builder import Export, training_run
 
 

@@ -1,0 +1,29 @@
+# The Python package. The build folder gets an importable copy, made of links, and the `python`
+# component is what a wheel holds.
+cmake_minimum_required(VERSION 3.18)
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/passtime)
+Python_add_library(passtime_python MODULE native/arrays.c native/handles.c native/module.c)
+target_compile_definitions(passtime_python PRIVATE Py_LIMITED_API=0x03090000)
+target_link_libraries(passtime_python PRIVATE passtime_core)
+# Another libpasstime in the same process must not stand in for this one's functions.
+target_link_options(passtime_python PRIVATE LINKER:-Bsymbolic)
+set_target_properties(passtime_python PROPERTIES
+  OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package}/bin)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/passtime ${package}/bin/passtime SYMBOLIC)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/passtime passtime/*.py)
+foreach(module IN LISTS modules)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/passtime/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS passtime_python DESTINATION passtime COMPONENT python)
+  install(TARGETS passtime_command DESTINATION passtime/bin COMPONENT python)
+  # `record` looks for what it injects in this folder beside the command, as in a build tree.
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/record/ DESTINATION passtime/bin/record COMPONENT python
+          USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN *.so PATTERN *.json
+          PATTERN CMakeFiles EXCLUDE)
+endif()

@@ -1,0 +1,52 @@
+"""Where did the GPU's time go, did it change, and can the number be trusted?
+
+run = passtime.open("capture.nsys-rep")
+run.table("phases").to_pandas()
+passtime.compare("before.sqlite", "after.sqlite").verdict
+"""
+
+from . import _native, torch
+from ._compare import Comparison, compare
+from ._errors import (
+    CancelledError,
+    DamagedError,
+    Error,
+    FormatError,
+    IncompleteWarning,
+    LimitError,
+    NotFoundError,
+    OutOfMemoryError,
+    ReadError,
+    UsageError,
+)
+from ._options import Filters, TableOptions
+from ._run import Run, open, table_names
+from ._summary import Summary
+from ._table import Health, Note, Table
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "CancelledError",
+    "Comparison",
+    "DamagedError",
+    "Error",
+    "Filters",
+    "FormatError",
+    "Health",
+    "IncompleteWarning",
+    "LimitError",
+    "NotFoundError",
+    "Note",
+    "OutOfMemoryError",
+    "ReadError",
+    "Run",
+    "Summary",
+    "Table",
+    "TableOptions",
+    "UsageError",
+    "compare",
+    "open",
+    "table_names",
+    "torch",
+]

@@ -1,0 +1,78 @@
+"""Keyword arguments, as the text that the command's options of the same names take."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from ._errors import UsageError
+
+Packed = tuple[object, ...]
+
+
+class Filters(TypedDict, total=False):
+    """What counts, and how steps and phases are found."""
+
+    device: int | Sequence[int] | None
+    steps: int | slice | str | None
+    from_: int | str | None  # Nanoseconds, or text such as "1.5s".
+    to: int | str | None
+    step: str | None
+    comm: str | Sequence[str]
+    same_thread: bool
+    no_fold: bool
+    operators: bool
+
+
+class TableOptions(Filters, total=False):
+    """The filters, and what shows."""
+
+    phase: str | None
+    match: str | None
+    sort: str | None
+    limit: int | None
+    tree: bool
+    os_calls: bool
+    per_step: bool
+
+
+# In the order of ptm_table_options' unpacking, and of the bits PTM_TABLE_*.
+_TEXTS = ("match", "sort", "device", "phase", "steps", "from_", "to", "step")
+_FLAGS = ("tree", "same_thread", "no_fold", "os_calls", "operators", "per_step")
+
+
+def _text(name: str, value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if name == "device":
+        return ",".join(map(str, value)) if isinstance(value, Iterable) else str(value)
+    if name == "steps" and isinstance(value, (slice, range)) and value.step in (None, 1):
+        return f"{value.start or 0}:{'' if value.stop is None else value.stop}"
+    if name in ("steps", "from_", "to"):
+        return f"{operator.index(value)}{'' if name == 'steps' else 'ns'}"
+    raise TypeError(f"{name} takes text, not {type(value).__name__}")
+
+
+def texts(values: str | Iterable[str]) -> tuple[bytes, ...]:
+    return tuple(value.encode() for value in ([values] if isinstance(values, str) else values))
+
+
+def count(name: str, value: int | None) -> int:
+    """The library's 0 is a default."""
+    if value is not None and value < 0:
+        raise UsageError(f"{name} cannot be negative")
+    return value or 0
+
+
+def pack(options: Mapping[str, Any]) -> Packed:
+    for name in options.keys() - TableOptions.__annotations__.keys():
+        raise TypeError(
+            f"there is no option '{name}'; they are {', '.join(TableOptions.__annotations__)}"
+        )
+    return (
+        *(_text(name, options.get(name)) for name in _TEXTS),
+        count("limit", options.get("limit")),
+        texts(options.get("comm") or ()),
+        sum(bool(options.get(name)) << bit for bit, name in enumerate(_FLAGS)),
+    )

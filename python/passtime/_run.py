@@ -1,0 +1,154 @@
+"""A run: one or more captures, read as one."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Union
+
+from . import _native
+from ._calls import Line, Progress, call
+from ._errors import UsageError, visible
+from ._options import count, pack
+from ._summary import SUMMARY_TABLES, Plan, Style, Summary
+from ._table import Health, Table, read, warn_of_loss
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+    from ._options import Filters, TableOptions
+
+Path = Union[str, bytes, "os.PathLike[str]"]
+
+
+def table_names() -> dict[str, str]:
+    """The tables of every run, with what a row of each is."""
+    found = {}
+    for index in itertools.count():
+        name, meaning = _native.table_at(index)
+        if name is None:
+            break
+        found[name] = meaning
+    return found
+
+
+class Run:
+    """Made by `passtime.open`. Threads may share it; they take turns."""
+
+    def __init__(self, line: Line) -> None:
+        self._open_line: Line | None = line
+        names = (_native.source_at(line.handle, index)[0] for index in itertools.count())
+        self.sources = tuple(os.fsdecode(name) for name in iter(names.__next__, None))
+
+    @property
+    def _line(self) -> Line:
+        if self._open_line is None:
+            raise UsageError("this run is closed")
+        return self._open_line
+
+    def table(self, name: str, **options: Unpack[TableOptions]) -> Table:
+        """A table of `passtime show`, whole."""
+        line, packed = self._line, pack(options)
+
+        def work() -> Table:
+            handle = _native.open_table(line.handle, name, packed)
+            try:
+                return read(name, handle)
+            finally:
+                _native.close_table(handle)
+
+        table = call([line], work)
+        if name != "health":
+            warn_of_loss(table.health)
+        return table
+
+    def tables(self, names: Sequence[str], **options: Unpack[TableOptions]) -> dict[str, Table]:
+        """Several tables from one pass over the files. Not for those of single events."""
+        line, listed = self._line, [names] if isinstance(names, str) else list(names)
+        tables = call([line], lambda: Plan(line.handle, listed, options).tables())
+        warn_of_loss(tables[listed[0]].health)
+        return tables
+
+    def batches(
+        self, name: str, *, rows: int = 65536, **options: Unpack[TableOptions]
+    ) -> Iterator[Table]:
+        """A table in pieces of about `rows`, for more events than fit in memory.
+
+        The last piece is shorter, perhaps empty, and has the whole table's health.
+        """
+        if rows < 1:
+            raise UsageError("a batch needs at least one row")
+        line, packed = self._line, pack(options)
+        handle = call([line], lambda: _native.open_table(line.handle, name, packed))
+        try:
+            while len(batch := call([line], lambda: read(name, handle, rows))) >= rows:
+                yield batch
+            warn_of_loss(batch.health)
+            yield batch
+        finally:
+            with line.lock:
+                _native.close_table(handle)
+
+    def health(self) -> Health:
+        """Read everything, and say whether it can be trusted."""
+        return self.table("health").health
+
+    def summary(self, **filters: Unpack[Filters]) -> Summary:
+        """The one screen of `passtime summary`."""
+        line, options = self._line, {**filters, "per_step": True}
+        return call([line], lambda: Plan(line.handle, SUMMARY_TABLES, options).summary(Style()))
+
+    def cancel(self) -> None:
+        """From another thread, make the call in progress raise `CancelledError`."""
+        _native.cancel(self._line.handle, True)
+
+    def close(self) -> None:
+        """Free the run's events, once no call is using them. Its tables stay valid."""
+        self._open_line = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        others = f" and {len(self.sources) - 1:,} more" if self.sources[1:] else ""
+        return f"<passtime.Run {visible(self.sources[0])}{others}>"
+
+    def _repr_markdown_(self) -> str | None:
+        return self.summary().markdown if self._open_line else None
+
+
+def listed_paths(paths: Path | Iterable[Path]) -> list[Path]:
+    return [paths] if isinstance(paths, (str, bytes, os.PathLike)) else list(paths)
+
+
+def open(
+    paths: Path | Iterable[Path],
+    *,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    cache: Path | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Open a capture, a folder of ranks, or several files as one run.
+
+    `max_memory` is in bytes, and `cache` is a folder that keeps the exports of .nsys-rep files.
+    `progress(stage, done, total)` is called from the thread that does the work. Events are read
+    when a table needs them, so damage may only show then.
+    """
+    line = Line(progress)
+    names = tuple(map(located, listed_paths(paths)))
+    terms = count("threads", threads), count("max_memory", max_memory), located(cache or "")
+    call([line], lambda: _native.open_run(line.handle, names, None, *terms))
+    return Run(line)
+
+
+def located(path: Path) -> bytes:
+    """Files are read later, when a notebook may have changed its folder, or on other machines."""
+    name = os.fsencode(path)
+    if name in (b"", b"-") or os.path.isabs(name):
+        return name
+    return os.path.join(os.getcwdb(), os.path.expanduser(name))

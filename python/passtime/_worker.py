@@ -1,0 +1,66 @@
+"""What a Dask worker does with one rank."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import _native
+from ._calls import Line
+from ._errors import DamagedError, FormatError, LimitError, ReadError
+from ._options import pack
+from ._summary import SUMMARY_TABLES, Plan
+from ._table import Table, read
+
+TABLES = (*SUMMARY_TABLES, "collectives", "ranks", "health")
+RANK_TABLES = ("devices", "kernels", "phases", "steps", "collectives")
+EVENT_TABLES = ("work", "ranges", "calls")
+ROW_GROUP_ROWS = 131072
+
+
+@dataclass(frozen=True)
+class Task:
+    source: int
+    ticket: bytes
+    options: Mapping[str, Any]
+    cache: bytes
+    stage: Path | None  # Where Parquet goes.
+
+
+class Result(NamedTuple):
+    source: int
+    partial: bytes
+    unwritten: str | None = None  # Why its Parquet is missing.
+
+
+def _pieces(line: Line, name: str, options: Mapping[str, Any]) -> Iterator[Table]:
+    handle = _native.open_table(line.handle, name, pack(options))
+    while len(piece := read(name, handle, ROW_GROUP_ROWS)) >= ROW_GROUP_ROWS:
+        yield piece
+    yield piece
+
+
+def _write_parquet(line: Line, task: Task, stage: Path) -> None:
+    from ._parquet import write_part
+
+    tables = Plan(line.handle, RANK_TABLES, task.options).tables()
+    _, rank = _native.source_at(line.handle, 0)
+    for name, table in tables.items():
+        write_part(stage, name, rank, task.source, [table])
+    for name in EVENT_TABLES:
+        write_part(stage, name, rank, task.source, _pieces(line, name, task.options))
+
+
+def scan_rank(task: Task) -> Result:
+    """It takes one thread, since Dask gives a task to each."""
+    line = Line(None)
+    _native.open_run(line.handle, (), task.ticket, 1, 0, task.cache)
+    partial = _native.scan(Plan(line.handle, TABLES, task.options).handle, 0)
+    try:
+        if task.stage:
+            _write_parquet(line, task, task.stage)
+    except (ReadError, FormatError, DamagedError, LimitError) as error:
+        return Result(task.source, partial, str(error))
+    return Result(task.source, partial)

@@ -1,0 +1,139 @@
+"""Real Dask schedulers and worker processes, on loopback, held against one machine."""
+
+import json
+import subprocess
+import sys
+
+import command
+import duckdb
+import pytest
+from distributed import Client, LocalCluster
+from job_builder import write_job
+from nsight_builder import training_run
+
+import passtime
+from passtime.cluster import analyse
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+TABLES = ("devices", "kernels", "phases", "steps", "collectives", "ranks", "findings", "sources")
+
+
+@pytest.fixture(scope="module")
+def client():
+    """Its workers have no nanny, so one that is killed stays dead."""
+    with (
+        LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **LOOPBACK) as cluster,
+        Client(cluster) as own,
+    ):
+        start = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        start += ["--no-nanny", "--nthreads=1", "--no-dashboard", "--host=127.0.0.1"]
+        start += ["--dashboard-address=127.0.0.1:0"]
+        own.processes = [subprocess.Popen(start, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            own.wait_for_workers(2, timeout=120)
+            yield own
+        finally:
+            for process in own.processes:
+                process.kill()
+                process.wait()
+
+
+def assert_as_on_one_machine(summary, paths, **filters):
+    run = passtime.open(paths)
+    for name, table in run.tables(TABLES, per_step=True, **filters).items():
+        assert list(summary.table(name)) == list(table)
+    assert set(run.summary(**filters).health.notes) <= set(summary.health.notes)
+    assert summary.markdown.splitlines()[3:] == run.summary(**filters).markdown.splitlines()[3:]
+
+
+def cluster_command(*arguments, code=0):
+    program = [sys.executable, "-m", "passtime._cluster_command"]
+    done = subprocess.run([*program, *arguments], capture_output=True, text=True, timeout=120)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def test_a_killed_worker_changes_nothing(client, tmp_path):
+    folder = write_job(tmp_path / "job", 32, straggler=21, kernels=20)
+    victim, held = client.processes[0], []
+
+    def progress(stage, done, total):
+        if stage == "reading ranks" and done == 4:
+            held.extend(client.processing().values())
+            victim.kill()
+
+    summary = analyse(folder, client=client, progress=progress, parquet=tmp_path / "out")
+    assert victim.wait() == -9
+    assert len(held) == 2
+    assert all(held), "both workers had ranks in hand"
+    assert_as_on_one_machine(summary, folder)
+    assert summary.table("ranks").column("rank")[0] == 21
+    work = duckdb.read_parquet(str(tmp_path / "out/work/*/*"), hive_partitioning=True)
+    assert work.aggregate("rank, count(*)").order("rank").fetchall() == [
+        (rank, 12 * 21) for rank in range(32)
+    ]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["job", "out"]
+
+
+@pytest.mark.filterwarnings("ignore::passtime.IncompleteWarning")
+def test_unreadable_and_missing_ranks_are_named(client, tmp_path):
+    folder = write_job(tmp_path / "job", 6, without=[2])
+    (folder / "empty.json.gz").write_bytes(b"")
+    (folder / "broken.sqlite").write_bytes(b"SQLite format 3\0")
+    with pytest.warns(passtime.IncompleteWarning, match="broken.sqlite"):
+        summary = analyse(folder, client=client, parquet=tmp_path / "out", steps="2:")
+    assert summary.health.state == "incomplete"
+    assert {note.id: note for note in summary.health.notes}["missing_rank"].count == 1
+    assert_as_on_one_machine(summary, folder, steps="2:")
+    assert len(list(tmp_path.glob("out/kernels/rank=*"))) == 5
+    sources = duckdb.read_parquet(str(tmp_path / "out/run/sources.parquet"))
+    assert sources.to_arrow_table().to_pylist() == list(summary.table("sources"))
+
+
+def test_a_source_may_be_several_files_and_have_no_rank(client, tmp_path):
+    folder = tmp_path / "job"
+    folder.mkdir()
+    for name in ("a", "b"):
+        export = training_run().write(tmp_path / f"{name}.sqlite")
+        for report in ("cuda_gpu_kern_sum", "cuda_api_sum"):
+            text = command.run("nsys", "stats", "-q", "-r", report, "-f", "csv", export).stdout
+            (folder / f"{name}_{report}.csv").write_text(text)
+    summary = analyse(folder, client=client, parquet=tmp_path / "out")
+    assert summary.table("kernels").column("count") == [20, 10, 10]
+    assert_as_on_one_machine(summary, folder)
+    kernels = duckdb.read_parquet(str(tmp_path / "out/kernels/*/*"), hive_partitioning=True)
+    assert kernels.aggregate("rank, sum(count)").fetchall() == [(None, 40)]
+
+
+def test_a_failure_leaves_no_parquet_and_spares_what_is_there(client, tmp_path):
+    for rank in range(2):
+        (tmp_path / f"rank{rank}.sqlite").touch()
+    with pytest.raises(passtime.FormatError, match="the file is empty"):
+        analyse(tmp_path, client=client, parquet=tmp_path / "out")
+    with pytest.raises(passtime.UsageError, match="not an empty folder"):
+        analyse(tmp_path, client=client, parquet=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_command_joins_a_scheduler(client, tmp_path):
+    write_job(tmp_path, 4, without=[1])
+    address = client.scheduler.address
+    done = cluster_command(tmp_path, "--scheduler", address, "--format=json", "--strict", code=3)
+    result, expected = json.loads(done.stdout), command.document(tmp_path)
+    assert result["health"]["state"] == expected["health"]["state"] == "warning"
+    for name, table in expected["tables"].items():
+        assert result["tables"][name]["rows"] == [pytest.approx(row) for row in table["rows"]]
+    assert done.stderr == "passtime-cluster: health is 'warning', and --strict accepts only 'ok'\n"
+
+
+def test_the_command_starts_a_cluster_of_its_own(tmp_path):
+    done = cluster_command(write_job(tmp_path, 4, straggler=2), "--workers=2", "--format=markdown")
+    assert done.stdout.rstrip() == command.run(tmp_path, "--format=markdown").stdout.rstrip()
+    assert "rank 2" in done.stdout
+    assert done.stderr == ""
+
+
+def test_the_command_explains_mistakes_in_a_line(tmp_path):
+    assert "cannot open" in cluster_command(tmp_path / "gone", code=3).stderr
+    error = cluster_command(write_job(tmp_path, 2), "--steps", "x", code=2).stderr
+    assert error.startswith("passtime-cluster: --steps takes")

@@ -1,0 +1,191 @@
+"""Runs and their tables, held against the command's JSON."""
+
+import gc
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import command
+import duckdb
+import pandas
+import polars
+import pyarrow
+import pytest
+from compare_builder import loop
+from job_builder import write_job
+from nsight_builder import Export
+
+import passtime
+
+
+def test_every_table_is_the_commands(training):
+    run = passtime.open(training)
+    assert list(passtime.table_names()) == command.table_names()
+    for name in passtime.table_names():
+        expected = command.document("show", name, training)
+        table = run.table(name)
+        rows = expected["tables"][name]["rows"]
+        assert list(table) == [pytest.approx(row) for row in rows]
+        assert pyarrow.table(table).to_pylist() == list(table)
+        pyarrow.table(table).validate(full=True)
+        assert [vars(note) for note in table.health.notes] == expected["health"]["notes"]
+        assert table.health.state == expected["health"]["state"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "flags"),
+    [
+        ("kernels", {"match": "g*", "steps": slice(1, 3)}, "--match g* --steps 1:3"),
+        (
+            "kernels",
+            {"steps": 2, "comm": "relu", "per_step": True},
+            "--steps 2 --comm relu --per-step",
+        ),
+        ("work", {"from_": 1_000_000, "to": "2ms", "device": [0, 1]}, "--from 1ms --to 2ms"),
+        ("work", {"sort": "duration_ns", "limit": 3}, "--sort duration_ns --limit 3"),
+        ("kernels", {"phase": "forward"}, "--phase forward"),
+        ("steps", {"step": "load"}, "--step load"),
+        ("phases", {"tree": True}, "--tree"),
+        ("phases", {"same_thread": True}, "--same-thread"),
+        ("phases", {"no_fold": True}, "--no-fold"),
+        ("apis", {"os_calls": True}, "--os"),
+    ],
+)
+def test_options_are_the_commands(training, name, options, flags):
+    expected = command.document("show", name, training, *flags.split())["tables"][name]
+    table = passtime.open(training).table(name, **options)
+    assert list(table) == [pytest.approx(row) for row in expected["rows"]]
+    assert table.total_rows == expected["total_rows"]
+    assert list(table) != list(passtime.open(training).table(name))
+
+
+def test_data_frames_share_the_tables_memory(training):
+    with passtime.open(training) as run:
+        phases = run.table("phases")
+    totals = phases.column("gpu_total_ns")
+
+    def address(column):
+        return pyarrow.chunked_array(column).chunk(0).buffers()[1].address
+
+    own = address(phases.to_arrow()["gpu_total_ns"])
+    frame, polars_frame = phases.to_pandas(), polars.DataFrame(phases)
+    assert address(frame["gpu_total_ns"].array.__arrow_array__()) == own
+    assert address(polars_frame["gpu_total_ns"]) == own
+    assert pandas.DataFrame.from_arrow(phases)["gpu_total_ns"].tolist() == totals
+    joined = duckdb.sql("SELECT sum(a.gpu_total_ns) FROM phases a JOIN phases b USING (phase)")
+    assert joined.fetchall() == [(sum(totals),)]
+    assert phases.to_polars().equals(polars_frame)
+    del phases, joined
+    gc.collect()
+    assert frame["gpu_total_ns"].tolist() == polars_frame["gpu_total_ns"].to_list() == totals
+
+
+def test_an_empty_table_keeps_its_columns(training):
+    table = passtime.open(training).table("kernels", match="nothing")
+    assert len(table) == 0
+    assert tuple(table.to_pandas().columns) == tuple(table.to_polars().columns) == table.columns
+
+
+def test_batches_add_up_to_the_table(long_trace):
+    run = passtime.open(long_trace)
+    batches = run.batches("work", rows=5000)
+    first = next(batches)
+    whole = run.table("work")
+    run.close()
+    pieces = [first, *batches]
+    assert len(pieces) > 2
+    assert pyarrow.concat_tables(map(pyarrow.table, pieces)) == whole.to_arrow()
+    assert whole.column("start_ns") == whole.to_arrow()["start_ns"].to_pylist()
+    assert len(whole) == pieces[-1].total_rows == 20020
+
+
+def test_threads_may_share_a_run(long_trace):
+    run = passtime.open(long_trace)
+    names = ["kernels", "work", "phases", "ranges"] * 3
+    with ThreadPoolExecutor(4) as pool:
+        lengths = list(pool.map(lambda name: len(run.table(name)), names))
+    assert lengths == [len(table) for table in map(passtime.open(long_trace).table, names)]
+
+
+def test_a_relative_path_survives_a_change_of_folder(tmp_path, monkeypatch):
+    write_job(tmp_path / os.fsdecode(b"r\xe9sum\xc3\xa9 1"), 2)
+    monkeypatch.chdir(tmp_path)
+    run = passtime.open(b"r\xe9sum\xc3\xa9 1")
+    monkeypatch.chdir("/")
+    assert run.sources == ("rank 0", "rank 1")
+    assert run.tables(["devices", "ranks"])["devices"].column("source") == list(run.sources)
+
+
+def test_failures_are_exceptions_of_their_kind(training, tmp_path):
+    (tmp_path / "notes").write_text("not a capture")
+    (tmp_path / "cut.sqlite").write_bytes(training.read_bytes()[:-1])
+    with pytest.raises(FileNotFoundError, match=r"gone\\x1b: cannot open"):
+        passtime.open(tmp_path / "gone\x1b")
+    with pytest.raises(passtime.FormatError, match="notes"):
+        passtime.open(tmp_path / "notes")
+    with pytest.raises(passtime.DamagedError, match="cut short"):
+        passtime.open(tmp_path / "cut.sqlite").table("work")
+    with pytest.raises(MemoryError, match="cap"):
+        passtime.open(training, max_memory=1000).table("kernels")
+    run = passtime.open(training)
+    with pytest.raises(ValueError, match="did you mean 'kernels'"):
+        run.table("kernel")
+    with pytest.raises(TypeError, match="no option 'step_s'"):
+        run.table("kernels", step_s=1)
+    with pytest.raises(passtime.UsageError, match="negative"):
+        run.table("kernels", limit=-1)
+    run.close()
+    with pytest.raises(passtime.UsageError, match="closed"):
+        run.table("kernels")
+
+
+def test_a_loss_is_a_warning(tmp_path):
+    (write_job(tmp_path, 2) / "rank2.sqlite").touch()
+    run = passtime.open(tmp_path)
+    with pytest.warns(passtime.IncompleteWarning, match="rank2.sqlite") as caught:
+        run.table("kernels")
+    assert caught[0].filename == __file__
+    assert run.health().state == "incomplete"
+
+
+def test_a_notebook_shows_the_commands_summary(training):
+    run = passtime.open(training)
+    assert run._repr_markdown_() == command.run(training, "--format=markdown").stdout.rstrip()
+    terminal = {"COLUMNS": 100, "LANG": "C.UTF-8"}
+    assert str(run.summary()) == command.run(training, env=terminal).stdout.rstrip()
+
+
+def test_names_stay_text_in_a_notebook(tmp_path):
+    export = Export()
+    export.kernel("<img src=x onerror=alert(1)>", 10, 20)
+    run = passtime.open(export.write(tmp_path / "a.sqlite"))
+    assert "&lt;img src" in run.table("kernels")._repr_html_()
+    assert "<img" not in run._repr_markdown_().replace("\\<", "")
+
+
+def test_a_comparison_is_the_commands(tmp_path):
+    base, slow = (
+        [loop(seed=seed, scale=scale).write(tmp_path / f"{scale}-{seed}") for seed in range(3)]
+        for scale in (1, 1.1)
+    )
+    result = passtime.compare(base, map(passtime.open, slow), budgets="forward<=+5%")
+    flags = ("compare", "--base", *base, "--candidate", *slow, "--budget", "forward<=+5%")
+    expected = command.document(*flags)
+    assert (result.verdict, result.gate, result.metric) == ("slower", "fail", "step")
+    assert result.change == pytest.approx(expected["change"])
+    assert result.interval == pytest.approx(tuple(expected["interval"]))
+    for name, table in expected["tables"].items():
+        assert list(result.table(name)) == [pytest.approx(row, abs=1e-3) for row in table["rows"]]
+    assert result.markdown == command.run(*flags, "--format=markdown").stdout.rstrip()
+    assert passtime.compare(base[0], slow[0], threshold=0.2).verdict == "same"
+    with pytest.raises(passtime.UsageError, match="fraction"):
+        passtime.compare(base, slow, threshold=3)
+
+
+def test_the_package_brings_the_command(training):
+    def through_python(*arguments):
+        return subprocess.run([sys.executable, "-m", "passtime", *arguments], capture_output=True)
+
+    assert through_python("--version").stdout.decode() == f"passtime {passtime.__version__}\n"
+    assert through_python("show", "nothing", training).returncode == 2
