@@ -105,6 +105,14 @@ def test_a_source_may_be_several_files_and_have_no_rank(client, tmp_path):
     assert kernels.aggregate("rank, sum(count)").fetchall() == [(None, 40)]
 
 
+def test_a_file_may_be_several_sources(client, tmp_path):
+    packed = tmp_path / "job.passtime"
+    command.run("export", write_job(tmp_path / "job", 3, straggler=1), "-o", packed)
+    summary = analyse(packed, client=client)
+    assert summary.table("ranks").column("rank") == [1, 0, 2]
+    assert_as_on_one_machine(summary, packed)
+
+
 def test_a_failure_leaves_no_parquet_and_spares_what_is_there(client, tmp_path):
     for rank in range(2):
         (tmp_path / f"rank{rank}.sqlite").touch()
