@@ -65,11 +65,12 @@ const ptm_command ptm_export_command = {
     .examples = "passtime export ranks/ -o train.passtime\n"
                 "passtime export train.nsys-rep --steps 40 -o step.pftrace\n"
                 "passtime export train.sqlite --from 2s --to 2.5s -o window.json.gz\n",
-    .syntax = {own, PTM_COUNT_OF(own),
-               (const char *const[]){"--output", "--device", "--phase", "--steps", "--from", "--to",
-                                     "--step", "--same-thread", "--no-fold", "--operators",
-                                     "--cache", "--threads", "--strict", "--quiet", "--help",
-                                     NULL}},
+    .syntax = {.own = own,
+               .own_count = PTM_COUNT_OF(own),
+               .shared = (const char *const[]){"--output", "--device", "--phase", "--steps",
+                                               "--from", "--to", "--step", "--same-thread",
+                                               "--no-fold", "--operators", "--cache", "--threads",
+                                               "--strict", "--quiet", "--help", NULL}},
     .exits = PTM_USUAL_EXITS,
     .body = export_run,
 };

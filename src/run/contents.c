@@ -50,6 +50,7 @@ static ptm_status expand(expanding *job, ptm_source *file) {
         return PTM_OK;
     }
     file->holder = file->input;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     PTM_TRY(PTM_PUSH(job->arena, &job->sources->holders, file->input));
     file->input = NULL;
     for (size_t i = 0; i < contents.count; i++)

@@ -71,6 +71,14 @@ def test_a_run_reopens_from_a_pipe_or_a_compressed_file(exported, ranks, tmp_pat
     assert show("steps", tmp_path / "packed") == show("steps", ranks)
 
 
+def test_a_damaged_source_among_several_is_an_error(exported, ranks):
+    path = exported(ranks)
+    content = bytearray(path.read_bytes())
+    content[[end for table, end, _ in blocks(content) if table == "source"][1] - 1] ^= 1
+    path.write_bytes(content)
+    assert "fails its checksum" in fails("show", "kernels", path)
+
+
 def test_beside_other_files_sources_take_their_files_name(exported, ranks, training):
     sources = show("sources", exported(ranks), exported(training, name="one.passtime"))
     assert pick(sources, "source") == [

@@ -70,15 +70,18 @@ def read_perfetto(content):
         elif event.type == TrackEvent.TYPE_SLICE_BEGIN:
             stacks[track.uuid].append((time, event))
         else:
-            assert event.type == TrackEvent.TYPE_SLICE_END
-            start, begun = stacks[track.uuid].pop()
+            is_end = event.type == TrackEvent.TYPE_SLICE_END
+            assert is_end or event.type == TrackEvent.TYPE_INSTANT
+            start, begun = stacks[track.uuid].pop() if is_end else (time, event)
             assert ("event_categories", *begun.category_iids) in known
             name = begun.name or known["event_names", begun.name_iid]
             arguments = {
                 known["debug_annotation_names", note.name_iid]: note.string_value or note.int_value
                 for note in begun.debug_annotations
             }
-            piece = Slice(tracks[track.parent_uuid].name, track.name, name, start, time)
+            piece = Slice(
+                tracks[track.parent_uuid].name, track.name, name, start, time if is_end else None
+            )
             seen.add(piece, arguments, begun.flow_ids, begun.terminating_flow_ids)
     assert not any(stacks.values())
     return seen
@@ -93,11 +96,12 @@ def read_chrome(content):
         elif event["ph"] == "C":
             ((unit, value),) = event["args"].items()
             seen.counters[event["name"], unit].append((time, value))
-        elif event["ph"] == "X":
-            end = time + event["dur"] * 1000
+        elif event["ph"] in ("X", "i"):
+            end = time + event.get("dur", 0) * 1000
             assert all(other <= time or other >= end for other in stacks[place])
             stacks[place].append(end)
             piece = Slice(names[event["pid"], 0], names[place], event["name"], time, end)
+            piece = piece if event["ph"] == "X" else piece._replace(end=None)
             arguments = {
                 key: "x".join(map(str, value)) if isinstance(value, list) else value
                 for key, value in event.get("args", {}).items()
@@ -186,6 +190,20 @@ def test_counters_keep_their_levels_through_a_cut(view, native):
     assert view(path, "--from", "12ns", "--to", "28ns").counters == {
         ("Memory in heap", "bytes"): [(15, 12), (25, 4)]
     }
+
+
+def test_a_call_with_no_end_is_an_instant(view, native):
+    path = native(
+        TRACKS,
+        block("threads", number=[7]),
+        block("queues", device=[1]),
+        block("work_types", name=[1], queue=[1]),
+        block("call_types", kind=["launch"], name=[2], thread=[1], is_instant=[1]),
+        block("calls", type=[1], start=[5], duration=[0], link=[3]),
+        block("work", type=[1], start=[9], duration=[4], link=[3]),
+    )
+    seen = view(path)
+    assert (seen.on("Thread"), seen.flows()) == ([("power", 5, None)], [(5, 9)])
 
 
 def test_each_timed_pass_is_one_slice_on_its_queue(view):
