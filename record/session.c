@@ -59,7 +59,7 @@ static int64_t time_setting(const char *name, int64_t otherwise) {
 __attribute__((constructor)) static void read_settings(void) {
     const char *given = secure_getenv(PTM_RECORD_FOLDER);
     if (given && strlen(given) < sizeof folder)
-        memcpy(folder, given, strlen(given));
+        memcpy(folder, given, strlen(given) + 1);
     window =
         (ptm_window){time_setting(PTM_RECORD_FROM, 0), time_setting(PTM_RECORD_UNTIL, INT64_MAX)};
     pthread_atfork(NULL, NULL, forget_in_child);

@@ -131,10 +131,15 @@ static const char *start_cupti(void) {
     error = error ? error : cupti.ActivityRegisterTimestampCallback(now);
     error = error ? error : cupti.ActivityRegisterCallbacks(lend_buffer, take_buffer);
     error = error ? error : enable_records();
-    const char *text = NULL;
-    if (error && (cupti.GetResultString(error, &text) != 0 || !text))
-        text = "CUPTI would not start";
-    return text;
+    if (!error)
+        return NULL;
+    static char failure[128];
+    const char *code = NULL;
+    cupti.GetResultString(error, &code);
+    snprintf(failure, sizeof failure,
+             "CUPTI gave %s: the driver may be missing, or older than CUPTI",
+             code ? code : "no reason");
+    return failure;
 }
 
 int InitializeInjection(void) {

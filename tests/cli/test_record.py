@@ -163,7 +163,6 @@ def test_repeats_are_ready_for_compare(tmp_path):
 
 def test_a_window_leaves_a_whole_file_whatever_happens_later(folder):
     text = """
-        
         start, end = (int(os.environ['PASSTIME_RECORD_' + edge]) for edge in ('FROM', 'UNTIL'))
         def launch_at(moment, name):
             time.sleep(max(0, moment - time.monotonic_ns()) / 1e9 + 0.01)

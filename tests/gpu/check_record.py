@@ -68,6 +68,7 @@ def check_loop(passtime, folder):
     same = all(a and counts_of(a) == counts_of(b) for a, b in zip(ours, theirs))
     apart = median_total(ours) / median_total(theirs) - 1
     phases = {row["phase"]: row["instances"] for row in show(passtime, "phases", run)}
+    phases.pop("(unattributed)", None)  # The warm-up.
     losses = [row["id"] for row in show(passtime, "health", run) if row["severity"] == "incomplete"]
     return [
         verdict(same, "each kernel's count is that of PyTorch's profiler"),

@@ -179,7 +179,7 @@ EXPORT(cuptiActivityFlushAll, (uint32_t flags)) {
     return flags > PTM_CUPTI_FLUSH_FORCED;
 }
 
-EXPORT(cuptiActivityGetNextRecord, (uint8_t * records, size_t valid, const uint8_t **record)) {
+EXPORT(cuptiActivityGetNextRecord, (const uint8_t *records, size_t valid, const uint8_t **record)) {
     *record = *record ? *record + RECORD_SIZE : records;
     return *record < records + valid ? 0 : PTM_CUPTI_MAX_LIMIT_REACHED;
 }

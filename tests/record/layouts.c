@@ -8,6 +8,7 @@
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours);
 #define AT(ours, member, theirs, their_member)                                                     \
     SAME(offsetof(ptm_cupti_##ours, member), offsetof(CUpti_Activity##theirs, their_member))
+/* NOLINTBEGIN(bugprone-macro-parentheses): `span` is a member. */
 #define WORK(ours, span, theirs)                                                                   \
     AT(ours, span.start, theirs, start)                                                            \
     AT(ours, span.end, theirs, end)                                                                \
@@ -16,6 +17,7 @@
     AT(ours, place.stream, theirs, streamId)                                                       \
     AT(ours, correlation, theirs, correlationId)                                                   \
     AT(ours, graph_node, theirs, graphNodeId)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define KERNEL(theirs)                                                                             \
     WORK(kernel, span, theirs)                                                                     \
     AT(kernel, grid, theirs, gridX) AT(kernel, block, theirs, blockX) AT(kernel, name, theirs, name)

@@ -39,8 +39,8 @@ bool use_every_form(void) {
     nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &event));
     nvtxRangeId_t id = nvtxRangeStartA("crosses threads");
     pthread_t thread;
-    pthread_create(&thread, NULL, end_range, &id);
-    pthread_join(thread, NULL);
+    if (pthread_create(&thread, NULL, end_range, &id) == 0)
+        pthread_join(thread, NULL);
     nvtxRangeEnd(id);
     nvtxRangeEnd(12345);
     nvtxRangeStartW(L"never closed");
