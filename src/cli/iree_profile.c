@@ -187,7 +187,7 @@ const ptm_command ptm_iree_profile_command = {
     .about = "Gives two reports of IREE's iree-profile, with its flags, keys and values. `summary` "
              "counts all records, with each device's clock and dispatches; `dispatch` gives the "
              "dispatches of each function, and alone takes the filters. FILE is an .ireeprof "
-             "(plain, gzip or zstd), or - for standard input.",
+             "(plain, gzip or zstd), or `-` for standard input.",
     .examples = "passtime iree-profile summary run.ireeprof\n"
                 "passtime iree-profile dispatch --format=jsonl --filter='*matmul*' run.ireeprof\n",
     .syntax = {.own = flags,
