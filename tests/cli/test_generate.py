@@ -6,6 +6,7 @@ import pty
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 from command import environment, fails, run, table_names
@@ -60,6 +61,11 @@ def test_the_man_page_sets_cleanly_and_names_everything(training):
         assert {table, *header.split(",")} <= words
     assert {"dropped_records", "ignored_file", "more_needed", "p_value", "sha256"} <= words
     assert "--budget 'shadow*<=2ms'" in done.stdout
+
+
+def test_the_reference_is_fresh():
+    written = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
+    assert written == run("generate", "markdown").stdout, "stale: run `make reference`"
 
 
 def test_generate_needs_one_known_word(tmp_path):
