@@ -1,6 +1,9 @@
 # Runs at install time. Copies what `command` loads to `library_folder`/passtime, and the licences
 # of those libraries to `licence_folder`. The folders count from the prefix.
 cmake_policy(VERSION 3.16)
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 
 # A conda environment describes each package in a file, which says where it was unpacked.
 function(find_conda_licences library out_files)
