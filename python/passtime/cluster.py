@@ -64,6 +64,8 @@ def _scan(client: Client, tasks: list[Task], run: _run.Run, progress: Progress) 
         for _, result in as_completed(
             client.map(scan_rank, tasks, key=list(keys)), loop=client.loop, with_results=True
         ):
+            if not isinstance(result, Result):  # Dask gives a cancellation in its place.
+                raise Error("the scheduler went away, or the tasks were cancelled there")
             early[result.source] = result
             progress("reading ranks", given + len(early), len(tasks))
             while given in early:

@@ -7,7 +7,7 @@ import sys
 import command
 import duckdb
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, Future, LocalCluster
 from job_builder import write_job
 from nsight_builder import training_run
 
@@ -121,6 +121,15 @@ def test_a_failure_leaves_no_parquet_and_spares_what_is_there(client, tmp_path):
     with pytest.raises(passtime.UsageError, match="not an empty folder"):
         analyse(tmp_path, client=client, parquet=tmp_path)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_cancelled_tasks_are_an_error(client, tmp_path):
+    def progress(stage, done, total):
+        if stage == "reading ranks" and done == 1:
+            client.cancel([Future(key, client) for key in list(client.futures)])
+
+    with pytest.raises(passtime.Error, match="cancelled"):
+        analyse(write_job(tmp_path, 64), client=client, progress=progress)
 
 
 def test_the_command_joins_a_scheduler(client, tmp_path):

@@ -12,7 +12,7 @@ static const char *const names[] = {"sources", "findings", "devices", "steps",
 
 /* Counts the bytes in use, and fails one allocation. */
 typedef struct budget {
-    size_t bytes;
+    size_t bytes, peak;
     long until_failure;
     bool cancelled;
 } budget;
@@ -22,6 +22,7 @@ static void *reallocate(void *user, void *block, size_t old_size, size_t new_siz
     if (new_size > old_size && own->until_failure-- == 0)
         return NULL;
     own->bytes += new_size - old_size;
+    own->peak = PTM_MAX(own->peak, own->bytes);
     if (new_size)
         return realloc(block, new_size);
     free(block);
@@ -112,6 +113,26 @@ static void any_allocation_may_fail_on_the_way(void **state) {
             return;
         }
     }
+}
+
+static size_t peak_of(const char *const *paths, size_t count) {
+    budget own = {.until_failure = -1};
+    ptm_run_options terms = terms_of(&own);
+    ptm_run *run;
+    ptm_table *table;
+    OK(ptm_run_open(paths, count, &terms, &run));
+    OK(ptm_table_open(run, "phases", NULL, &table));
+    ptm_table_close(table);
+    ptm_run_close(run);
+    return own.peak;
+}
+
+static void memory_follows_the_largest_source_and_not_their_sum(void **state) {
+    const char *paths[6];
+    for (size_t i = 0; i < PTM_COUNT_OF(paths); i++)
+        paths[i] = export_of(*state, (char[]){(char)('a' + i), 0}, 5000);
+    size_t one = peak_of(paths, 1);
+    assert_in_range(peak_of(paths, PTM_COUNT_OF(paths)), one, one + one / 4);
 }
 
 static void refuse(ptm_run *run, bytes partial, ptm_status status, const char *words) {
@@ -252,6 +273,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_summary_is_the_same_wherever_its_sources_are_scanned),
         TEST(any_allocation_may_fail_on_the_way),
+        TEST(memory_follows_the_largest_source_and_not_their_sum),
         TEST(a_stray_or_damaged_partial_result_is_refused),
         TEST(long_lists_travel_as_histograms_and_say_so),
         TEST(a_stream_goes_on_from_the_cursor_and_its_columns_outlast_the_run),
