@@ -96,7 +96,11 @@ def _analyse(
     filters: Mapping[str, Any],
     style: Style,
 ) -> Summary:
-    run = _run.open(paths, progress=progress)
+    def report(stage: str, done: int, total: int) -> None:
+        if progress and stage != "reading":  # That is one file's bytes, as its format is told.
+            progress(stage, done, total)
+
+    run = _run.open(paths, progress=report)
     line, options = run._line, {**filters, "per_step": True}
     plan = Plan(line.handle, TABLES, options)
     tickets = [_native.make_ticket(line.handle, source) for source in range(len(run.sources))]
@@ -113,7 +117,7 @@ def _analyse(
         kept = _run.located(cache or "")
         tasks = [Task(i, ticket, options, kept, stage) for i, ticket in enumerate(tickets)]
         unwritten = {}
-        for result in _scan(client, tasks, run, progress or (lambda *_: None)):
+        for result in _scan(client, tasks, run, report):
             _native.merge(plan.handle, result.partial)
             if result.unwritten:
                 unwritten[result.source] = result.unwritten

@@ -17,6 +17,7 @@ static ptm_status add_tables(ptm_plan *plan, const char *const *names, size_t co
                              const ptm_table_options *options) {
     if (count == 0)
         return PTM_FAIL(PTM_ERROR_USAGE, "name at least one table");
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
     PTM_TRY(PTM_ALLOC(&plan->arena, plan->tables, count));
     for (size_t i = 0; i < count; i++) {
         PTM_TRY(ptm_table_create(plan->run, names[i], options, &plan->tables[i]));

@@ -27,12 +27,15 @@ static ptm_status sort_sources(ptm_arena *arena, ptm_sources *sources, int64_t *
 ptm_status ptm_name_sources_by_rank(ptm_arena *arena, ptm_sources *sources, bool in_order) {
     size_t count = sources->all.count;
     ptm_dict ranks = ptm_dict_of(arena, 1);
+    ptm_context quiet; /* or each file's own progress would interrupt that of the whole */
+    ptm_context_init(&quiet, &arena->context->options);
+    quiet.options.progress = NULL;
     if (count < 2)
         return PTM_OK;
     for (size_t i = 0; i < count; i++) {
         const ptm_source *source = &sources->all.items[i];
-        int64_t rank = source->forms.items[0].reader ? stated_rank(arena->context, source)
-                                                     : UNREADABLE + (int64_t)i;
+        int64_t rank =
+            source->forms.items[0].reader ? stated_rank(&quiet, source) : UNREADABLE + (int64_t)i;
         uint32_t id;
         PTM_TRY(ptm_dict_add(&ranks, &rank, PTM_NO_TEXT, &id));
         if (rank == PTM_NONE || id < i)

@@ -97,7 +97,11 @@ ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status
         error += folder;
     PTM_TRY(ptm_utf8_copy_clean(&table->arena, error, &error));
     PTM_TRY(ptm_utf8_copy_clean(&table->arena, source->name, &name));
-    ptm_health_add(&partial->health, PTM_NOTE_UNREADABLE_SOURCE, 1, error);
+    const char *aside = strlen(error) < PTM_NOTE_DETAIL_SIZE ? NULL : strstr(error, " (");
+    const char *brief = error;
+    if (aside)
+        PTM_TRY(ptm_arena_copy(&table->arena, (ptm_str){error, (size_t)(aside - error)}, &brief));
+    ptm_health_add(&partial->health, PTM_NOTE_UNREADABLE_SOURCE, 1, brief);
     const ptm_analysis *analysis = table->request.analysis;
     return analysis->add_unreadable ? analysis->add_unreadable(partial, name, error) : PTM_OK;
 }
