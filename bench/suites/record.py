@@ -17,9 +17,9 @@ from bench.suites.timer import find_lavapipe, json_from
 MOST_WALL = 0.02
 MOST_ADDED = 1 / 4  # Of the driver's own time for the call and its timestamps.
 MOST_GROWTH_MB = 8  # From 100,000 launches to a million.
-WALL_PAIRS = 7
+WALL_PAIRS = 5
 COST_PAIRS = 5
-FRAMES = 100
+FRAMES = 300
 
 Command = list[Any]
 

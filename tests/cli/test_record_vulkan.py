@@ -26,7 +26,7 @@ def settings(driver, layer=VALIDATION):
 def check_validated(done):
     chain = done.stderr[done.stderr.rindex("vkCreateDevice layer callstack") :]
     assert chain.index("VK_LAYER_PASSTIME_record") < chain.index(VALIDATION)
-    assert "Validation " not in done.stdout, done.stdout[:3000]
+    assert [line for line in done.stdout.splitlines() if "Validation " in line][:3] == []
 
 
 def test_vkcube(tmp_path):
