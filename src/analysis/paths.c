@@ -24,7 +24,8 @@ ptm_status ptm_path_child(ptm_paths *paths, uint32_t parent, uint32_t phase, uin
         return PTM_OK;
     bool repeats = paths->phase_used[phase] && has_phase(paths, parent, phase);
     const ptm_path *above = &paths->nodes.items[parent];
-    ptm_path node = {parent, phase, above->depth + 1, above->repeats ? above->outer : parent, repeats};
+    ptm_path node = {parent, phase, above->depth + 1, above->repeats ? above->outer : parent,
+                     repeats};
     paths->phase_used[phase] = true;
     return PTM_PUSH(paths->arena, &paths->nodes, node);
 }

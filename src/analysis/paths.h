@@ -12,7 +12,7 @@ typedef struct ptm_path {
     uint32_t phase;  /* the innermost */
     uint32_t depth;
     uint32_t outer; /* the nearest ancestor that is no repeat, so a climb meets each phase once */
-    bool repeats; /* the phase is further out too, so counting it here would count it twice */
+    bool repeats;   /* the phase is further out too, so counting it here would count it twice */
 } ptm_path;
 
 typedef struct ptm_paths {
