@@ -174,8 +174,8 @@ PTM_API void ptm_plan_close(ptm_plan *plan);
  * in merging, the plan can only be closed. */
 PTM_API ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out_table);
 
-/* What `passtime summary` prints, for a plan with sources, findings, devices, steps, phases,
- * kernels and copies. A width of 0 is 100. The caller gives the text to free(). */
+/* What `passtime summary` prints, for a plan of sources, findings, devices, steps, phases, kernels
+ * and copies under PTM_TABLE_PER_STEP. A width of 0 is 100. The caller frees the text. */
 PTM_API ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width,
                                       char **out_text);
 

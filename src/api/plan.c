@@ -107,8 +107,9 @@ ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width, char
     for (size_t i = 0; i < PTM_COUNT_OF(parts); i++) {
         const ptm_table *table;
         PTM_TRY(find_table(plan, parts[i].name, &table));
-        if (table->request.settings.tree)
-            return PTM_FAIL(PTM_ERROR_USAGE, "a summary has no tree of phases");
+        if (table->request.settings.tree || !table->request.settings.per_step)
+            return PTM_FAIL(PTM_ERROR_USAGE,
+                            "a summary needs PTM_TABLE_PER_STEP, and not PTM_TABLE_TREE");
         *parts[i].rows = &table->batch;
         summary.health = &table->partial.health; /* the last has the note on quantiles too */
     }

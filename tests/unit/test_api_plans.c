@@ -10,6 +10,8 @@
 static const char *const names[] = {"sources", "findings", "devices", "steps",
                                     "phases",  "kernels",  "copies"};
 
+static const ptm_table_options per_step = {sizeof per_step, .flags = PTM_TABLE_PER_STEP};
+
 /* Counts the bytes in use, and fails one allocation. */
 typedef struct budget {
     size_t bytes, peak;
@@ -68,10 +70,10 @@ static ptm_status summarise(const char *const paths[2], size_t remote_sources,
     ptm_plan *plan;
     *out_text = NULL;
     PTM_TRY(ptm_run_open(paths, 2, terms, &run));
-    ptm_status status = ptm_plan_open(run, names, PTM_COUNT_OF(names), NULL, &plan);
+    ptm_status status = ptm_plan_open(run, names, PTM_COUNT_OF(names), &per_step, &plan);
     for (size_t source = 0; source < remote_sources && status == PTM_OK; source++) {
         bytes partial;
-        status = scan_elsewhere(run, source, terms, NULL, &partial);
+        status = scan_elsewhere(run, source, terms, &per_step, &partial);
         if (status == PTM_OK)
             status = ptm_plan_merge(plan, partial.start, partial.size);
         free(partial.start);
@@ -95,6 +97,21 @@ static void a_summary_is_the_same_wherever_its_sources_are_scanned(void **state)
         free(text);
     }
     free(local);
+}
+
+static void a_summary_needs_its_own_tables_and_flag(void **state) {
+    const char *path = export_of(*state, "a", 5);
+    ptm_run *run;
+    ptm_plan *plan;
+    char *text;
+    OK(ptm_run_open(&path, 1, NULL, &run));
+    OK(ptm_plan_open(run, names, PTM_COUNT_OF(names), NULL, &plan));
+    FAILS(ptm_plan_summarise(plan, 0, 0, &text), PTM_ERROR_USAGE, "PTM_TABLE_PER_STEP");
+    ptm_plan_close(plan);
+    OK(ptm_plan_open(run, names, 2, &per_step, &plan));
+    FAILS(ptm_plan_summarise(plan, 0, 0, &text), PTM_ERROR_USAGE, "'devices'");
+    ptm_plan_close(plan);
+    ptm_run_close(run);
 }
 
 static void any_allocation_may_fail_on_the_way(void **state) {
@@ -272,6 +289,7 @@ static void a_comparison_gives_its_verdict_tables_and_text(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_summary_is_the_same_wherever_its_sources_are_scanned),
+        TEST(a_summary_needs_its_own_tables_and_flag),
         TEST(any_allocation_may_fail_on_the_way),
         TEST(memory_follows_the_largest_source_and_not_their_sum),
         TEST(a_stray_or_damaged_partial_result_is_refused),
