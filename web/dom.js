@@ -24,10 +24,10 @@ export function section(id, title, about, ...children) {
   return el('section', {id}, heading, ...children);
 }
 
-/** @param {[string, string][]} entries each a colour's name in style.css, and its meaning */
+/** @param {[string, string|false][]} entries each a colour's name in style.css, and its meaning if it is in use */
 export function legend(entries) {
   return el('ul', {class: 'legend'}, ...entries.map(([name, text]) =>
-    el('li', {}, el('i', {class: name, style: `background-color: var(--${name})`}), text)));
+    text && el('li', {}, el('i', {class: name, style: `background-color: var(--${name})`}), text)));
 }
 
 /**

@@ -41,7 +41,7 @@ export function percent(share) {
   const value = share * 100;
   if (value > 0 && value < 0.05) return '<0.1%';
   if (value >= 99.95 && value < 100) return '>99.9%';
-  return `${value.toFixed(value === 0 || value === 100 ? 0 : 1)}%`;
+  return `${value.toFixed(value === 0 || value === 100 ? 0 : 1).replace('-', '−')}%`;
 }
 
 /** @param {number} value */

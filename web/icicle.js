@@ -62,7 +62,7 @@ export function phasesSection(data) {
         style: `left: ${cssShare(left)}; width: ${cssShare(width)}; top: ${depth * ICICLE_ROW}px; background: var(--${shade})`,
         'aria-label': row.name,
         onclick: () => draw(phase === focus ? phase.parent || root : phase, measure),
-      }, el('span', {}, row.name, el('small', {}, duration(phase.parent ? row[measure] : extentOf(phase, measure)))));
+      }, el('span', {}, el('span', {}, row.name), el('small', {}, duration(phase.parent ? row[measure] : extentOf(phase, measure)))));
       chart.append(phase.parent ? withTip(cell, () => phaseTip(phase)) : cell);
       depths = Math.max(depths, depth + 1);
     };

@@ -115,6 +115,7 @@ function tablesSection(data, timeline) {
   const tables = tabbedTables(data, names.filter((name) => name !== 'ranks' || data.rows(name).length > 1).map((name) => ({
     table: data.table(name),
     open: timeline.element ? opens[name] : undefined,
+    leadsNowhere: (row) => name === 'phases' && row.instances === null,
     extra: name === 'kernels' && histograms.size ? extra : undefined,
     hidden: name === 'steps' ? ['marker'] : name === 'kernels' ? ['role', 'stddev_ns'] : [],
   })));
@@ -140,6 +141,13 @@ function reportTiles(data) {
   ]);
 }
 
+/** @param {Row[]} sources @param {number} total */
+function titleOf(sources, total) {
+  if (total === 1) return sources[0].source;
+  const areRanks = sources.every(({source}) => /^rank \d+$/.test(source));
+  return areRanks ? counted(total, 'rank') : `${sources[0].source} and ${counted(total - 1, 'other source')}`;
+}
+
 /** @param {Data} data */
 export function showReport(data) {
   const {rows: sources, total} = data.table('sources');
@@ -149,7 +157,7 @@ export function showReport(data) {
     [...groupBy(rows, (row) => row[column]).keys()].filter(Boolean).slice(0, 3).join(', ');
   const operations = sources.length === total && sumOf(sources, 'gpu_ops');
   showPage(data, {
-    title: sources[0].source + (total > 1 ? ` and ${counted(total - 1, 'other source')}` : ''),
+    title: titleOf(sources, total),
     provenance: [distinct(sources, 'producer') || distinct(sources, 'format'), distinct(data.rows('devices'), 'name'),
       operations ? counted(operations, 'GPU operation') : false],
     lead: reportTiles(data),

@@ -48,7 +48,7 @@ function stepTip(step) {
     title: step.name,
     facts: [['duration', figure(step.duration_ns, 'ns')], ['GPU busy', figure(step.gpu_busy_ns, 'ns')],
       ['on the host', figure(step.host_ns, 'ns')], ['GPU operations', figure(step.gpu_ops, 'count')],
-      ['state', step.state], ['step', String(step.step)], ['source', step.source]],
+      ['state', step.state], ['step', String(step.step)], ['process', figure(step.process, 'id')], ['source', step.source]],
   };
 }
 
@@ -189,8 +189,9 @@ export function stepsSection(data, open) {
       : loops > 1 && 'A bar is that of the slowest process.',
   ];
   return section('steps', 'Steps', about.filter(Boolean).join(' '), stepChart(steps, figures, open),
-    legend([['compute', 'GPU busy; paler for the rest of the step'], ['hitch', '▼ hitch'],
-      ['faint', 'warm-up or partial'], ['dashes', `median ${figure(figures.median_ns, 'ns')}`]]));
+    legend([['compute', 'GPU busy; paler for the rest of the step'], ['hitch', hitchesOf(steps).length > 0 && '▼ hitch'],
+      ['faint', !steps.every(isCounted) && 'warm-up or partial'],
+      ['dashes', figures.count > 0 && `median ${duration(figures.median_ns)}`]]));
 }
 
 /** @param {Data} data @param {OpenStep} open */

@@ -9,6 +9,7 @@ import {capitalised, count, counted, figure, wordsOf} from './format.js';
  * @typedef {object} Listing
  * @property {import('./data.js').Table} table
  * @property {(row: Row) => void} [open] what a click on a row does
+ * @property {(row: Row) => boolean} [leadsNowhere]
  * @property {{after: string, title: string, cell: (row: Row) => import('./dom.js').Child}} [extra] a column
  * @property {string[]} [hidden] columns
  */
@@ -85,29 +86,43 @@ class TableView {
   }
 
   /** @param {Row} row @param {Column} column */
+  shown(row, {name, unit}) {
+    const value = row[name];
+    if (unit === 'symbol' && value && !['phase', 'idle', 'transfer'].includes(row.kind)) return this.data.short(value);
+    return name === 'significant' && value !== null ? ['no', 'yes'][value] : figure(value, unit);
+  }
+
+  /**
+   * A name matches in full, or as it is shown.
+   * @param {Row} row @param {Column} column @param {string} text in lower case
+   */
+  holds(row, column, text) {
+    const value = row[column.name];
+    if (value === null || !(isText(column) || column.unit === 'id')) return false;
+    return `${value}\n${this.shown(row, column)}`.toLowerCase().includes(text);
+  }
+
+  /** @param {Row} row @param {Column} column */
   cell(row, column) {
     const value = row[column.name];
-    const isKernel = column.unit === 'symbol' && value && !['phase', 'idle', 'transfer'].includes(row.kind);
     const bar = column.name === 'share' && value > 0 && `--share: ${cssShare(Math.min(value, 1))}`;
-    const shown = column.name === 'significant' && value !== null ? ['no', 'yes'][value] : figure(value, column.unit);
     return el('td', {class: isText(column) ? `text ${column.unit}` : bar && 'share', style: bar, title: value,
-      'data-column': column.name}, isKernel ? this.data.short(value) : shown);
+      'data-column': column.name}, this.shown(row, column));
   }
 
   /** @param {Row} row */
   line(row) {
-    const {open} = this.listing;
+    const {open, leadsNowhere = () => false} = this.listing;
     const cells = this.withExtra(this.columns.map((column) => this.cell(row, column)),
       (extra) => el('td', {class: 'text'}, extra.cell(row)));
-    return el('tr', open ? {tabindex: 0, onclick: () => open(row),
+    return el('tr', open && !leadsNowhere(row) ? {tabindex: 0, onclick: () => open(row),
       onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === 'Enter' && open(row)} : {}, ...cells);
   }
 
   fill(limit = this.limit) {
     const {rows: all, total} = this.listing.table;
     const text = this.filter.value.trim().toLowerCase();
-    const texts = this.columns.filter(isText);
-    const rows = all.filter((row) => !text || texts.some(({name}) => (row[name] || '').toLowerCase().includes(text)));
+    const rows = text ? all.filter((row) => this.columns.some((column) => this.holds(row, column, text))) : [...all];
     if (this.sorted.name) rows.sort(rowOrder(this.sorted.name, this.sorted.direction));
     this.limit = limit;
     this.body.replaceChildren(...rows.slice(0, limit).map((row) => this.line(row)));

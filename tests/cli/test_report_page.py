@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 from browser import chromium, column, painted, press, settle, view, watched
+from chrome_builder import trace, training_events
 from command import BUILD, document, run, show
 from nsight_builder import Export
 from passtime_builder import END, HEADER, block
@@ -92,6 +93,43 @@ def test_tables_sort_and_filter(visit, save):
     press(page, "Steps")
     page.click("th[data-column=duration_ns]")
     assert column(page, "name")[0] == "iter 7"
+
+
+def test_a_filter_finds_a_name_as_it_is_shown(visit, save):
+    name = "void at::native::fill<4, at::native::Zero<float> >(int, float*)"
+    page = visit("report", save(loop(names=(name, name.replace("Zero", "One")))))
+    shown = page.locator("td[data-column=name]").first.inner_text()
+    assert shown not in name
+    for text in (shown, "native::zero"):
+        page.get_by_label("Filter rows").fill(text)
+        assert column(page, "name") == [name]
+
+
+def test_a_laptop_shows_every_column_of_kernels(visit, save):
+    page = visit("report", save(loop(names=("gemm" * 40, "relu"))))
+    assert page.locator(".wide").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def test_the_legend_has_only_what_is_drawn(visit, save):
+    for slow in (7, None):
+        page = visit("report", save(loop(slow=slow), f"{slow}.sqlite"))
+        assert ("hitch" in page.inner_text("#steps .legend")) == bool(slow)
+
+
+def test_work_in_no_phase_is_no_link(visit, save):
+    export = loop()
+    export.kernel("stray", 100 * MS, 106 * MS)
+    page = visit("report", save(export))
+    press(page, "Phases")
+    links = page.locator("tr[tabindex] td[data-column=phase]").all_inner_texts()
+    assert set(column(page, "phase")) - set(links) == {"(unattributed)"}
+
+
+def test_ranks_are_titled_by_their_number(visit, tmp_path):
+    paths = [tmp_path / f"host{rank}.json" for rank in range(2)]
+    for rank, path in enumerate(paths):
+        path.write_bytes(trace(training_events(), distributedInfo={"rank": rank, "world_size": 2}))
+    assert visit("report", *paths).inner_text("h1") == "2 ranks"
 
 
 def test_the_icicle_zooms(visit, save):
