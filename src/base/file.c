@@ -55,6 +55,8 @@ const char *ptm_base_name(const char *path) {
 
 static const char *path_tail(const char *path, size_t parts) {
     const char *at = path + strlen(path);
+    if (parts == 1 && strcmp(ptm_base_name(path), "*") == 0)
+        parts++;
     for (; parts && at > path; parts--) {
         while (at > path && at[-1] == '/')
             at--;
@@ -62,6 +64,10 @@ static const char *path_tail(const char *path, size_t parts) {
             at--;
     }
     return at;
+}
+
+const char *ptm_short_path(const char *path) {
+    return path_tail(path, 1);
 }
 
 static ptm_status count_tails(ptm_arena *arena, const char *const *paths, size_t count,
@@ -83,6 +89,12 @@ ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t coun
     for (size_t i = 0; i < count; i++)
         paths[i] = path_tail(paths[i], parts);
     return PTM_OK;
+}
+
+bool ptm_is_file(const char *path, const struct stat *file) {
+    struct stat facts;
+    return path && stat(path, &facts) == 0 && facts.st_dev == file->st_dev &&
+           facts.st_ino == file->st_ino;
 }
 
 ptm_status ptm_make_folders(ptm_arena *arena, const char *path) {

@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <sys/stat.h>
+
 /* These go on after a signal, unless it cancelled the context. A read of 0 bytes is the end. */
 ptm_status ptm_read_some(const ptm_context *context, int fd, void *buffer, size_t size,
                          size_t *out_read);
@@ -15,8 +17,14 @@ ptm_status ptm_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 /* What follows the last slash. */
 const char *ptm_base_name(const char *path);
 
+/* The same, but a star, which stands for the files of a folder, keeps that folder. */
+const char *ptm_short_path(const char *path);
+
 /* Moves each path past all the folders that are not needed to tell it from the others. */
 ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t count);
+
+/* Whether the path, which may be NULL, leads to this file. */
+bool ptm_is_file(const char *path, const struct stat *file);
 
 /* Creates a folder and its parents, for the user alone: captures hold secrets. */
 ptm_status ptm_make_folders(ptm_arena *arena, const char *path);

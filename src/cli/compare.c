@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
-#include "run/report.h"
 #include "write/comparison.h"
 #include "write/verdict.h"
 

@@ -1,5 +1,7 @@
 #include "cli/folder_options.h"
 
+#include "base/file.h"
+
 #include "base/utf8.h"
 #include "read/candle/trace.h"
 
@@ -46,23 +48,17 @@ ptm_status ptm_folder_argument(const ptm_invocation *call, const char **out_fold
     return PTM_OK;
 }
 
-static bool is_file(const char *path, const struct stat *file) {
-    struct stat facts;
-    return path && stat(path, &facts) == 0 && facts.st_dev == file->st_dev &&
-           facts.st_ino == file->st_ino;
-}
-
 ptm_status ptm_open_output_beside(ptm_invocation *call, const ptm_folder *folder,
                                   const char *trace) {
     const char *output = call->options.output;
     struct stat facts;
     bool exists = output && stat(output, &facts) == 0 && S_ISREG(facts.st_mode);
-    bool is_input = exists && is_file(trace, &facts);
+    bool is_input = exists && ptm_is_file(trace, &facts);
     for (size_t i = 0; exists && !is_input && i < folder->count; i++) {
         const ptm_entry *entry = &folder->entries[i];
         is_input =
             (entry->wanted || entry->is_capture || strcmp(entry->path, PTM_MANIFEST_NAME) == 0) &&
-            is_file(entry->real, &facts);
+            ptm_is_file(entry->real, &facts);
     }
     if (is_input)
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", output);

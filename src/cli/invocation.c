@@ -28,8 +28,8 @@ ptm_status ptm_invocation_open_output(ptm_invocation *call) {
     return PTM_OK;
 }
 
-ptm_status ptm_refuse_overwrite(const ptm_run *run, const char *path) {
-    if (path && ptm_sources_include(&run->sources, path))
+ptm_status ptm_refuse_overwrite(ptm_run *run, const char *path) {
+    if (path && ptm_sources_include(&run->context, &run->sources, path))
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", path);
     return PTM_OK;
 }

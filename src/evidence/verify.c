@@ -1,5 +1,7 @@
 #include "evidence/verify.h"
 
+#include "base/file.h"
+
 #include "base/utf8.h"
 
 #include <limits.h>
@@ -140,6 +142,24 @@ bool ptm_has_manifest(const char *folder) {
     struct stat facts;
     return snprintf(path, sizeof path, "%s/" PTM_MANIFEST_NAME, folder) < (int)sizeof path &&
            lstat(path, &facts) == 0;
+}
+
+static bool holds_as(const ptm_folder *folder, const char *path, const struct stat *file) {
+    const ptm_entry *entry = ptm_folder_find(folder, path);
+    return entry && ptm_is_file(entry->real, file);
+}
+
+bool ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file) {
+    ptm_arena arena = ptm_arena_of(context);
+    ptm_folder listed;
+    ptm_manifest manifest;
+    bool is_listed = ptm_folder_list(&arena, folder, &listed) == PTM_OK;
+    bool found = is_listed && holds_as(&listed, PTM_MANIFEST_NAME, file);
+    if (is_listed && ptm_manifest_read(&listed, &manifest) == PTM_OK)
+        for (size_t i = 0; !found && i < manifest.artifacts.count; i++)
+            found = holds_as(&listed, manifest.artifacts.items[i].path, file);
+    ptm_arena_release(&arena);
+    return found;
 }
 
 ptm_status ptm_note_manifest(ptm_context *context, const char *folder, ptm_health *health) {

@@ -5,6 +5,8 @@
 #include "evidence/manifest.h"
 #include "model/health.h"
 
+#include <sys/stat.h>
+
 /* The columns of a check. `detail` is unknown exactly where the state is "ok". */
 enum { PTM_CHECK_PATH, PTM_CHECK_STATE, PTM_CHECK_SIZE, PTM_CHECK_SHA256, PTM_CHECK_DETAIL };
 
@@ -21,6 +23,9 @@ ptm_status ptm_verify(const ptm_folder *folder, ptm_rows *rows, ptm_health *heal
 
 /* Whether there is a manifest in this folder, sound or not. */
 bool ptm_has_manifest(const char *folder);
+
+/* Whether `file` is the folder's manifest, or a file that it lists. */
+bool ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file);
 
 /* Verifies for the note alone. A manifest that cannot be used is then a mismatch. */
 ptm_status ptm_note_manifest(ptm_context *context, const char *folder, ptm_health *health);

@@ -1,7 +1,6 @@
 #include "run/report.h"
 
 #include "analysis/timeline/timeline.h"
-#include "base/file.h"
 #include "base/number.h"
 
 /* What keeps a page to a few megabytes, whatever the size of the run. */
@@ -142,17 +141,6 @@ static ptm_status derive(ptm_context *context, ptm_report *report) {
     for (size_t i = 0; i < PTM_REPORT_DERIVED; i++)
         report->tables[PTM_REPORT_COMPUTED + i] = (ptm_named_rows){
             i == STEP_FIGURES ? "step_figures" : "histograms", &derived[i], derived[i].count};
-    return PTM_OK;
-}
-
-ptm_status ptm_hide_source_folders(ptm_run *run) {
-    const char **names;
-    PTM_TRY(PTM_ALLOC(&run->arena, names, run->sources.all.count));
-    for (size_t i = 0; i < run->sources.all.count; i++)
-        names[i] = run->sources.all.items[i].name;
-    PTM_TRY(ptm_keep_path_tails(&run->arena, names, run->sources.all.count));
-    for (size_t i = 0; i < run->sources.all.count; i++)
-        run->sources.all.items[i].name = names[i];
     return PTM_OK;
 }
 

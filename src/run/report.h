@@ -13,10 +13,6 @@ typedef struct ptm_report {
     const ptm_health *health;
 } ptm_report;
 
-/* For a result that will be sent on, since a folder may be named after its user. Call it before
- * any table is computed. */
-ptm_status ptm_hide_source_folders(ptm_run *run);
-
 /* Fills a zeroed report. Release it afterwards, after a failure too, and before the run. */
 ptm_status ptm_report_compute(ptm_run *run, const ptm_table_options *options, ptm_report *report);
 

@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "base/file.h"
 #include "run/contents.h"
 #include "run/rank_names.h"
 
@@ -97,4 +98,16 @@ ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status) {
     if (--run->readers[source] == 0 && (held->capture->failed || run->sources.all.count > 1))
         ptm_source_close(held);
     return status == PTM_ERROR_USAGE ? status : ptm_in_file(status, held->path);
+}
+
+ptm_status ptm_hide_source_folders(ptm_run *run) {
+    const char **names;
+    PTM_TRY(PTM_ALLOC(&run->arena, names, run->sources.all.count));
+    for (size_t i = 0; i < run->sources.all.count; i++)
+        names[i] = run->sources.all.items[i].name;
+    PTM_TRY(ptm_keep_path_tails(&run->arena, names, run->sources.all.count));
+    for (size_t i = 0; i < run->sources.all.count; i++)
+        run->sources.all.items[i].name = names[i];
+    run->hides_folders = true;
+    return PTM_OK;
 }

@@ -11,6 +11,7 @@ struct ptm_run {
     const char *name;  /* its first path, as given */
     unsigned *readers; /* of each source: the tables that are using its capture */
     ptm_roll roll;
+    bool hides_folders;
 };
 
 /* Opens a run whose name and sources `find` sets. */
@@ -25,6 +26,10 @@ ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture);
 /* A lone source stays loaded for the next table. One of many is freed, so that memory follows the
  * largest file and not their sum. Returns `status`, with the file's name in its error. */
 ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status);
+
+/* For a result that will be sent on, since a folder may be named after its user. Call it before
+ * any table is computed. */
+ptm_status ptm_hide_source_folders(ptm_run *run);
 
 /* Copies a caller's options, which may be of an older and shorter struct, or NULL. */
 ptm_status ptm_copy_options(void *into, size_t size, const void *given);

@@ -208,11 +208,6 @@ static void rank_forms(ptm_source *source) {
     }
 }
 
-static const char *short_name(const char *path) {
-    const char *name = ptm_base_name(path);
-    return strcmp(name, "*") == 0 ? path : name;
-}
-
 /* A file's own name, or its path where two sources would share a name. */
 static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
     ptm_dict taken = ptm_dict_of(arena, 0);
@@ -228,7 +223,8 @@ static ptm_status name_sources(ptm_arena *arena, ptm_sources *sources) {
     }
     for (ptm_source *source = sources->all.items; source < sources->all.items + sources->all.count;
          source++) {
-        source->name = taken.count == sources->all.count ? short_name(source->path) : source->path;
+        source->name =
+            taken.count == sources->all.count ? ptm_short_path(source->path) : source->path;
         if (strcmp(source->path, "-") == 0)
             source->name = source->path = "standard input";
     }
@@ -263,13 +259,12 @@ void ptm_sources_close(ptm_sources *sources) {
 
 static bool stands_in_for(const ptm_form *form, const struct stat *file) {
     char path[PATH_MAX];
-    struct stat facts;
     bool known;
     if (!form->reader || !form->reader->stand_in_ending)
         return false;
     (void)snprintf(path, sizeof path, "%.*s%s", (int)ptm_recording_name_length(form->path, &known),
                    form->path, form->reader->stand_in_ending);
-    return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+    return ptm_is_file(path, file);
 }
 
 ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources) {
@@ -289,12 +284,15 @@ void ptm_sources_note(const ptm_sources *sources, ptm_health *health) {
     }
 }
 
-bool ptm_sources_include(const ptm_sources *sources, const char *path) {
+bool ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return false;
     for (size_t i = 0; i < sources->all.count; i++)
         if (stands_in_for(sources->all.items[i].forms.items, &facts))
+            return true;
+    for (size_t i = 0; i < sources->sealed.count; i++)
+        if (ptm_is_sealed(context, sources->sealed.items[i], &facts))
             return true;
     return ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
                          PTM_NO_TEXT) != PTM_NO_ID;
@@ -305,8 +303,8 @@ static void choose_form(ptm_source *source, size_t form) {
     const char *path = source->forms.items[form].path;
     if (strcmp(source->name, source->path) == 0)
         source->name = path;
-    else if (strcmp(source->name, short_name(source->path)) == 0)
-        source->name = short_name(path);
+    else if (strcmp(source->name, ptm_short_path(source->path)) == 0)
+        source->name = ptm_short_path(path);
     source->path = path;
     source->form = form;
 }

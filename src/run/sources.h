@@ -49,8 +49,8 @@ ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources);
 /* Adds sources->health, and notes the forms that were not used. */
 void ptm_sources_note(const ptm_sources *sources, ptm_health *health);
 
-/* True when the path leads to a file that the run may read. */
-bool ptm_sources_include(const ptm_sources *sources, const char *path);
+/* True when the path leads to a file that the run may read. Ask before verifying. */
+bool ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path);
 
 /* Sets source->capture from the best form that opens. Errors name the file. */
 ptm_status ptm_source_open(ptm_context *context, ptm_source *source);

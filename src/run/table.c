@@ -82,6 +82,16 @@ void ptm_table_note_run(ptm_table *table) {
         ptm_health_add(&partial->health, PTM_NOTE_NOTHING_SELECTED, partial->filtered_work, NULL);
 }
 
+/* The clauses that come before any path, such as one in a command that the error suggests. */
+static ptm_str before_paths(const char *error) {
+    if (!strchr(error, '/'))
+        return ptm_str_of(error);
+    size_t end = strcspn(error, ";/");
+    while (end && error[end] != ';' && error[end] != ':')
+        end--;
+    return (ptm_str){error, end};
+}
+
 ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status) {
     const ptm_sources *sources = &table->run->sources;
     const ptm_source *source = &sources->all.items[index];
@@ -95,6 +105,8 @@ ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status
     size_t folder = (size_t)(ptm_base_name(source->path) - source->path);
     if (strncmp(error, source->path, folder) == 0)
         error += folder;
+    if (table->run->hides_folders)
+        PTM_TRY(ptm_arena_copy(&table->arena, before_paths(error), &error));
     PTM_TRY(ptm_utf8_copy_clean(&table->arena, error, &error));
     PTM_TRY(ptm_utf8_copy_clean(&table->arena, source->name, &name));
     const char *aside = strlen(error) < PTM_NOTE_DETAIL_SIZE ? NULL : strstr(error, " (");

@@ -35,6 +35,7 @@ ptm_status ptm_export(ptm_output *output, ptm_run *run, const ptm_settings *sett
                       const ptm_trace_format *format, ptm_health *notes) {
     size_t count = run->sources.all.count;
     exporting job = {run, settings, {format, output, .source_count = count}, .notes = notes};
+    PTM_TRY(ptm_hide_source_folders(run));
     PTM_TRY(ptm_sources_verify(&run->context, &run->sources));
     for (size_t source = 0; source < count && output->status == PTM_OK; source++) {
         ptm_capture *capture;

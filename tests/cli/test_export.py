@@ -12,6 +12,7 @@ from chrome_builder import trace, training_events
 from command import PASSTIME, document, fails, notes, pick, run, show, table_names, zstd
 from nsight_builder import training_run
 from passtime_builder import HEADER
+from rocprof_builder import CALLS, write_api_trace, write_kernel_trace
 
 JOURNAL = Path(__file__).parents[1] / "data/version-1-journal.passtime"
 ENDINGS = [".passtime", ".pftrace", ".json", ".json.gz"]
@@ -147,11 +148,13 @@ def test_no_secret_is_exported(exported, save, ending):
     export = training_run()
     export.string("TOKEN=hunter2")
     export.add("TARGET_INFO_SYSTEM_ENV", name="DeviceEnvironment", value="TOKEN=hunter2")
-    content = exported(save(export), name=f"out{ending}").read_bytes()
+    paths = [save(export, f"hunter2/{folder}/capture.sqlite") for folder in "ab"]
+    content = exported(*paths, name=f"out{ending}").read_bytes()
     if ending == ".passtime":
         packed = [part for *_, parts in blocks(content) for codec, part in parts if codec]
         content += subprocess.check_output(["zstd", "-dc"], input=b"".join(packed))
     assert b"ncclAllReduce" in content
+    assert b"b/capture.sqlite" in content
     assert b"hunter2" not in content
 
 
@@ -178,3 +181,23 @@ def test_wrong_usage_and_an_input_as_the_output(ranks, tmp_path):
     (ranks / "last.sqlite").write_bytes(b"SQLite format 3\0 and no more")
     assert "last.sqlite" in fails("export", ranks, "-o", tmp_path / "a.passtime")
     assert list(tmp_path.iterdir()) == [ranks]
+
+
+@pytest.mark.parametrize("command", [["export", "-f", "chrome"], ["report"], ["query", "SELECT 1"]])
+def test_what_a_manifest_seals_is_an_input(ranks, command):
+    run("seal", ranks)
+    for name in ("capture-manifest.json", "notes.txt"):
+        assert "is an input" in fails(*command, ranks, "-o", ranks / name)
+    run("verify", ranks)
+    (ranks / "result").write_text("old")
+    run(*command, ranks, "-o", ranks / "result")
+    assert (ranks / "result").read_text() != "old"
+
+
+def test_files_with_no_common_name_go_by_their_own_folder_alone(exported, tmp_path):
+    folder = tmp_path / "run"
+    folder.mkdir()
+    write_kernel_trace(folder / "kernel_trace.csv")
+    write_api_trace(folder / "hip_api_trace.csv", "HIP_RUNTIME_API_EXT", CALLS)
+    for path in (folder, exported(folder)):
+        assert pick(show("sources", path), "source") == ["run/*"]

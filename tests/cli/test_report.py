@@ -122,6 +122,16 @@ def test_no_secret_reaches_a_page(tmp_path, save):
     assert "hunter2" not in (tmp_path / "diff.html").read_text()
 
 
+def test_an_unread_source_is_named_without_its_folder(save, monkeypatch):
+    folder = save(training_run(), "hunter2/capture.sqlite").parent
+    (folder / "other.nsys-rep").write_text("damaged")
+    monkeypatch.setenv("PATH", "")
+    assert "hunter2" in show("sources", folder)[1]["error"]
+    page = page_of(folder)
+    assert "hunter2" not in page
+    assert stored(page)["sources"][1]["error"].endswith("nsys is not on PATH")
+
+
 def test_the_same_input_gives_the_same_bytes(training, save):
     other = save(training_run(pid=77))
     assert page_of(training, other, "--threads", 1) == page_of(training, other, "--threads", 4)
