@@ -48,7 +48,7 @@ ptm_status ptm_table_open_rows(ptm_run *run, const ptm_rows *rows, const ptm_hea
 
 /* Takes the outcome of reading a source. A bad file in a folder becomes a note, unless no source
  * can be read; any other status is returned. */
-ptm_status ptm_table_pass_over(ptm_table *table, size_t source, ptm_status status);
+ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status);
 
 /* For the two files that fill tables. */
 void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view);
