@@ -33,6 +33,7 @@ typedef struct writing {
     ptm_arena scratch;
     const ptm_capture *capture;
     bool is_first, has_next;
+    const char **texts; /* the rows of `strings` */
     PTM_VEC(piece) pieces;
     size_t first_of_round;
     worker_state workers[PTM_MAX_THREADS];
@@ -134,12 +135,11 @@ static ptm_status plan_rows(writing *job, ptm_stored_id id, const void *rows, si
 
 static ptm_status plan_source(writing *job) {
     const ptm_capture *capture = job->capture;
-    const char **texts;
     ptm_stored_source *source;
-    PTM_TRY(PTM_ALLOC(&job->scratch, texts, capture->strings.count));
+    PTM_TRY(PTM_ALLOC(&job->scratch, job->texts, capture->strings.count));
     PTM_TRY(PTM_ALLOC(&job->scratch, source, 1));
     for (uint32_t id = 0; id < capture->strings.count; id++)
-        texts[id] = ptm_capture_text(capture, id);
+        job->texts[id] = ""; /* until a row refers to it */
     *source = (ptm_stored_source){.name = capture->source,
                                   .format = capture->format,
                                   .producer = capture->producer,
@@ -151,7 +151,7 @@ static ptm_status plan_source(writing *job) {
                                   .totals_only = capture->totals_only,
                                   .only_chosen_work = capture->times_only_chosen_work};
     PTM_TRY(plan_rows(job, PTM_STORED_SOURCE, source, 1));
-    return plan_rows(job, PTM_STORED_STRINGS, texts, capture->strings.count);
+    return plan_rows(job, PTM_STORED_STRINGS, job->texts, capture->strings.count);
 }
 
 static ptm_status plan_clocks(writing *job) {
@@ -241,10 +241,27 @@ static ptm_status plan_file(writing *job) {
     return plan_rows(job, PTM_STORED_END, &no_failure, 1);
 }
 
+/* A reader may have met others, such as a process's title, which can be its command line. */
+static void keep_texts_of(writing *job, const piece *part) {
+    for (const ptm_stored_field *field = part->table->fields; field->name; field++) {
+        if (field->refers_to != PTM_STORED_STRINGS)
+            continue;
+        const char *first = (const char *)part->rows + field->offset;
+        for (size_t row = part->first; row < part->first + part->count; row++) {
+            uint32_t id = *(const uint32_t *)(first + row * part->table->row_size);
+            if (id != PTM_NO_ID)
+                job->texts[id] = ptm_capture_text(job->capture, id);
+        }
+    }
+}
+
 static ptm_status write_file(writing *job, ptm_output *output) {
     ptm_context *context = job->scratch.context;
     uint8_t header[PTM_FILE_HEADER_SIZE];
     PTM_TRY(plan_file(job));
+    for (size_t i = 0; i < job->pieces.count; i++)
+        if (job->pieces.items[i].table)
+            keep_texts_of(job, &job->pieces.items[i]);
     ptm_file_header_encode(header);
     if (job->is_first)
         ptm_write_str(output, (ptm_str){(const char *)header, sizeof header});

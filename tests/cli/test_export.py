@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from chrome_builder import trace, training_events
+from chrome_builder import label, trace, training_events
 from command import PASSTIME, document, fails, notes, pick, run, show, table_names, zstd
 from nsight_builder import training_run
 from passtime_builder import HEADER
@@ -144,12 +144,14 @@ def test_filters_that_leave_nothing_say_so(training, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ENDINGS[:3])
-def test_no_secret_is_exported(exported, save, ending):
+def test_no_secret_is_exported(exported, save, tmp_path, ending):
+    events = [*training_events(), label("process", "python train.py --token hunter2", 400)]
+    (tmp_path / "trace.json").write_bytes(trace(events, host_name="hunter2"))
     export = training_run()
     export.string("TOKEN=hunter2")
     export.add("TARGET_INFO_SYSTEM_ENV", name="DeviceEnvironment", value="TOKEN=hunter2")
     paths = [save(export, f"hunter2/{folder}/capture.sqlite") for folder in "ab"]
-    content = exported(*paths, name=f"out{ending}").read_bytes()
+    content = exported(*paths, tmp_path / "trace.json", name=f"out{ending}").read_bytes()
     if ending == ".passtime":
         packed = [part for *_, parts in blocks(content) for codec, part in parts if codec]
         content += subprocess.check_output(["zstd", "-dc"], input=b"".join(packed))
