@@ -3,7 +3,7 @@
 include(GNUInstallDirs)
 set(installed_folder ${CMAKE_INSTALL_LIBDIR}/passtime)
 
-add_library(passtime-record MODULE events.c nvtx.c session.c cuda/decode.c cuda/injection.c
+add_library(passtime-record MODULE events.c file.c nvtx.c session.c cuda/decode.c cuda/injection.c
             ../common/block.c ../common/cuda_names.c ../common/checksum.c ../common/clock_fit.c
             ../common/journal.c ../timer/clock.c ../timer/os_posix.c ../timer/writer.c)
 target_include_directories(passtime-record PRIVATE .. ../include)

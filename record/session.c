@@ -1,9 +1,9 @@
 #include "record/session.h"
 
 #include "common/record_settings.h"
+#include "record/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -16,7 +16,6 @@
 enum {
     BUFFER_SIZE = 32 << 20, /* only what a burst needs is ever touched */
     MOST_COLLECTORS = 4,
-    MOST_NAME_TRIES = 1000,
     TICK_MS = 20,
     HEADER_WAIT_MS = 200,
     EXIT_WAIT_MS = 5000,
@@ -33,10 +32,8 @@ static struct {
     ptm_thread thread;
     sem_t exiting, closed;
     atomic_bool is_broken;
-    int claim; /* a descriptor whose lock shows the command that the file is still being written */
     pid_t process;
     bool is_forked;
-    char path[PATH_MAX];
 } session = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char folder[PATH_MAX];
@@ -126,7 +123,6 @@ static void run_collector(void *unused) {
     session.stage = CLOSED;
     pthread_mutex_unlock(&session.lock);
     ptm_writer_stop(&session.writer, NULL);
-    close(session.claim);
     free(session.writer.options.buffer);
     sem_post(&session.closed);
 }
@@ -140,45 +136,22 @@ static void close_at_exit(void) {
     await(&session.closed, EXIT_WAIT_MS);
 }
 
-/* A process id recurs after exec, in containers and across hosts, so a name may be taken. */
-static int claim_file(void) {
-    char program[32];
-    snprintf(program, sizeof program, "%s", program_invocation_short_name);
-    for (char *at = program; *at; at++)
-        if (*at <= ' ' || *at > '~' || (*at == '.' && at == program))
-            *at = '_';
-    for (int attempt = 1; attempt <= MOST_NAME_TRIES; attempt++) {
-        char again[16] = "";
-        if (attempt > 1)
-            snprintf(again, sizeof again, "-%d", attempt);
-        if (snprintf(session.path, sizeof session.path, "%s/%s-%d%s.passtime", folder, program,
-                     (int)getpid(), again) >= (int)sizeof session.path)
-            return ENAMETOOLONG;
-        session.claim = open(session.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (session.claim >= 0) {
-            fcntl(session.claim, F_SETLK, &(struct flock){.l_type = F_WRLCK});
-            return 0;
-        }
-        if (errno != EEXIST)
-            break;
-    }
-    return errno;
-}
-
 /* So that a program which crashes in its very next call leaves a file that opens. */
 static void await_header(void) {
-    struct stat file;
     for (int waited = 0; waited < HEADER_WAIT_MS * 10 && !session.is_broken; waited++) {
-        if (fstat(session.claim, &file) != 0 || file.st_size > 0)
+        if (!ptm_record_file_is_empty())
             return;
         nanosleep(&(struct timespec){.tv_nsec = PTM_MILLISECOND / 10}, NULL);
     }
 }
 
 static int start_threads(void *buffer) {
+    FILE *file = ptm_record_file_create(folder);
+    if (!file)
+        return errno;
     int64_t now = ptm_host_ns();
     int error = ptm_writer_start(&session.writer,
-                                 &(ptm_writer_options){.path = session.path,
+                                 &(ptm_writer_options){.file = file,
                                                        .producer = "passtime record " PTM_VERSION,
                                                        .origin_ns = window.from ? window.from : now,
                                                        .buffer = buffer,
@@ -201,9 +174,7 @@ static bool start(void) {
     if (!folder[0] || ptm_host_ns() >= window.until)
         return false;
     void *buffer = malloc(BUFFER_SIZE);
-    int error = buffer ? claim_file() : ENOMEM;
-    if (!error && (error = start_threads(buffer)))
-        close(session.claim);
+    int error = buffer ? start_threads(buffer) : ENOMEM;
     if (error) {
         free(buffer);
         report_failure(NULL, error);
@@ -223,13 +194,16 @@ static void add_collector(ptm_collector collect) {
 }
 
 bool ptm_session_open(ptm_collector collect) {
-    int program_errno = errno;
+    int program_errno = errno, may_cancel;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE,
+                           &may_cancel); /* with the lock held, all would hang */
     pthread_mutex_lock(&session.lock);
     if (session.stage == UNOPENED)
         session.stage = start() ? OPEN : CLOSED;
     if (session.stage == OPEN)
         add_collector(collect);
     pthread_mutex_unlock(&session.lock);
+    pthread_setcancelstate(may_cancel, NULL);
     errno = program_errno;
     return ptm_session_is_open();
 }

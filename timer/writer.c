@@ -82,7 +82,7 @@ static void run(void *argument) {
 int ptm_writer_start(ptm_writer *writer, const ptm_writer_options *options) {
     size_t half_size = options->buffer_size / 2 / ALIGNMENT * ALIGNMENT;
     *writer = (ptm_writer){.options = *options,
-                           .file = ptm_create_file(options->path),
+                           .file = options->file ? options->file : ptm_create_file(options->path),
                            .filling = options->buffer,
                            .draining = (char *)options->buffer + half_size,
                            .half_size = half_size};

@@ -21,6 +21,7 @@ typedef void (*ptm_transcriber)(void *user, ptm_journal *journal, const void *me
 
 typedef struct ptm_writer_options {
     const char *path;
+    FILE *file; /* in place of the path: unbuffered, and the writer's to close whatever happens */
     const char *producer;
     int64_t origin_ns; /* the host's time now */
     bool only_chosen_work;

@@ -128,9 +128,7 @@ typedef struct ptm_cupti_library {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are a declarator's parts. */
 #define PTM_CUPTI_MEMBER(name, parameters) int(*name) parameters;
     PTM_CUPTI_FUNCTIONS(PTM_CUPTI_MEMBER)
-    /* These may be NULL. */
-    int (*ActivityEnableRuntimeApi)(uint32_t id, uint8_t enable);
-    char *(*demangle)(const char *name, char *room, size_t *size, int *out_status);
+    int (*ActivityEnableRuntimeApi)(uint32_t id, uint8_t enable); /* may be NULL */
 } ptm_cupti_library;
 
 /* The driver calls this from cuInit. */

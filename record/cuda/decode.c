@@ -60,14 +60,27 @@ static void add_work(const decoding *job, ptm_journal_work_type *type, ptm_cupti
     ptm_journal_add_work(job->journal, &work);
 }
 
+/* To be freed, or NULL. A process gets only one libstdc++, and the program may need a newer one
+ * than we would find, so it is not loaded until C++ kernels have run. */
+static char *demangle(const char *symbol) {
+    typedef char *(*demangler)(const char *name, char *room, size_t *size, int *out_status);
+    static demangler function;
+    static bool has_looked;
+    /* Unasked, the demangler would take a kernel named `f` for the type float. */
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return NULL;
+    void *library = has_looked ? NULL : ptm_load_library("libstdc++.so.6");
+    has_looked = true;
+    if (library)
+        function = (demangler)ptm_find_function(library, "__cxa_demangle");
+    return function ? function(symbol, NULL, NULL, &(int){0}) : NULL;
+}
+
 static ptm_journal_id kernel_name(const decoding *job, const char *symbol) {
     uint64_t key = ptm_checksum(symbol, strlen(symbol));
     known_name *known = &kernel_names[key % NAME_SLOTS];
     if (known->key != key || !known->name) {
-        /* Unasked, the demangler would take a kernel named `f` for the type float. */
-        char *plain = job->cupti->demangle && strncmp(symbol, "_Z", 2) == 0
-                          ? job->cupti->demangle(symbol, NULL, NULL, &(int){0})
-                          : NULL;
+        char *plain = demangle(symbol);
         *known = (known_name){key, ptm_journal_define_string(job->journal, plain ? plain : symbol),
                               NULL};
         free(plain);

@@ -44,9 +44,6 @@ static bool load(void) {
     void *library = find_library();
     if (!library)
         return false;
-    void *cxx = ptm_load_library("libstdc++.so.6");
-    if (cxx)
-        FIND(demangle, cxx, "__cxa_demangle");
     FIND(ActivityEnableRuntimeApi, library, "cuptiActivityEnableRuntimeApi");
     return PTM_CUPTI_FUNCTIONS(NEED) true;
 }

@@ -170,6 +170,7 @@ VkResult ptm_vk_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         return result;
     }
     device->handle = *out_handle;
+    device->instance = instance->handle;
 #define FIND(name)                                                                                 \
     device->vk.name = (PFN_vk##name)find_next(instance, device, "vk" #name, "vk" #name "KHR");
     PTM_VK_CALLED(FIND)
@@ -187,23 +188,29 @@ VkResult ptm_vk_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
 }
 
 /* The lock is held throughout, so that an exit on another thread waits for the last harvest. */
-static void stop_recording(ptm_vk_device *device) {
+static void stop_recording(const ptm_vk_device *one, VkInstance all_of) {
     pthread_mutex_lock(&devices_lock);
-    ptm_vk_device **link = &devices;
-    while (*link && *link != device)
-        link = &(*link)->next;
-    if (*link) {
+    for (ptm_vk_device **link = &devices; *link;) {
+        ptm_vk_device *device = *link;
+        if (device != one && device->instance != all_of) {
+            link = &device->next;
+            continue;
+        }
         *link = device->next;
         ptm_vk_harvest(device, true);
     }
     pthread_mutex_unlock(&devices_lock);
 }
 
+void ptm_vk_abandon_devices(VkInstance instance) {
+    stop_recording(NULL, instance);
+}
+
 void ptm_vk_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator) {
     if (!handle)
         return;
     ptm_vk_device *device = ptm_handles_remove(ptm_vk_family_key(handle)).pointer;
-    stop_recording(device);
+    stop_recording(device, VK_NULL_HANDLE);
     for (size_t i = 0; i < device->queues.count; i++) {
         ptm_vk_queue *queue = &device->queues.items[i];
         ptm_handles_remove((uintptr_t)queue->handle);

@@ -34,4 +34,8 @@ void *ptm_vk_loader_link(const void *chain, VkStructureType type, VkLayerFunctio
 
 PTM_VK_DECLARE(CreateDevice)
 
+/* Stops recording the devices that the program leaves behind: their driver is about to be unloaded.
+ */
+void ptm_vk_abandon_devices(VkInstance instance);
+
 #endif

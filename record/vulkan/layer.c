@@ -46,6 +46,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 
 static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
     ptm_vk_instance *instance = ptm_handles_remove(ptm_vk_family_key(handle)).pointer;
+    ptm_vk_abandon_devices(instance->handle);
     instance->DestroyInstance(handle, allocator);
     free(instance);
 }

@@ -176,6 +176,7 @@ typedef struct ptm_vk_queue {
 struct ptm_vk_device {
     ptm_vk_device *next;
     VkDevice handle;
+    VkInstance instance;
     ptm_vk_functions vk;
     PFN_vkGetDeviceProcAddr find;
     PFN_vkSetDeviceLoaderData adopt; /* for the queues and command buffers that we get ourselves */

@@ -10,6 +10,7 @@
 #include "model/human.h"
 #include "run/seal.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 enum { OUTPUT, REPEAT, DELAY, DURATION, API, OWN_COUNT };
@@ -31,6 +32,7 @@ typedef struct recording {
     int64_t runs;
     const char *root;
     bool made_root;
+    struct sigaction pipe_action;
     ptm_outcome outcome; /* of the latest run */
 } recording;
 
@@ -158,15 +160,25 @@ static ptm_status summarise(const recording *job, int64_t done) {
     return PTM_OK;
 }
 
+/* Once a program has run, a closed standard error must not replace its status with SIGPIPE. The
+ * next one still starts with what we inherited. */
+static ptm_status launch(recording *job) {
+    sigaction(SIGPIPE, &job->pipe_action, NULL);
+    ptm_status status = ptm_launch_program(&job->call->arena, &job->plan, &job->outcome);
+    (void)signal(SIGPIPE, SIG_IGN);
+    return status;
+}
+
 static ptm_status run_all(recording *job) {
     ptm_arena *arena = &job->call->arena;
     int64_t done = 0;
     bool has_capture;
+    sigaction(SIGPIPE, NULL, &job->pipe_action);
     do {
         job->plan.folder = job->root;
         if (job->runs)
             PTM_TRY(ptm_make_numbered_run(arena, job->root, done + 1, &job->plan.folder));
-        PTM_TRY(ptm_launch_program(arena, &job->plan, &job->outcome));
+        PTM_TRY(launch(job));
         has_capture = finish_run(job);
     } while (++done < job->runs && has_capture && !job->outcome.exit_code &&
              !job->outcome.was_told_to_stop &&

@@ -131,6 +131,36 @@ def test_a_full_disk_costs_only_the_capture(folder):
     assert "truncated" in faults(folder)
 
 
+def test_a_program_that_reuses_our_descriptor_keeps_its_own_file(folder, tmp_path):
+    text = f"""
+        cuda.init(False)
+        own = os.open({str(tmp_path / "own")!r}, os.O_WRONLY | os.O_CREAT)
+        for number in range(3, 100):
+            os.dup2(own, number)
+        cuda.launch(b'k', 1000, 5)
+        while len(os.listdir('/proc/self/task')) > 1:
+            time.sleep(0.05)
+        for number in range(3, 100):
+            os.write(number, b'.')"""
+    assert "the program goes on unrecorded" in record(folder, *script(text)).stderr
+    assert (tmp_path / "own").read_text() == "." * 97
+    assert "truncated" in faults(folder)
+
+
+def test_a_closed_standard_stream_does_not_become_the_capture(folder):
+    record(folder, *script("os.close(1)\n" + WORK + "ctypes.CDLL(None).write(1, b'text', 4)"))
+    assert (counts(folder), faults(folder)) == ({"k": 5}, {})
+
+
+def test_the_status_is_the_programs_when_nobody_reads_the_summary(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [PASSTIME, "record", "-o", folder, *script(WORK + "sys.exit(7)")]
+    done = subprocess.run(command, stderr=writer, env=environment(**SETTINGS), check=False)
+    os.close(writer)
+    assert done.returncode == 7
+
+
 def test_each_process_has_a_file_and_idle_forks_have_none(folder):
     text = """
         nvtx.push(b'parent')

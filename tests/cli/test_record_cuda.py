@@ -52,6 +52,16 @@ def test_every_kind_of_record(tmp_path):
     assert len(show("steps", tmp_path)) == 4
 
 
+def test_the_program_is_left_to_choose_its_libstdcxx(tmp_path):
+    text = """
+        def has_it():
+            return 'libstdc++' in open('/proc/self/maps').read()
+        before = has_it()
+        cuda.init(False)
+        assert has_it() == before"""
+    record(tmp_path, *script(text))
+
+
 def test_many_buffers_lose_nothing(tmp_path):
     record(tmp_path, *script("cuda.init(False); cuda.launch(b'k', 10, 100000)"))
     assert pick(show("kernels", tmp_path), "count", "total_ns") == [(100000, 1000000)]

@@ -81,3 +81,23 @@ ctypes.CDLL(None).exit(0)
     record(tmp_path, *script(SETUP + text, PYTHON))
     assert faults(tmp_path) == {"dropped_records": 1}
     assert pick(show("copies", tmp_path), "name") == ["Host-to-Device"]
+
+
+def test_the_program_may_unload_the_loader(tmp_path):
+    text = """
+        import _ctypes
+        from ctypes import byref, c_size_t as size, c_void_p as handle
+        cl = ctypes.CDLL('libOpenCL.so.1')
+        def make(function, *arguments):
+            function.restype = handle
+            return handle(function(*arguments, None))
+        platform, device = handle(), handle()
+        cl.clGetPlatformIDs(1, byref(platform), None)
+        cl.clGetDeviceIDs(platform, size(0xFFFFFFFF), 1, byref(device), None)
+        context = make(cl.clCreateContext, None, 1, byref(device), None, None)
+        queue = make(cl.clCreateCommandQueue, context, device, size(0))
+        buffer = make(cl.clCreateBuffer, context, size(0), size(4), None)
+        cl.clEnqueueWriteBuffer(queue, buffer, 1, size(0), size(4), b'four', 0, None, None)
+        _ctypes.dlclose(cl._handle)"""
+    record(tmp_path, *script(text))
+    assert pick(show("copies", tmp_path), "bytes") == [4]

@@ -67,7 +67,7 @@ def test_every_use_of_a_command_buffer(driver, tmp_path):
         assert pick(show("work", tmp_path, "--phase", label), "bytes") == sizes
 
 
-def test_two_queues_with_narrow_counters_and_an_exit_with_the_device_alive(tmp_path):
+def two_queues(tmp_path):
     layer = {
         "name": "VK_LAYER_TEST_two_queues",
         "type": "GLOBAL",
@@ -78,10 +78,24 @@ def test_two_queues_with_narrow_counters_and_an_exit_with_the_device_alive(tmp_p
     }
     manifest = {"file_format_version": "1.1.2", "layer": layer}
     (tmp_path / "layer.json").write_text(json.dumps(manifest))
-    env = {**settings(LAVAPIPE, layer["name"]), "VK_LAYER_PATH": tmp_path}
-    record(tmp_path / "run", PROGRAM, "exit", env=env)
+    return {**settings(LAVAPIPE, layer["name"]), "VK_LAYER_PATH": tmp_path}
+
+
+def test_two_queues_with_narrow_counters_and_an_exit_with_the_device_alive(tmp_path):
+    record(tmp_path / "run", PROGRAM, "exit", env=two_queues(tmp_path))
     check_work(tmp_path / "run")
     assert min(pick(show("queues", tmp_path / "run"), "count")) == 150
+
+
+def test_work_on_queues_without_timestamps_is_counted(tmp_path):
+    record(tmp_path / "run", PROGRAM, env={**two_queues(tmp_path), "NO_TIMESTAMPS": "1"})
+    fills, copies, passes = 809, 1, 3
+    assert faults(tmp_path / "run") == {"no_gpu_data": 1, "untimed_work": fills + copies + passes}
+
+
+def test_a_device_may_outlive_its_instance_and_driver(tmp_path):
+    record(tmp_path, PROGRAM, "leak", env=settings(LAVAPIPE, ""))
+    check_work(tmp_path)
 
 
 def test_the_example_draws_the_same_and_its_passes_keep_their_names(tmp_path):

@@ -1,5 +1,6 @@
 /* A Vulkan layer that gives a software driver a second queue, which feeds the first. It serves one
- * instance and one device. */
+ * instance and one device. With NO_TIMESTAMPS in the environment, the queues have none. */
+#include <stdlib.h>
 #include <string.h>
 
 #define VK_NO_PROTOTYPES
@@ -44,7 +45,7 @@ static void my_GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physical,
     next_GetPhysicalDeviceQueueFamilyProperties(physical, count, out);
     if (out) {
         out->queueCount = 2;
-        out->timestampValidBits = 36;
+        out->timestampValidBits = getenv("NO_TIMESTAMPS") ? 0 : 36;
     }
 }
 

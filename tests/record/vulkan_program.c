@@ -1,10 +1,12 @@
 /* Uses command buffers in each way that the layer must follow. Each case fills a number of bytes
- * of its own, by which the test knows it. It prints a sum of the buffer, and leaves by `exit` with
- * its device alive if it has an argument. */
+ * of its own, by which the test knows it. It prints a sum of the buffer. With the argument `exit`
+ * it leaves with its device alive, and with `leak` it destroys only the instance and lingers. */
 #include "examples/vulkan/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { BUFFER_SIZE = 4096, MOST_QUEUES = 2 };
 
@@ -147,7 +149,6 @@ static void use_submit_2(void) {
 }
 
 int main(int count, char **arguments) {
-    (void)arguments;
     open_device();
     VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = BUFFER_SIZE,
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
@@ -169,6 +170,10 @@ int main(int count, char **arguments) {
     for (size_t i = 0; i < BUFFER_SIZE / sizeof *words; i++)
         sum = sum * 31 + words[i];
     printf("%u\n", sum);
+    if (count > 1 && strcmp(arguments[1], "leak") == 0) {
+        vkDestroyInstance(gpu.instance, NULL);
+        usleep(100000);
+    }
     if (count > 1)
         exit(0);
     vkDestroyCommandPool(gpu.handle, pool, NULL);

@@ -1,0 +1,97 @@
+#include "record/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_NAME_TRIES = 1000,
+    /* Clear of the standard streams and of the numbers that programs pick. Past 63, the kernel
+     * would stall the program to grow its table. */
+    LEAST_DESCRIPTOR = 60
+};
+
+static int descriptor;
+static struct stat identity;
+static atomic_bool is_empty;
+
+static bool is_still_ours(void) {
+    struct stat now;
+    return fstat(descriptor, &now) == 0 && now.st_dev == identity.st_dev &&
+           now.st_ino == identity.st_ino;
+}
+
+static ssize_t write_all(void *unused, const char *bytes, size_t size) {
+    (void)unused;
+    if (!is_still_ours()) {
+        errno = EBADF;
+        return 0;
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t more = write(descriptor, bytes + done, size - done);
+        if (more <= 0)
+            return (ssize_t)done;
+        done += (size_t)more;
+    }
+    is_empty = false;
+    return (ssize_t)size;
+}
+
+static int close_if_ours(void *unused) {
+    (void)unused;
+    return is_still_ours() ? close(descriptor) : 0;
+}
+
+/* A process id recurs after exec, in containers and across hosts, so a name may be taken. */
+static int open_new(const char *folder) {
+    char program[32], path[PATH_MAX];
+    snprintf(program, sizeof program, "%s", program_invocation_short_name);
+    for (char *at = program; *at; at++)
+        if (*at <= ' ' || *at > '~' || (*at == '.' && at == program))
+            *at = '_';
+    for (int attempt = 1; attempt <= MOST_NAME_TRIES; attempt++) {
+        char again[16] = "";
+        if (attempt > 1)
+            snprintf(again, sizeof again, "-%d", attempt);
+        if (snprintf(path, sizeof path, "%s/%s-%d%s.passtime", folder, program, (int)getpid(),
+                     again) >= (int)sizeof path) {
+            errno = ENAMETOOLONG;
+            break;
+        }
+        int opened = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (opened >= 0 || errno != EEXIST)
+            return opened;
+    }
+    return -1;
+}
+
+static int move_aside(int opened) {
+    int moved = opened < 0 ? -1 : fcntl(opened, F_DUPFD_CLOEXEC, LEAST_DESCRIPTOR);
+    if (moved < 0)
+        return opened;
+    close(opened);
+    return moved;
+}
+
+FILE *ptm_record_file_create(const char *folder) {
+    const cookie_io_functions_t functions = {.write = write_all, .close = close_if_ours};
+    descriptor = move_aside(open_new(folder));
+    if (descriptor < 0)
+        return NULL;
+    FILE *file = fstat(descriptor, &identity) == 0 ? fopencookie(NULL, "w", functions) : NULL;
+    if (!file) {
+        close(descriptor);
+        return NULL;
+    }
+    setvbuf(file, NULL, _IONBF, 0);
+    fcntl(descriptor, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+    is_empty = true;
+    return file;
+}
+
+bool ptm_record_file_is_empty(void) {
+    return is_empty;
+}
