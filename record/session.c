@@ -17,6 +17,8 @@ enum {
     BUFFER_SIZE = 32 << 20, /* only what a burst needs is ever touched */
     MOST_COLLECTORS = 4,
     TICK_MS = 20,
+    HURRIED_TICK_MS = 1,
+    HURRIED_TURNS = 20,
     HEADER_WAIT_MS = 200,
     EXIT_WAIT_MS = 5000,
     OUR_THREADS = 2
@@ -32,6 +34,7 @@ static struct {
     ptm_thread thread;
     sem_t exiting, closed;
     atomic_bool is_broken;
+    int hurried_turns; /* to come; the collector's alone */
     pid_t process;
     bool is_forked;
 } session = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -114,9 +117,20 @@ static bool is_over(void) {
            only_we_remain(OUR_THREADS);
 }
 
+void ptm_session_hurry(void) {
+    session.hurried_turns = HURRIED_TURNS;
+}
+
+static int64_t next_pause_ms(void) {
+    if (!session.hurried_turns)
+        return TICK_MS;
+    session.hurried_turns--;
+    return HURRIED_TICK_MS;
+}
+
 static void run_collector(void *unused) {
     (void)unused;
-    while (!await(&session.exiting, TICK_MS) && !is_over())
+    while (!await(&session.exiting, next_pause_ms()) && !is_over())
         collect_all(false);
     collect_all(true);
     pthread_mutex_lock(&session.lock);

@@ -22,6 +22,9 @@ bool ptm_session_open(ptm_collector collect);
 
 bool ptm_session_is_open(void);
 
+/* Only for a collector: the next few turns come a millisecond apart. */
+void ptm_session_hurry(void);
+
 /* Whether this process was forked from one that had the library. */
 bool ptm_session_is_forked(void);
 

@@ -8,6 +8,10 @@
 
 enum { MOST_DEVICES = 64, MOST_SKIPPED = 64, SAMPLE_NS = 100 * PTM_MILLISECOND };
 
+/* A turn that finds this many bytes of commands hurries the next ones. Events that we hold by the
+ * thousand scatter the driver's heap, which then costs a launch more than all that we do. */
+enum { BUSY_SIZE = 256 * sizeof(ptm_cl_command) };
+
 typedef struct device {
     struct device *next;
     cl_device_id handle;
@@ -224,6 +228,8 @@ static void collect_list(const queue *owner, command_list *list, bool is_last) {
 /* With no memory to move them to, the taken commands that still run stay where they are. */
 static void collect_queue(queue *owner, bool is_last) {
     command_list *taken = &owner->taken;
+    if (taken->end >= BUSY_SIZE)
+        ptm_session_hurry();
     collect_list(owner, &owner->running, is_last);
     collect_list(owner, taken, is_last);
     size_t size = taken->end - taken->first;
