@@ -3,6 +3,7 @@
 #include "common/record_settings.h"
 #include "record/file.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <semaphore.h>
@@ -77,6 +78,12 @@ void ptm_session_complain(const char *what, const char *why) {
     if (write(STDERR_FILENO, line, (size_t)length) < 0)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void ptm_session_keep_loaded(const void *code) {
+    Dl_info library;
+    if (dladdr(code, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 static void report_failure(void *user, int error) {

@@ -49,6 +49,9 @@ int64_t ptm_session_thread(void);
 bool ptm_session_post(ptm_transcriber transcribe, const void *message, size_t size,
                       const char *text);
 
+/* From now on, nothing unloads the library that holds this code. */
+void ptm_session_keep_loaded(const void *code);
+
 /* Tells the user, on standard error, why something is not being recorded. */
 void ptm_session_complain(const char *what, const char *why);
 

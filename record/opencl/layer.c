@@ -1,7 +1,6 @@
 /* The OpenCL layer: it turns profiling on in every queue, and hides that from the program. */
 #include "record/opencl/enqueue.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* CL/cl_layer.h has these too, but only from 2020 on. */
@@ -123,13 +122,6 @@ cl_int clGetLayerInfo(cl_uint what, size_t room, void *out, size_t *out_size) {
                                      : CL_INVALID_VALUE;
 }
 
-/* The collector reads events through the loader, even after the program has unloaded that. */
-static void keep_loaded(const void *code) {
-    Dl_info library;
-    if (dladdr(code, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *out_count,
                    const cl_icd_dispatch **out_table) {
     static cl_icd_dispatch table;
@@ -137,7 +129,8 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *out_coun
     /* A second loader in the process would have the first one's calls sent to its drivers. */
     if (!next || !out_count || !out_table || ptm_cl.clFinish)
         return CL_INVALID_VALUE;
-    keep_loaded(__builtin_return_address(0));
+    /* The collector reads events through the loader, even after the program has unloaded that. */
+    ptm_session_keep_loaded(__builtin_return_address(0));
     *out_count = count < known ? count : known;
     memcpy(&ptm_cl, next, *out_count * sizeof(ptm_function));
     table = ptm_cl;

@@ -198,6 +198,12 @@ static void stop_recording(const ptm_vk_device *one, VkInstance all_of) {
         }
         *link = device->next;
         ptm_vk_harvest(device, true);
+        /* An abandoned device's threads live on in its driver, perhaps still busy on our account.
+         */
+        const void *driver;
+        memcpy((void *)&driver, (const void *)&device->vk.GetFenceStatus, sizeof driver);
+        if (device != one)
+            ptm_session_keep_loaded(driver);
     }
     pthread_mutex_unlock(&devices_lock);
 }
