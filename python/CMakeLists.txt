@@ -26,4 +26,9 @@ if(SKBUILD)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/record/ DESTINATION passtime/bin/record COMPONENT python
           USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN *.so PATTERN *.json
           PATTERN CMakeFiles EXCLUDE)
+  # For a wheel that auditwheel will put the libraries in.
+  install(CODE "set(command [[$<TARGET_FILE:passtime_command>]])
+                set(licence_folder [[${SKBUILD_METADATA_DIR}/licenses]])
+                include([[${PROJECT_SOURCE_DIR}/packaging/licences.cmake]])"
+          COMPONENT licences EXCLUDE_FROM_ALL)
 endif()
