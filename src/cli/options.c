@@ -4,10 +4,11 @@
 #include "base/number.h"
 #include "cli/console.h"
 
+#define FORMAT_HELP "by default table, or what the ending of -o says"
+
 /* X(constant, name, letter, what its value is or NULL, help) */
 #define OPTIONS(X)                                                                                 \
-    X(FORMAT, "--format", 'f', "table|csv|json|markdown",                                          \
-      "by default table, or what the ending of -o says")                                           \
+    X(FORMAT, "--format", 'f', "table|csv|json|markdown", FORMAT_HELP)                             \
     X(OUTPUT, "--output", 'o', "FILE", "write the result there, whole or not at all")              \
     X(LIMIT, "--limit", 'n', "N",                                                                  \
       "show N rows, or all for 0; only table and markdown are cut unasked")                        \
@@ -49,6 +50,10 @@ static const struct {
 
 /* Numbers a command's own options first, and then the shared ones. */
 static const ptm_option *option_at(const ptm_syntax *syntax, size_t index) {
+    static const ptm_option format_without_csv = {"--format", 'f', "table|json|markdown",
+                                                  FORMAT_HELP};
+    if (syntax->lacks_csv && index == syntax->own_count + FORMAT)
+        return &format_without_csv;
     return index < syntax->own_count ? &syntax->own[index] : &options[index - syntax->own_count];
 }
 

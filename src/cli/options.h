@@ -25,6 +25,7 @@ typedef struct ptm_syntax {
     const char *const *shared; /* the names of those that it takes, then NULL */
     bool joins_values;         /* only as --name=value, by a parser of the command's own */
     bool runs_program;         /* the first word is its name, and ends our options */
+    bool lacks_csv;            /* help and completions leave it out of --format */
 } ptm_syntax;
 
 /* One use of a command's own option. */

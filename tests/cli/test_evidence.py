@@ -450,6 +450,7 @@ def test_the_view_gives_the_verdicts_first_and_keeps_names_as_text(kept):
     assert "extra 5" in run("evidence", kept, "--limit", 0).stdout
     assert "<b>" not in run("evidence", kept, "-f", "markdown").stdout
     assert "not one table" in run("evidence", kept, "-f", "csv", code=2).stderr
+    assert "--format table|json|markdown" in run("evidence", "--help").stdout
 
 
 def test_a_name_that_is_not_utf8_is_repaired(tmp_path):
