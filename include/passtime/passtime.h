@@ -13,7 +13,8 @@
  *
  * The library never prints, exits or aborts on input. A run and its tables belong to one thread at
  * a time; separate runs are independent. In an options struct, set `size` to its sizeof and leave
- * the rest zero for the defaults. A NULL options pointer means all defaults. */
+ * the rest zero for the defaults. A NULL options pointer means all defaults. Calls copy the
+ * options, texts and bytes that they are given. */
 #ifndef PASSTIME_H
 #define PASSTIME_H
 
@@ -135,7 +136,8 @@ PTM_API ptm_type ptm_table_column_type(const ptm_table *table, int column);
 /* -1 when there is none. Later versions add columns, so find them by name. */
 PTM_API int ptm_table_find_column(const ptm_table *table, const char *name);
 
-/* Moves to the next row. Sets *out_found to false after the last. */
+/* Moves to the next row. Sets *out_found to false after the last. Tables of single events are read
+ * as they go, so this can fail; every later call then fails with the same status. */
 PTM_API ptm_status ptm_table_next(ptm_table *table, bool *out_found);
 
 /* The rows there are before `limit` cuts them. Complete once the table has given its last row. */
@@ -151,8 +153,8 @@ PTM_API const char *ptm_table_text(const ptm_table *table, int column);
 struct ArrowArrayStream; /* from passtime/arrow.h, or any Arrow library */
 
 /* Gives the rows after the current one as an Arrow C stream of int64, float64 and large_utf8
- * columns. Release the stream before closing the table; its arrays come from malloc(), and outlast
- * both. */
+ * columns. Release the stream before closing the table; its schemas and arrays come from malloc(),
+ * outlast both, and may be released on any thread. */
 PTM_API ptm_status ptm_table_open_arrow(ptm_table *table, struct ArrowArrayStream *out_stream);
 
 /* How a summary is written. With none, it is plain ASCII for a terminal. */
@@ -175,7 +177,8 @@ PTM_API void ptm_plan_close(ptm_plan *plan);
 PTM_API ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out_table);
 
 /* What `passtime summary` prints, for a plan of sources, findings, devices, steps, phases, kernels
- * and copies under PTM_TABLE_PER_STEP. A width of 0 is 100. The caller frees the text. */
+ * and copies under PTM_TABLE_PER_STEP, with no match, sort or limit. A width of 0 is 100. The
+ * caller frees the text. */
 PTM_API ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width,
                                       char **out_text);
 

@@ -88,8 +88,6 @@ ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out
 
 static ptm_status write_page(ptm_page *page, const void *subject) {
     const ptm_summary *summary = subject;
-    if (summary->sources->count == 0)
-        return PTM_FAIL(PTM_ERROR_USAGE, "a summary needs its sources, and the match leaves none");
     page->one_source = summary->sources->count == 1;
     return ptm_write_summary(page, summary);
 }
@@ -107,6 +105,8 @@ ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width, char
     for (size_t i = 0; i < PTM_COUNT_OF(parts); i++) {
         const ptm_table *table;
         PTM_TRY(find_table(plan, parts[i].name, &table));
+        if (table->request.match || table->request.sorted || table->request.limit != SIZE_MAX)
+            return PTM_FAIL(PTM_ERROR_USAGE, "a summary takes no match, sort or limit");
         if (table->request.settings.tree || !table->request.settings.per_step)
             return PTM_FAIL(PTM_ERROR_USAGE,
                             "a summary needs PTM_TABLE_PER_STEP, and not PTM_TABLE_TREE");

@@ -73,8 +73,6 @@ ptm_status ptm_table_next(ptm_table *table, bool *out_found) {
     const ptm_rows *batch;
     table->row = 0;
     ptm_status status = ptm_table_next_batch(table, &batch);
-    if (status != PTM_OK) /* going on would skip rows without a word */
-        table->done = true;
     *out_found = batch != NULL;
     table->row = *out_found;
     return status;

@@ -235,11 +235,13 @@ ptm_status ptm_table_gather(ptm_table *table, const ptm_rows **out_rows) {
 
 ptm_status ptm_table_next_batch(ptm_table *table, const ptm_rows **out_batch) {
     *out_batch = NULL;
+    if (table->failure != PTM_OK)
+        return PTM_FAIL(table->failure, "this table has failed already");
     if (table->done && !table->batch_ready)
         return PTM_OK;
     const ptm_rows *batch = &table->batch;
-    PTM_TRY(table->done || table->request.sorted ? ptm_table_gather(table, &batch)
-                                                 : list_batch(table));
-    *out_batch = batch->count ? batch : NULL;
-    return PTM_OK;
+    table->failure =
+        table->done || table->request.sorted ? ptm_table_gather(table, &batch) : list_batch(table);
+    *out_batch = table->failure == PTM_OK && batch->count ? batch : NULL;
+    return table->failure;
 }

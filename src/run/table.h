@@ -15,6 +15,7 @@ struct ptm_table {
     ptm_partial partial; /* with the table's notes; these are whole once `done` */
     ptm_rows batch;
     bool batch_ready, done;
+    ptm_status failure; /* it lasts, since going on would skip rows without a word */
     uint64_t total_rows, given_rows;
     size_t row; /* of the public cursor, plus one */
 

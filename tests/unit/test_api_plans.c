@@ -111,6 +111,11 @@ static void a_summary_needs_its_own_tables_and_flag(void **state) {
     OK(ptm_plan_open(run, names, 2, &per_step, &plan));
     FAILS(ptm_plan_summarise(plan, 0, 0, &text), PTM_ERROR_USAGE, "'devices'");
     ptm_plan_close(plan);
+    ptm_table_options cut = per_step;
+    cut.limit = 1;
+    OK(ptm_plan_open(run, names, PTM_COUNT_OF(names), &cut, &plan));
+    FAILS(ptm_plan_summarise(plan, 0, 0, &text), PTM_ERROR_USAGE, "no match, sort or limit");
+    ptm_plan_close(plan);
     ptm_run_close(run);
 }
 
@@ -245,6 +250,7 @@ static void a_stream_goes_on_from_the_cursor_and_its_columns_outlast_the_run(voi
     assert_int_equal(stream.get_next(&stream, &batch), ECANCELED);
     assert_string_equal(stream.get_last_error(&stream), "cancelled");
     stream.release(&stream);
+    FAILS(ptm_table_next(table, &(bool){false}), PTM_ERROR_CANCELLED, "failed already");
     ptm_table_close(table);
     ptm_run_close(run);
     assert_int_equal(own.bytes, 0);
