@@ -5,7 +5,8 @@ run.table("phases").to_pandas()
 passtime.compare("before.sqlite", "after.sqlite").verdict
 """
 
-from . import _native, torch
+from . import _native
+from . import torch as torch  # Not in __all__, where a star import would hide PyTorch.
 from ._compare import Comparison, compare
 from ._errors import (
     CancelledError,
@@ -48,5 +49,4 @@ __all__ = [
     "compare",
     "open",
     "table_names",
-    "torch",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from . import _native
+from ._errors import UsageError
 from ._options import pack, texts
 from ._table import Health, Table, read
 
@@ -30,6 +31,8 @@ class Summary:
         self._text = text
 
     def table(self, name: str) -> Table:
+        if name not in self.tables:
+            raise UsageError(f"there is no table '{name}' here; they are {', '.join(self.tables)}")
         return self.tables[name]
 
     def __repr__(self) -> str:

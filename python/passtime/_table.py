@@ -10,7 +10,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
-from ._errors import IncompleteWarning, visible
+from ._errors import IncompleteWarning, UsageError, visible
 
 if TYPE_CHECKING:
     import pandas
@@ -67,7 +67,7 @@ class Table:
 
     def column(self, name: str) -> list[Any]:
         if name not in self.columns:
-            raise KeyError(f"{self.name} has no column '{name}'")
+            raise UsageError(f"{self.name} has no column '{name}'")
         return _native.arrays_column(self._arrays, self.columns.index(name), len(self))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> CapsuleType:

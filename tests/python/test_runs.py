@@ -189,3 +189,21 @@ def test_the_package_brings_the_command(training):
 
     assert through_python("--version").stdout.decode() == f"passtime {passtime.__version__}\n"
     assert through_python("show", "nothing", training).returncode == 2
+
+
+def test_a_summary_is_never_of_some_rows_alone(training):
+    with pytest.raises(passtime.UsageError, match="no match, sort or limit"):
+        passtime.open(training).summary(limit=1)
+
+
+def test_an_unknown_table_or_column_is_a_usage_error(training):
+    summary = passtime.open(training).summary()
+    with pytest.raises(passtime.UsageError, match="they are sources, "):
+        summary.table("work")
+    with pytest.raises(passtime.UsageError, match="no column 'nmae'"):
+        summary.table("kernels").column("nmae")
+
+
+def test_a_star_import_does_not_hide_pytorch():
+    assert "torch" not in passtime.__all__
+    assert callable(passtime.torch.trace_handler)
