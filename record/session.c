@@ -20,6 +20,7 @@ enum {
     TICK_MS = 20,
     HURRIED_TICK_MS = 1,
     HURRIED_TURNS = 20,
+    CENSUS_MS = 200, /* between looks at /proc, which cost more than a quiet turn */
     HEADER_WAIT_MS = 200,
     EXIT_WAIT_MS = 5000,
     OUR_THREADS = 2
@@ -32,10 +33,12 @@ static struct {
     _Atomic stage stage;
     _Atomic(ptm_collector) collectors[MOST_COLLECTORS];
     ptm_writer writer;
+    void *buffer; /* the writer's */
     ptm_thread thread;
     sem_t exiting, closed;
     atomic_bool is_broken;
-    int hurried_turns; /* to come; the collector's alone */
+    int hurried_turns;     /* to come; the collector's alone */
+    int64_t census_due_ns; /* likewise */
     pid_t process;
     bool is_forked;
 } session = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -120,8 +123,13 @@ static bool only_we_remain(nlink_t our_threads) {
 
 /* Work that was launched at the window's end has a second to finish. */
 static bool is_over(void) {
-    return session.is_broken || ptm_host_ns() - PTM_SECOND > window.until ||
-           only_we_remain(OUR_THREADS);
+    int64_t now = ptm_host_ns();
+    if (session.is_broken || now - PTM_SECOND > window.until)
+        return true;
+    if (now < session.census_due_ns)
+        return false;
+    session.census_due_ns = now + (int64_t)CENSUS_MS * PTM_MILLISECOND;
+    return only_we_remain(OUR_THREADS);
 }
 
 void ptm_session_hurry(void) {
@@ -144,7 +152,7 @@ static void run_collector(void *unused) {
     session.stage = CLOSED;
     pthread_mutex_unlock(&session.lock);
     ptm_writer_stop(&session.writer, NULL);
-    free(session.writer.options.buffer);
+    free(session.buffer);
     sem_post(&session.closed);
 }
 
@@ -166,7 +174,7 @@ static void await_header(void) {
     }
 }
 
-static int start_threads(void *buffer) {
+static int start_threads(void) {
     FILE *file = ptm_record_file_create(folder);
     if (!file)
         return errno;
@@ -175,7 +183,7 @@ static int start_threads(void *buffer) {
                                  &(ptm_writer_options){.file = file,
                                                        .producer = "passtime record " PTM_VERSION,
                                                        .origin_ns = window.from ? window.from : now,
-                                                       .buffer = buffer,
+                                                       .buffer = session.buffer,
                                                        .buffer_size = BUFFER_SIZE,
                                                        .failed = report_failure});
     if (error)
@@ -194,10 +202,10 @@ static int start_threads(void *buffer) {
 static bool start(void) {
     if (!folder[0] || ptm_host_ns() >= window.until)
         return false;
-    void *buffer = malloc(BUFFER_SIZE);
-    int error = buffer ? start_threads(buffer) : ENOMEM;
+    session.buffer = malloc(BUFFER_SIZE);
+    int error = session.buffer ? start_threads() : ENOMEM;
     if (error) {
-        free(buffer);
+        free(session.buffer);
         report_failure(NULL, error);
     }
     return !error;
