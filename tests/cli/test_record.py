@@ -161,6 +161,7 @@ def test_the_status_is_the_programs_when_nobody_reads_the_summary(folder):
     assert done.returncode == 7
 
 
+@pytest.mark.skipif(bool(SETTINGS), reason="GCC 12's ASan can fork with its allocator locked")
 def test_each_process_has_a_file_and_idle_forks_have_none(folder):
     text = """
         nvtx.push(b'parent')
