@@ -213,9 +213,16 @@ static bool is_pageable(const ptm_capture *capture, const ptm_work_type *type) {
 }
 
 /* Only CUDA and HIP have such forms: other APIs put every transfer on a queue. */
-static bool is_synchronous_transfer(const char *call) {
-    ptm_call_kind kind = ptm_call_kind_of(call);
-    return (kind == PTM_CALL_COPY || kind == PTM_CALL_FILL) && !strstr(call, "Async");
+static ptm_status find_synchronous_calls(const scanning *job, bool **out_of_type) {
+    const ptm_capture *capture = job->capture;
+    PTM_TRY(PTM_ALLOC(&job->view->arena, *out_of_type, capture->call_types.count));
+    for (size_t i = 0; i < capture->call_types.count; i++) {
+        const char *call = ptm_capture_text(capture, capture->call_types.items[i].name);
+        ptm_call_kind kind = call ? ptm_call_kind_of(call) : PTM_CALL_OTHER;
+        (*out_of_type)[i] =
+            (kind == PTM_CALL_COPY || kind == PTM_CALL_FILL) && !strstr(call, "Async");
+    }
+    return PTM_OK;
 }
 
 /* A type's exposed time is shared among its calls by their work's durations. */
@@ -223,16 +230,17 @@ static ptm_status add_synchronous_copies(scanning *job, const ptm_exposure *of_t
     const ptm_capture *capture = job->capture;
     const ptm_launches *launches;
     ptm_mask mask;
+    bool *is_synchronous; /* of each call type */
+    PTM_TRY(find_synchronous_calls(job, &is_synchronous));
     PTM_TRY(ptm_launches_of(job->view, &launches));
     PTM_TRY(ptm_select_work(job->view, &mask));
     for (size_t row = 0; row < capture->work.count; row++) {
         const ptm_exposure *all = &of_type[capture->work.type[row]];
         uint32_t call = launches->call_of_work[row];
-        if (all->exposed_ns == 0 || call == PTM_NO_ID || !ptm_is_kept(mask, row))
+        if (all->exposed_ns == 0 || call == PTM_NO_ID || !ptm_is_kept(mask, row) ||
+            !is_synchronous[capture->calls.type[call]])
             continue;
         const ptm_call_type *type = ptm_call_type_at(capture, call);
-        if (!is_synchronous_transfer(ptm_capture_text(capture, type->name)))
-            continue;
         PTM_TRY(ptm_judged_window(job->view, ptm_queue_at(capture, row)->device, &job->window));
         if (capture->work.start[row] < job->window.start ||
             capture->work.start[row] >= job->window.end)
