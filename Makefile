@@ -9,7 +9,7 @@ override ONLY := $(value ONLY)
 export CAPTURE SMALL NSYS ONLY
 MAKEOVERRIDES :=
 
-.PHONY: all vulkan-packages demo test bench dist wheel reference gpu-check format clean help
+.PHONY: all vulkan-packages demo test coverage bench dist wheel reference gpu-check format clean help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -29,6 +29,10 @@ test:
 	@scripts/build build -DCMAKE_BUILD_TYPE=Release -DPASSTIME_TESTS=ON -DPASSTIME_PYTHON=ON
 	@scripts/test build
 	@scripts/test-python build
+
+coverage:
+	@scripts/install-packages build vulkan test python
+	@scripts/coverage
 
 bench: vulkan-packages all
 	@scripts/install-packages bench python
@@ -62,6 +66,7 @@ help:
 	@echo 'make demo                time a Vulkan renderer, summarise it, and write build/demo/report.html'
 	@echo 'make demo CAPTURE=FILE   summarise your own capture'
 	@echo 'make test                build and run every test'
+	@echo 'make coverage            run them again, and count the lines that ran'
 	@echo 'make bench               time passtime beside its peers on generated captures'
 	@echo '    ONLY=NAME            one benchmark of bench/suites/'
 	@echo '    CAPTURE=FILE         on this export instead, or with ONLY=traces this trace'
