@@ -1,4 +1,4 @@
-/* The codec of a .passtime file (docs/passtime-format.md). A block is some rows of a named table,
+/* The codec of a .passtime file (docs/formats/passtime.md). A block is some rows of a named table,
  * stored as named columns, each with its own encoding, compression and checksum.
  *
  * This is the only code that knows the bytes. It knows no table, and never allocates. */

@@ -1,5 +1,5 @@
 /* Writes the .passtime file of a running process: rows go in one at a time, and come out as blocks
- * at each flush. The tables and their columns are those of docs/passtime-format.md.
+ * at each flush. The tables and their columns are those of docs/formats/passtime.md.
  *
  * One thread at a time uses a journal. It allocates, so keep it off the program's own threads. Its
  * memory does not grow with the length of the run. After any failure it writes nothing more, and

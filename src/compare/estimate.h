@@ -1,5 +1,6 @@
 /* The statistics of a comparison: units → estimate → change → verdict. Nothing here is random, and
- * nothing allocates. docs/compare.md gives the method, and bench/simulate measures its errors. */
+ * nothing allocates. docs/analysis/statistics.md gives the method, and bench/simulate measures its
+ * errors. */
 #ifndef PTM_COMPARE_ESTIMATE_H
 #define PTM_COMPARE_ESTIMATE_H
 

@@ -1,4 +1,4 @@
-/* The capture as the tables of a .passtime file (docs/passtime-format.md): which member of which
+/* The capture as the tables of a .passtime file (docs/formats/passtime.md): which member of which
  * struct is which column. The reader and the writer both follow these lists, so a new member of the
  * model is one line in stored.c. Names here are stored, and never change. */
 #ifndef PTM_MODEL_STORED_H

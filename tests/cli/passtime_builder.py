@@ -1,4 +1,4 @@
-"""Writes .passtime files as docs/passtime-format.md says, with none of the product's code."""
+"""Writes .passtime files as docs/formats/passtime.md says, with none of the product's code."""
 
 import struct
 

@@ -148,7 +148,7 @@ def test_the_result_is_the_same_at_any_thread_count(shifted):
 
 
 def test_the_documented_gate_fails_a_slow_build_and_leaves_its_reports(save, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/compare.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/analysis/compare.md").read_text()
     script = textwrap.dedent(re.search(r"name: Compare\n +run: \|\n((?: {10}.*\n)+)", page)[1])
     for i in range(3):
         save(loop(seed=i), f"runs/base-{i}.sqlite")

@@ -65,7 +65,7 @@ def unpacked(tmp_path_factory):
 def consumer(tmp_path):
     """A user's project, whose kernels.c is the program in the library's manual."""
     folder = Path(shutil.copytree(Path(__file__).with_name("consumer"), tmp_path / "consumer"))
-    manual = (ROOT / "docs/library.md").read_text()
+    manual = (ROOT / "docs/libraries/c.md").read_text()
     (folder / "kernels.c").write_text(manual.split("```c\n")[1].split("```")[0])
     return folder
 

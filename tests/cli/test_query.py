@@ -15,7 +15,7 @@ from command import PASSTIME, document, fails, pick, run, show, table_names
 from nsight_builder import Export, training_run
 from passtime_builder import END, HEADER, block
 
-MANUAL = (Path(__file__).parents[2] / "docs/query.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/guides/sql.md").read_text()
 DOCUMENTED = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
 # The first row of each, on `ranks`.
 ANSWERS = [

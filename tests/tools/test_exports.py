@@ -22,4 +22,4 @@ def test_the_header_declares_the_list():
 
 
 def test_the_manual_names_every_function():
-    assert set(re.findall(r"ptm_\w+", (ROOT / "docs/library.md").read_text())) >= PROMISED
+    assert set(re.findall(r"ptm_\w+", (ROOT / "docs/libraries/c.md").read_text())) >= PROMISED

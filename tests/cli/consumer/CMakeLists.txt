@@ -1,5 +1,5 @@
 # A user's project, which the tests build against an installed passtime. They take kernels.c from
-# docs/library.md.
+# docs/libraries/c.md.
 cmake_minimum_required(VERSION 3.16)
 project(consumer LANGUAGES C)
 
