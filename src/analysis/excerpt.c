@@ -1,8 +1,8 @@
 #include "analysis/excerpt.h"
 
 #include "analysis/launches.h"
+#include "analysis/memory.h"
 #include "analysis/selection.h"
-#include "analysis/tables/memory.h"
 
 typedef struct cutting {
     ptm_view *view;

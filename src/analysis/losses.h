@@ -56,4 +56,19 @@ enum { PTM_TINY_KERNEL_NS = 10000 };
 /* Needs PTM_PARTS_FOR_CAUSES. Also fills the view's spots. */
 ptm_status ptm_scan_losses(ptm_view *view, ptm_partial *partial);
 
+/* What that shares with idle_losses.c. */
+typedef struct ptm_amount {
+    int64_t time, count;
+} ptm_amount;
+
+static inline void ptm_add_amount(ptm_amount *sum, int64_t time, int64_t count) {
+    sum->time += time;
+    sum->count += count;
+}
+
+/* An empty sum adds no row. */
+ptm_status ptm_add_loss(ptm_partial *partial, ptm_topic topic, const char *subject,
+                        const char *detail, ptm_amount sum, int64_t extra);
+ptm_status ptm_scan_idle_losses(ptm_view *view, ptm_partial *partial);
+
 #endif

@@ -3,9 +3,9 @@
 
 #include "analysis/folding.h"
 #include "analysis/launches.h"
+#include "analysis/memory.h"
 #include "analysis/selection.h"
 #include "analysis/tables/columns.h"
-#include "analysis/tables/memory.h"
 #include "write/trace_tracks.h"
 
 /* Of events with the same times, one of an earlier list holds one of a later. */

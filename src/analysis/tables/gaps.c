@@ -15,7 +15,7 @@ static const ptm_column columns[] = {
      .help = "what the host was in: its own code, or a call's kind, such as sync, memory or os"},
     {"call", PTM_NAME, .spare = 1, .help = "that call"},
     {"phase", PTM_NAME, .help = "the host's innermost phase"},
-    {"operator", PTM_NAME, .spare = 1,
+    {"operator", PTM_NAME, .spare = PTM_RARE,
      .help = "its innermost PyTorch operator, unless those are phases"},
     {"count", PTM_COUNT, .spare = 2, .help = "the gaps that have such a part"},
     {"idle_ns", PTM_NS, .help = "the sum of those parts; a device's add up to its idle_ns"},
