@@ -17,3 +17,4 @@ endforeach()
 
 add_subdirectory(timer)
 add_subdirectory(record)
+add_subdirectory(faults)

@@ -1,0 +1,16 @@
+# Programs that tests/cli/test_faults.py runs under injected faults. The injector needs glibc.
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ features.h HAS_GLIBC)
+if(NOT HAS_GLIBC)
+  return()
+endif()
+
+add_library(fault_injector OBJECT inject.c serve.c)
+# malloc() is called before a sanitizer has started.
+target_compile_options(fault_injector PRIVATE -fno-sanitize=all -fno-builtin -U_FORTIFY_SOURCE)
+target_link_options(fault_injector INTERFACE -Wl,--wrap=main -rdynamic)
+target_link_libraries(fault_injector PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# The command's own objects, with nothing compiled otherwise.
+add_executable(faulty-command $<TARGET_OBJECTS:passtime_command>)
+target_link_libraries(faulty-command PRIVATE fault_injector passtime_core)
