@@ -4,9 +4,12 @@
 # takes a file's name for code.
 override CAPTURE := $(value CAPTURE)
 override SMALL := $(value SMALL)
+override TRACE := $(value TRACE)
+override SMALL_TRACE := $(value SMALL_TRACE)
 override NSYS := $(value NSYS)
 override ONLY := $(value ONLY)
-export CAPTURE SMALL NSYS ONLY
+override SKIP := $(value SKIP)
+export CAPTURE SMALL TRACE SMALL_TRACE NSYS ONLY SKIP
 MAKEOVERRIDES :=
 
 .PHONY: all vulkan-packages demo test coverage bench dist wheel reference gpu-check format clean help
@@ -37,7 +40,8 @@ coverage:
 bench: vulkan-packages all
 	@scripts/install-packages bench python
 	@scripts/build build -DPASSTIME_PYTHON=ON
-	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" --only="$$ONLY"
+	@python3 -B -m bench --capture="$$CAPTURE" --small="$$SMALL" --nsys="$$NSYS" \
+		--trace="$$TRACE" --small-trace="$$SMALL_TRACE" --only="$$ONLY" --skip="$$SKIP"
 
 # `record` has a layer for each API whose headers are there when it is built.
 dist:
@@ -68,9 +72,11 @@ help:
 	@echo 'make test                build and run every test'
 	@echo 'make coverage            run them again, and count the lines that ran'
 	@echo 'make bench               time passtime beside its peers on generated captures'
-	@echo '    ONLY=NAME            one benchmark of bench/suites/'
-	@echo '    CAPTURE=FILE         on this export instead, or with ONLY=traces this trace'
+	@echo '    ONLY=A,B SKIP=C      only these suites of bench/suites/, or all but these'
+	@echo '    CAPTURE=FILE         on this Nsight export instead'
 	@echo '    SMALL=FILE           with one a tenth of its size, to measure growth'
+	@echo '    TRACE=FILE           on this PyTorch trace instead'
+	@echo '    SMALL_TRACE=FILE     with a smaller one, for the peers to read'
 	@echo '    NSYS=PATH            against this nsys'
 	@echo 'make dist                pack a tarball that needs nothing but glibc'
 	@echo 'make wheel               build a Python wheel that needs nothing but glibc'

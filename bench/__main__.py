@@ -1,52 +1,72 @@
-"""Time passtime beside its peers. Exits 1 if a target is missed, and 2 if it cannot run."""
+"""Time passtime beside its peers. Exits 1 if a target is missed, and 2 if a suite cannot run."""
 
 from __future__ import annotations
 
 import argparse
 import importlib
-import pkgutil
+import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import suites
+from bench import cases, report
 from bench.errors import BenchError
+from bench.measure import limit_cores
+from bench.prepare import progress
+from bench.results import Job
+from bench.suites import SUITES
 
-SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+
+def suite_names(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    if not set(names) <= set(SUITES):
+        raise argparse.ArgumentTypeError(f"the suites are {', '.join(SUITES)}")
+    return names
 
 
 def parse_options() -> argparse.Namespace:
     # An empty value is the same as none, which lets the Makefile pass every option.
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument("--capture", default="", help="an export (default: a generated one)")
-    parser.add_argument("--small", default="", help="one a tenth of its size, to measure growth")
-    parser.add_argument("--nsys", default="", help="the peer (default: PATH, then conda-forge)")
-    parser.add_argument("--only", default="", help=f"one of: {', '.join(SUITES)} (default: all)")
+    add = parser.add_argument
+    add("--build", type=lambda name: Path(name).absolute(), default="build", help="its folder")
+    add("--only", type=suite_names, default="", help=f"any of {', '.join(SUITES)} (default: all)")
+    add("--skip", type=suite_names, default="", help="suites to leave out")
+    add("--capture", default="", help="an Nsight export (default: a generated one)")
+    add("--small", default="", help="one a tenth of its size, to measure growth")
+    add("--trace", default="", help="a PyTorch trace (default: a generated one)")
+    add("--small-trace", default="", help="a smaller one, for the peers to read")
+    add("--nsys", default="", help="the peer (default: PATH, then conda-forge)")
     options = parser.parse_args()
-    if options.only and options.only not in SUITES:
-        parser.error(f"the benchmarks are {', '.join(SUITES)}")
-    only = options.only or ("nsys" if options.capture else "")
-    options.only = [only] if only else SUITES
-    if options.small and not options.capture:
+    if (options.small and not options.capture) or (options.small_trace and not options.trace):
         parser.error("a small capture needs a large one to go with it")
+    options.suites = [name for name in options.only or SUITES if name not in options.skip]
+    if not options.suites:
+        parser.error("every suite is skipped")
     return options
 
 
-def run_suite(name: str, options: argparse.Namespace) -> int:
-    print(f"== {name}", flush=True)
-    suite = importlib.import_module(f"bench.suites.{name}")
-    try:
-        with tempfile.TemporaryDirectory(prefix="passtime-bench-") as scratch:
-            return 0 if suite.run(options, Path(scratch)) else 1
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 2
+def jobs_of(suite: str, options: argparse.Namespace) -> Iterator[Job]:
+    print(f"== {suite}", flush=True)
+    with tempfile.TemporaryDirectory(prefix="passtime-bench-") as scratch:
+        yield from importlib.import_module(f"bench.suites.{suite}").run(options, Path(scratch))
 
 
 def main() -> int:
     options = parse_options()
-    return max(run_suite(name, options) for name in options.only)
+    print(f"Cores: {limit_cores(cases.CORES)}. The targets are for {cases.CORES}.")
+    rows, status = [], 0
+    for suite in options.suites:
+        try:
+            for job in jobs_of(suite, options):
+                rows.append(report.job_row(suite, job))
+                status = max(status, 1 if job.missed else 0)
+        except (BenchError, OSError, subprocess.CalledProcessError) as error:
+            progress(f"bench: {suite}: {error}")
+            rows.append(report.failure_row(suite))
+            status = 2
+    print(f"\n{report.table(report.HEADER, rows)}")
+    return status
 
 
 if __name__ == "__main__":

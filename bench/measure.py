@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import statistics
@@ -10,19 +11,26 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.errors import BenchError
+from bench.prepare import progress
 
 MAX_RUNS = 7
 BUDGET_SECONDS = 10.0
+READ_BYTES = 128 << 10
 
 
 @dataclass(frozen=True)
 class Measurement:
     seconds: float  # The median of the runs.
-    peak_bytes: int  # The largest resident size of the command or of any process that it started.
-    runs: int
-    output: Path  # What the last run wrote to stdout.
+    peak_bytes: int | None = None  # The largest resident size of the command or of its children.
+    runs: int = 1
+    output: Path = Path(os.devnull)  # What the last run wrote to stdout.
+
+    def rows(self, table: str) -> list[dict[str, Any]]:
+        """Of a command that printed passtime's JSON."""
+        return list(json.loads(self.output.read_text())["tables"][table]["rows"])
 
 
 def limit_cores(count: int) -> int:
@@ -31,10 +39,16 @@ def limit_cores(count: int) -> int:
     return len(os.sched_getaffinity(0))
 
 
-def warm_page_cache(path: Path) -> None:
-    with path.open("rb") as file:
-        while file.read(1 << 20):
-            pass
+def read_through(paths: Sequence[Path]) -> float:
+    """Read files, or those of folders, which leaves them in the page cache. Return the seconds."""
+    files = [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
+    block = bytearray(READ_BYTES)
+    start = time.perf_counter()
+    for path in files:
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(block):
+                pass
+    return time.perf_counter() - start
 
 
 def run_once(command: Sequence[str], output: Path) -> tuple[float, int]:
@@ -61,3 +75,31 @@ def measure(command: Sequence[str], output: Path) -> Measurement:
         times.append(seconds)
         peak_bytes = max(peak_bytes, peak)
     return Measurement(statistics.median(times), peak_bytes, len(times), output)
+
+
+class Runner:
+    """Times commands on files in the page cache. Each distinct command is measured once, since
+    two jobs may share a slow peer."""
+
+    def __init__(self, build: Path, scratch: Path) -> None:
+        self.passtime = build / "passtime"
+        self.scratch = scratch
+        self.measured: dict[tuple[str, ...], Measurement] = {}
+
+    def run(self, words: Sequence[str | Path], *inputs: Path) -> Measurement:
+        """`inputs` are files or folders, which follow the words of the command."""
+        command = tuple(map(str, (*words, *inputs)))
+        if command not in self.measured:
+            progress(f"Timing {' '.join(Path(word).name for word in command[:8])}")
+            read_through(inputs)
+            self.measured[command] = measure(command, self.scratch / f"{len(self.measured)}.out")
+        return self.measured[command]
+
+    def ours(self, arguments: Sequence[str | Path], path: Path) -> Measurement:
+        return self.run([self.passtime, *arguments], path)
+
+    def floor(self, path: Path) -> Measurement:
+        """One thread reads every byte, or inflates it, and does nothing else."""
+        if path.suffix == ".gz":
+            return self.run(["igzip", "-t"], path)
+        return Measurement(statistics.median(read_through([path]) for _ in range(MAX_RUNS)))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from bench.cases import MB
+from bench.cases import LARGE_EVENTS, MB, SMALL_EVENTS
 from bench.errors import BenchError
 
+GENERATOR = "bench/generate-nsight"
 PEER_PACKAGE = "nsight-compute"
 PEER_IN_PACKAGE = "nsight-compute*/host/target-linux-*/nsys"
 
@@ -38,14 +40,29 @@ def describe(capture: Path | None) -> str:
     return f"{capture.name} ({capture.stat().st_size / MB:,.0f} MB)"
 
 
+def generate_capture(build: Path, events: int, capture: Path) -> None:
+    progress(f"Generating {events:,} events")
+    run_quietly([str(build / GENERATOR), str(capture), "--events", str(events)])
+
+
 def generated_capture(build: Path, events: int) -> Path:
     """Return a generated capture, reusing one that is newer than the generator."""
-    generator = build / "bench" / "generate-nsight"
     capture = build / "bench" / f"generated-{events}.sqlite"
-    if not capture.exists() or capture.stat().st_mtime < generator.stat().st_mtime:
-        progress(f"Generating {events:,} events")
-        run_quietly([str(generator), str(capture), "--events", str(events)])
+    if not capture.exists() or capture.stat().st_mtime < (build / GENERATOR).stat().st_mtime:
+        generate_capture(build, events, capture)
     return capture
+
+
+def large_capture(options: argparse.Namespace) -> Path:
+    if options.capture:
+        return existing_capture(options.capture)
+    return generated_capture(options.build, LARGE_EVENTS)
+
+
+def small_capture(options: argparse.Namespace) -> Path | None:
+    if options.capture:
+        return existing_capture(options.small) if options.small else None
+    return generated_capture(options.build, SMALL_EVENTS)
 
 
 def install_nsys(prefix: Path) -> None:

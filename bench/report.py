@@ -1,12 +1,15 @@
-"""Lay out results as Markdown tables, which read well in a terminal and paste into the docs."""
+"""Lay out results as a Markdown table, which reads well in a terminal and pastes into the docs."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bench.cases import MB
 from bench.measure import Measurement
-from bench.results import Check, Result
+from bench.results import Check, Job
+
+HEADER = ("Suite", "Job", "Ours", "Peer", "Speed-up", "Peak", "Floor", "Target", "Verdict")
+ABSENT = "-"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -18,26 +21,57 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def measurement_row(command: str, capture: str, measured: Measurement, ratio: str) -> list[str]:
-    seconds, memory = f"{measured.seconds:.3f} s", f"{measured.peak_bytes / MB:,.0f} MB"
-    return [command, capture, seconds, str(measured.runs), memory, ratio]
+def three_digits(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
-def measurements_table(results: Sequence[Result]) -> str:
-    rows = []
-    for result in results:
-        ours, peer = f"passtime {result.case.name}", result.case.peer_name
-        rows.append(measurement_row(peer, "large", result.peer, ""))
-        rows.append(measurement_row(ours, "large", result.ours, f"{result.speedup:.1f}x"))
-        if result.ours_small:
-            rows.append(measurement_row(ours, "small", result.ours_small, ""))
-    return table(["Command", "Capture", "Median", "Runs", "Peak", "Speed-up"], rows)
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if abs(seconds) >= size:
+            return f"{three_digits(seconds / size)} {unit}"
+    return f"{seconds * 1e9:.0f} ns"
 
 
-def targets_table(checks_by_case: Mapping[str, Sequence[Check]]) -> str:
-    rows = [
-        [name, check.subject, check.figure, check.target, "met" if check.met else "MISSED"]
-        for name, checks in checks_by_case.items()
-        for check in checks
+def peak(measured: Measurement | None) -> str:
+    if measured is None or measured.peak_bytes is None:
+        return ABSENT
+    return f"{measured.peak_bytes / MB:,.0f} MB"
+
+
+def quotient(above: Measurement | None, below: Measurement | None) -> str:
+    return f"{three_digits(above.seconds / below.seconds)}×" if above and below else ABSENT
+
+
+def peer_cell(job: Job) -> str:
+    if job.peer is None:
+        return ABSENT
+    memory = "" if job.peer.cost.peak_bytes is None else f", {peak(job.peer.cost)}"
+    return f"{job.peer.name}: {duration(job.peer.cost.seconds)}{memory}"
+
+
+def target(check: Check) -> str:
+    return " ".join(filter(None, (check.subject, check.figure, check.target)))
+
+
+def verdict(job: Job) -> str:
+    if job.missed:
+        return f"MISSED: {', '.join(job.missed)}"
+    return "met" if job.checks else ABSENT
+
+
+def job_row(suite: str, job: Job) -> list[str]:
+    return [
+        suite,
+        job.name,
+        duration(job.ours.seconds) if job.ours else ABSENT,
+        peer_cell(job),
+        quotient(job.peer.cost if job.peer else None, job.ours),
+        peak(job.ours),
+        quotient(job.ours, job.floor),
+        "; ".join(map(target, job.checks)) or ABSENT,
+        verdict(job),
     ]
-    return table(["Case", "Check", "Measured", "Target", "Verdict"], rows)
+
+
+def failure_row(suite: str) -> list[str]:
+    return [suite, *[ABSENT] * (len(HEADER) - 2), "NOT RUN"]

@@ -1,2 +1,19 @@
-"""A module for each benchmark. Its `run(options, scratch)` prints its tables, and returns
-whether every target was met."""
+"""A module for each suite. Its `run(options, scratch)` prints what it ran on, and yields a
+`bench.results.Job` for each of its rows in the table."""
+
+# In the table's order.
+SUITES = (
+    "nsys",
+    "summary",
+    "huge",
+    "traces",
+    "reports",
+    "iree",
+    "export",
+    "page",
+    "evidence",
+    "ranks",
+    "timer",
+    "record",
+    "compare",
+)

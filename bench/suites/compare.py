@@ -6,12 +6,12 @@ import argparse
 import csv
 import subprocess
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench import report
 from bench.errors import BenchError
-from bench.results import Check
+from bench.results import Check, Job
 
 PAIRS = 100_000
 
@@ -73,8 +73,8 @@ def checks(all_rates: Sequence[Rates], slack: float = 0) -> Iterator[Check]:
     yield at_least("interval covers, 3 or more runs", covered, 0.93)
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    all_rates = simulate(options.build.absolute(), PAIRS)
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    all_rates = simulate(options.build, PAIRS)
     header = [
         "Noise",
         "Runs",
@@ -89,7 +89,6 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
         + [f"{rate:.1%}" for rate in (r.covered, r.caught, r.covered_steady)]
         for r in all_rates
     ]
-    results = list(checks(all_rates))
     print(f"Pairs for each figure: {PAIRS:,}\n\n{report.table(header, rows)}")
-    print(f"\n{report.targets_table({'compare': results})}")
-    return all(check.met for check in results)
+    for check in checks(all_rates):
+        yield Job(check.subject, checks=[replace(check, subject="worst")])

@@ -3,57 +3,47 @@
 from __future__ import annotations
 
 import argparse
-import json
 import random
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench import cases, prepare, report
-from bench.measure import Measurement, limit_cores, measure
-from bench.results import Check, growth_check
+from bench import cases, prepare
+from bench.measure import Measurement, Runner
+from bench.results import Job, Peer, growth_check, same_check, speedup_check
 
-HASHED_BYTES = 1000 * cases.MB
-MAX_RATIO_BY_FILES = {1: 1.15, 8: 1.0}
-RANGE_COUNTS = (50_000, 500_000)
+HASHED_BYTES = cases.GB
+MIN_SPEEDUP_BY_FILES = {1: 1 / 1.15, 8: 1.0}
+FEW_RANGES, MANY_RANGES = 50_000, 500_000
 KERNELS_IN_A_RANGE = 2
 
-Outcome = tuple[list[list[str]], list[Check]]
 
-
-def fresh_folder(scratch: Path) -> Path:
-    folder = scratch / "folder"
-    shutil.rmtree(folder, ignore_errors=True)
+def new_folder(runner: Runner, name: str) -> Path:
+    folder = runner.scratch / name
     folder.mkdir()
     return folder
 
 
-def time_verify(passtime: str, scratch: Path, count: int) -> Outcome:
-    """Files that were just written are in the page cache, for both sides."""
-    folder = fresh_folder(scratch)
+def time_verify(runner: Runner, count: int) -> Job:
+    folder = new_folder(runner, f"files-{count}")
     files = [folder / f"rank{rank}.bin" for rank in range(count)]
     for rank, path in enumerate(files):
         block = random.Random(rank).randbytes(cases.MB)
         with path.open("wb") as file:
             file.writelines([block] * (HASHED_BYTES // count // cases.MB))
-    prepare.run_quietly([passtime, "seal", str(folder)])
-    ours = measure([passtime, "verify", "--format=json", str(folder)], scratch / "ours.out")
-    peer = measure(["openssl", "dgst", "-sha256", "-r", *map(str, files)], scratch / "peer.out")
+    prepare.run_quietly([str(runner.passtime), "seal", str(folder)])
+    ours = runner.ours(("verify", "--format=json"), folder)
+    peer = runner.run(("openssl", "dgst", "-sha256", "-r"), *files)
+    floor = runner.floor(folder)
+    shutil.rmtree(folder)
 
-    hashes = [
-        row["sha256"] for row in json.loads(ours.output.read_text())["tables"]["files"]["rows"]
+    hashes = [line.split()[0] for line in peer.output.read_text().splitlines()]
+    checks = [
+        speedup_check(ours, peer, MIN_SPEEDUP_BY_FILES[count]),
+        same_check("hashes", [row["sha256"] for row in ours.rows("files")], hashes),
     ]
-    same = hashes == [line.split()[0] for line in peer.output.read_text().splitlines()]
-    ratio, most = ours.seconds / peer.seconds, MAX_RATIO_BY_FILES[count]
-    what = f"1 GB in {count}"
-    rows = [
-        report.measurement_row("openssl dgst -sha256", what, peer, ""),
-        report.measurement_row("passtime verify", what, ours, f"{ratio:.2f}x"),
-    ]
-    return rows, [
-        Check("hashes", "equal" if same else "different", "the peer's", same),
-        Check("time over openssl's", f"{ratio:.2f}x", f"<= {most:g}x", ratio <= most),
-    ]
+    name = "verify, 1 GB" if count == 1 else f"verify, 1 GB in {count} files"
+    return Job(name, ours, Peer("openssl dgst", peer), floor, checks)
 
 
 def write_gpu_trace(folder: Path, ranges: int) -> None:
@@ -95,36 +85,22 @@ def attributed_ranges(measured: Measurement) -> int:
         return sum('"gpu_busy_ns"' in line for line in document)
 
 
-def time_evidence(
-    passtime: str, scratch: Path, join: str, write: Callable[[Path, int], None]
-) -> Outcome:
-    rows, checks, seconds = [], [], []
-    for ranges in RANGE_COUNTS:
-        folder = fresh_folder(scratch)
-        write(folder, ranges)
-        ours = measure([passtime, "evidence", "--format=json", str(folder)], scratch / "ours.out")
-        found = attributed_ranges(ours)
-        seconds.append(ours.seconds)
-        growth = f"{seconds[-1] / seconds[0]:.1f}x"
-        rows.append(
-            report.measurement_row("passtime evidence", f"{ranges:,} by {join}", ours, growth)
-        )
-        checks.append(Check("ranges attributed", f"{found:,}", f"{ranges:,}", found == ranges))
-    return rows, [*checks, growth_check("time growth", seconds[-1] / seconds[0])]
+def time_evidence(runner: Runner, join: str, write: Callable[[Path, int], None]) -> Job:
+    folders = {count: new_folder(runner, f"{join}-{count}") for count in (FEW_RANGES, MANY_RANGES)}
+    for count, folder in folders.items():
+        write(folder, count)
+    few, many = (runner.ours(("evidence", "--format=json"), path) for path in folders.values())
+    checks = [
+        growth_check("time growth", many.seconds / few.seconds),
+        same_check("ranges as written", [*map(attributed_ranges, (few, many))], list(folders)),
+    ]
+    floor = runner.floor(folders[MANY_RANGES])
+    return Job(f"evidence, joined by {join}", many, floor=floor, checks=checks)
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    passtime = str(options.build.absolute() / "passtime")
-    cores = limit_cores(cases.CORES)
-    outcomes = {
-        "verify, one file": time_verify(passtime, scratch, 1),
-        "verify, eight files": time_verify(passtime, scratch, 8),
-        "evidence by columns": time_evidence(passtime, scratch, "columns", write_for_columns),
-        "evidence by launches": time_evidence(passtime, scratch, "launches", write_for_launches),
-    }
-    rows = [row for own, _ in outcomes.values() for row in own]
-    checks = {name: own for name, (_, own) in outcomes.items()}
-    print(f"Cores: {cores}\n")
-    print(report.table(["Command", "Input", "Median", "Runs", "Peak", "Ratio"], rows))
-    print(f"\n{report.targets_table(checks)}")
-    return all(check.met for own in checks.values() for check in own)
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    runner = Runner(options.build, scratch)
+    for count in MIN_SPEEDUP_BY_FILES:
+        yield time_verify(runner, count)
+    yield time_evidence(runner, "columns", write_for_columns)
+    yield time_evidence(runner, "launches", write_for_launches)

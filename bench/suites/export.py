@@ -3,45 +3,34 @@
 from __future__ import annotations
 
 import argparse
-import filecmp
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import cases, prepare, report
-from bench.measure import limit_cores
-from bench.results import Check, Runner
-from bench.suites.nsys import choose_captures
+from bench import prepare
+from bench.measure import Runner
+from bench.results import Job, Peer, ratio_check, same_check, speedup_check
 
-MAX_SIZE = 0.1
-ENDINGS = (".passtime", ".pftrace", ".json.gz")
+MAX_SHARE_BY_ENDING = {".passtime": 0.1, ".pftrace": None, ".json.gz": None}
 SUMMARY = ("summary", "--quiet", "--format", "json")
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    build = options.build.absolute()
-    passtime = build / "passtime"
-    capture, _ = choose_captures(options, build)
-    limit_cores(cases.CORES)
-    runner = Runner(scratch)
-    rows = []
-    for ending in ENDINGS:
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    capture = prepare.large_capture(options)
+    print(f"Capture: {prepare.describe(capture)}")
+    runner = Runner(options.build, scratch)
+    for ending, most in MAX_SHARE_BY_ENDING.items():
         path = scratch / f"export{ending}"
-        written = runner.run(passtime, ("export", "--quiet", "-o", str(path)), capture)
-        size = f"{path.stat().st_size / cases.MB:,.0f} MB"
-        rows.append(report.measurement_row(f"export to {ending}", "original", written, size))
+        written = runner.ours(("export", "--quiet", "-o", path), capture)
+        print(f"Written: {prepare.describe(path)}")
+        share = path.stat().st_size / capture.stat().st_size
+        checks = [ratio_check("size over the input's", share, most)] if most else []
+        yield Job(f"export to {ending}", written, floor=runner.floor(capture), checks=checks)
 
     native = scratch / "export.passtime"
-    before, after = (runner.run(passtime, SUMMARY, path) for path in (capture, native))
-    rows.append(report.measurement_row("summary", "original", before, ""))
-    rows.append(report.measurement_row("summary", ".passtime", after, ""))
-    share = native.stat().st_size / capture.stat().st_size
-    ratio = after.seconds / before.seconds
-    same = filecmp.cmp(before.output, after.output, shallow=False)
+    before, after = (runner.ours(SUMMARY, path) for path in (capture, native))
     checks = [
-        Check("size over the original", f"{share:.1%}", f"<= {MAX_SIZE:.0%}", share <= MAX_SIZE),
-        Check("summary's time over the original", f"{ratio:.2f}x", "<= 1x", ratio <= 1),
-        Check("summary", "equal" if same else "differs", "the original's", same),
+        speedup_check(after, before, 1),
+        same_check("summary", after.output.read_bytes(), before.output.read_bytes()),
     ]
-    print(f"Capture: {prepare.describe(capture)}\n")
-    print(report.table(["Command", "Capture", "Median", "Runs", "Peak", "Size"], rows))
-    print(f"\n{report.targets_table({'export': checks})}")
-    return all(check.met for check in checks)
+    peer = Peer("on the original", before)
+    yield Job("summary of that .passtime", after, peer, runner.floor(native), checks)

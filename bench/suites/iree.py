@@ -6,11 +6,12 @@ import argparse
 import json
 import random
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import cases, ireeprof, prepare, report
-from bench.measure import Measurement, limit_cores, measure, warm_page_cache
-from bench.results import Check, Runner
+from bench import cases, ireeprof, prepare
+from bench.measure import Measurement, Runner
+from bench.results import Job, Peer, floor_check, peak_check, same_check
 
 RECORDS = 2_000_000
 FLUSH = 4000  # Events in a chunk; IREE's rings hold 4096.
@@ -63,43 +64,21 @@ def rows_of(measured: Measurement) -> list[dict[str, object]]:
     return [{key: row[key] for key in row if not key.startswith("stddev")} for row in rows]
 
 
-def judge(command: str, ours: Measurement, peer: Measurement, read: Measurement) -> list[Check]:
-    ratio, most = ours.seconds / read.seconds, MAX_TIMES_READ[command]
-    peak, peak_target = ours.peak_bytes / cases.MB, MAX_PEAK_BYTES / cases.MB
-    same = rows_of(ours) == rows_of(peer)
-    return [
-        Check("time over a bare read", f"{ratio:.1f}x", f"<= {most:g}x", ratio <= most),
-        Check("peak memory", f"{peak:.0f} MB", f"< {peak_target:.0f} MB", peak < peak_target),
-        Check("rows", "the same" if same else "different", "the peer's", same),
-    ]
-
-
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    build = options.build.absolute()
-    passtime, peer = build / "passtime", find_peer(build)
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    original = find_peer(options.build)
     prepare.progress(f"Generating {RECORDS:,} records")
     capture = generate(scratch / "generated.ireeprof")
-    limit_cores(cases.CORES)
-    warm_page_cache(capture)
-    read = measure(["dd", f"if={capture}", "of=/dev/null", "bs=128k"], scratch / "read.out")
+    print(f"Capture: {prepare.describe(capture)}\nPeer: {PEER_PACKAGE}")
 
-    runner = Runner(scratch)
-    timed = {"dd (a bare read)": read}
-    checks = {}
-    for command in MAX_TIMES_READ:
-        arguments = (command, "--format=jsonl")
-        ours = runner.run(passtime, ("iree-profile", *arguments), capture)
-        theirs = runner.run(peer, arguments, capture)
-        timed |= {f"passtime iree-profile {command}": ours, f"iree-profile {command}": theirs}
-        checks[command] = judge(command, ours, theirs, read)
-    timed["passtime summary"] = runner.run(passtime, ("summary", "--quiet"), capture)
-
-    rows = [
-        report.measurement_row(name, "generated", each, f"{each.seconds / read.seconds:.1f}x")
-        for name, each in timed.items()
-    ]
-    print(f"Capture: {RECORDS:,} records ({capture.stat().st_size / cases.MB:,.0f} MB)")
-    print(f"Peer: {PEER_PACKAGE}\n")
-    print(report.table(["Command", "Capture", "Median", "Runs", "Peak", "Times the read"], rows))
-    print(f"\n{report.targets_table(checks)}")
-    return all(check.met for group in checks.values() for check in group)
+    runner = Runner(options.build, scratch)
+    floor = runner.floor(capture)
+    for command, most in MAX_TIMES_READ.items():
+        ours = runner.ours(("iree-profile", command, "--format=jsonl"), capture)
+        peer = runner.run((original, command, "--format=jsonl"), capture)
+        checks = [
+            floor_check(ours, floor, most),
+            peak_check(ours, MAX_PEAK_BYTES),
+            same_check("rows", rows_of(ours), rows_of(peer)),
+        ]
+        yield Job(f"iree-profile {command}", ours, Peer("iree-profile", peer), floor, checks)
+    yield Job("summary", runner.ours(("summary", "--quiet"), capture), floor=floor)

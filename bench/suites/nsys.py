@@ -3,44 +3,81 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from bench import cases, prepare, report
-from bench.measure import limit_cores
-from bench.results import Result, Runner, checks
+from bench import prepare
+from bench.cases import MB
+from bench.measure import Measurement, Runner
+from bench.results import Check, Job, Peer, growth_check, peak_check, same_check, speedup_check
 
 
-def choose_captures(options: argparse.Namespace, build: Path) -> tuple[Path, Path | None]:
-    if options.capture:
-        large = prepare.existing_capture(options.capture)
-        return large, prepare.existing_capture(options.small) if options.small else None
-    large = prepare.generated_capture(build, cases.LARGE_EVENTS)
-    return large, prepare.generated_capture(build, cases.SMALL_EVENTS)
+def stats_arguments(report: str) -> tuple[str, ...]:
+    return ("stats", "-q", "-r", report, "--format", "csv")
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    """Print the tables, and return whether every target was met."""
-    build = options.build.absolute()
-    large, small = choose_captures(options, build)
-    passtime, nsys = build / "passtime", prepare.find_nsys(build, options.nsys)
-    cores = limit_cores(cases.CORES)
+@dataclass(frozen=True)
+class Case:
+    report: str  # The peer's.
+    min_speedup: float
+    max_peak_bytes: int
+    table: str = ""  # Ours, if not the drop-in's report, which must have the peer's rows.
+
+    @property
+    def name(self) -> str:
+        return f"show {self.table}" if self.table else f"nsys stats -r {self.report}"
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        if self.table:
+            return ("show", self.table, "--quiet", "--format", "csv")
+        return ("nsys", *stats_arguments(self.report))
+
+
+CASES = (
+    Case("cuda_gpu_kern_sum", min_speedup=50, max_peak_bytes=100 * MB),
+    Case("nvtx_gpu_proj_sum", min_speedup=25, max_peak_bytes=1200 * MB),
+    Case("nvtx_gpu_proj_sum", min_speedup=150, max_peak_bytes=800 * MB, table="phases"),
+)
+
+
+def csv_rows(path: Path) -> Counter[bytes]:
+    """Count lines, ignoring their order, which ties leave open, and quotes, which nsys breaks.
+    A header alone is nothing."""
+    with path.open("rb") as file:
+        lines = [line.replace(b'"', b"").rstrip(b"\r\n") for line in file if line.strip()]
+    return Counter(lines if len(lines) > 1 else [])
+
+
+def checks(
+    case: Case, ours: Measurement, peer: Measurement, small: Measurement | None
+) -> Iterator[Check]:
+    yield speedup_check(ours, peer, case.min_speedup)
+    yield peak_check(ours, case.max_peak_bytes)
+    rows = csv_rows(ours.output)
+    if case.table:
+        yield Check("some rows", "", "", bool(rows))
+    else:
+        yield same_check("rows", rows, csv_rows(peer.output))
+    if small and small.peak_bytes and ours.peak_bytes:
+        yield growth_check("time growth", ours.seconds / small.seconds)
+        yield growth_check("memory growth", ours.peak_bytes / small.peak_bytes)
+
+
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    large, small = prepare.large_capture(options), prepare.small_capture(options)
+    nsys = prepare.find_nsys(options.build, options.nsys)
+    print(f"Large capture: {prepare.describe(large)}\nSmall capture: {prepare.describe(small)}")
+    print(f"Peer: {prepare.version_of(nsys)}")
 
     # nsys stats leaves an export as it found it, so both sides read the same file.
-    runner = Runner(scratch)
-    results = [
-        Result(
-            case,
-            ours=runner.run(passtime, case.arguments, large),
-            ours_small=runner.run(passtime, case.arguments, small) if small else None,
-            peer=runner.run(nsys, case.peer_arguments, large),
+    runner = Runner(options.build, scratch)
+    for case in CASES:
+        ours, floor = runner.ours(case.arguments, large), runner.floor(large)
+        ours_small = runner.ours(case.arguments, small) if small else None
+        peer = runner.run([nsys, *stats_arguments(case.report)], large)
+        yield Job(
+            case.name, ours, Peer("nsys", peer), floor, [*checks(case, ours, peer, ours_small)]
         )
-        for case in cases.CASES
-    ]
-    checks_by_case = {result.case.name: list(checks(result)) for result in results}
-
-    print(f"Large capture: {prepare.describe(large)}")
-    print(f"Small capture: {prepare.describe(small)}")
-    print(f"Peer: {prepare.version_of(nsys)}")
-    print(f"Cores: {cores}. The targets are for {cases.LARGE_EVENTS:,} events on {cases.CORES}.")
-    print(f"\n{report.measurements_table(results)}\n\n{report.targets_table(checks_by_case)}")
-    return all(check.met for group in checks_by_case.values() for check in group)

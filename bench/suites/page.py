@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import argparse
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import cases, prepare, report
-from bench.measure import limit_cores
-from bench.results import Check, Runner
+from bench import cases, prepare
+from bench.measure import Measurement, Runner
+from bench.results import Check, Job, ratio_check
 
 BENCH = Path(__file__).parent.parent
 SMALL_EVENTS = 100_000
 MAX_BYTES = 10 * cases.MB
 MAX_RATIO = 2.0
-
-
-def ratio_check(subject: str, ratio: float) -> Check:
-    return Check(subject, f"{ratio:.2f}x", f"<= {MAX_RATIO:g}x", ratio <= MAX_RATIO)
 
 
 def seconds_to_open(build: Path, pages: list[Path]) -> list[float]:
@@ -28,40 +25,24 @@ def seconds_to_open(build: Path, pages: list[Path]) -> list[float]:
     return [float(word) for word in printed.split()]
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    build = options.build.absolute()
-    large = (
-        prepare.existing_capture(options.capture)
-        if options.capture
-        else prepare.generated_capture(build, cases.LARGE_EVENTS)
-    )
-    captures = {"large": large, "small": prepare.generated_capture(build, SMALL_EVENTS)}
-    pages = [scratch / f"{size}.html" for size in captures]
-    limit_cores(cases.CORES)
-    runner = Runner(scratch)
-    summary = runner.run(build / "passtime", ("summary", "--quiet"), large)
-    written = [
-        runner.run(build / "passtime", ("report", "--quiet", "-o", str(page)), capture)
-        for page, capture in zip(pages, captures.values())
-    ]
-    opened = seconds_to_open(build, pages)
-    sizes = [page.stat().st_size for page in pages]
-
-    rows = [report.measurement_row("passtime summary", "large", summary, "")]
-    for size, measured, length, seconds in zip(captures, written, sizes, opened):
-        page = f"{length / cases.MB:.2f} MB, opens in {seconds:.2f} s"
-        rows.append(report.measurement_row("passtime report", size, measured, page))
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    large = prepare.large_capture(options)
+    print(f"Large: {prepare.describe(large)}; small: {SMALL_EVENTS:,} events")
+    runner = Runner(options.build, scratch)
+    page, small_page = scratch / "large.html", scratch / "small.html"
+    summary = runner.ours(("summary", "--quiet"), large)
+    written = runner.ours(("report", "--quiet", "-o", page), large)
+    size = page.stat().st_size
     checks = [
+        ratio_check("over summary", written.seconds / summary.seconds, MAX_RATIO),
         Check(
-            "size",
-            f"{sizes[0] / cases.MB:.2f} MB",
-            f"<= {MAX_BYTES // cases.MB} MB",
-            sizes[0] <= MAX_BYTES,
+            "page", f"{size / cases.MB:.1f}", f"<= {MAX_BYTES // cases.MB} MB", size <= MAX_BYTES
         ),
-        ratio_check("time over summary", written[0].seconds / summary.seconds),
-        ratio_check("opening over the small page", opened[0] / opened[1]),
     ]
-    print(f"Large: {prepare.describe(large)}; small: {SMALL_EVENTS:,} events\n")
-    print(report.table(["Command", "Capture", "Median", "Runs", "Peak", "Page"], rows))
-    print(f"\n{report.targets_table({'report': checks})}")
-    return all(check.met for check in checks)
+    yield Job("report", written, floor=runner.floor(large), checks=checks)
+
+    small = prepare.generated_capture(options.build, SMALL_EVENTS)
+    runner.ours(("report", "--quiet", "-o", small_page), small)
+    opened, opened_small = seconds_to_open(options.build, [page, small_page])
+    check = ratio_check("over a small page", opened / opened_small, MAX_RATIO)
+    yield Job("opening that page", Measurement(opened), checks=[check])

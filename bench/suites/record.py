@@ -7,11 +7,14 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench import report
+from bench.cases import MB
 from bench.errors import BenchError
+from bench.measure import Measurement
+from bench.results import Check, Job, Peer, added_check
 from bench.suites.timer import find_lavapipe, json_from
 
 MOST_WALL = 0.02
@@ -57,11 +60,7 @@ def seconds_of(command: Command) -> float:
     return time.perf_counter() - start
 
 
-def row(name: str, cells: list[str], target: str, met: bool) -> tuple[list[str], bool]:
-    return [name, *cells, f"{target}: {'met' if met else 'MISSED'}"], met
-
-
-def wall_time(recorder: Recorder, example: Path) -> tuple[list[str], bool]:
+def wall_time(recorder: Recorder, example: Path) -> Job:
     """All of the command counts, with its sealing and its summary."""
     program: Command = [example, "--frames", str(FRAMES)]
     seconds_of(recorder.alone([example, "--frames", "2"]))
@@ -72,41 +71,41 @@ def wall_time(recorder: Recorder, example: Path) -> tuple[list[str], bool]:
     recorder.check(10 * FRAMES)
     alone, recorded = map(statistics.median, zip(*pairs))
     share = statistics.median(after / before for before, after in pairs) - 1
-    cells = [f"{alone:.3f} s", f"{recorded:.3f} s", f"{share:+.1%}"]
-    return row("Vulkan example", cells, f"at most {MOST_WALL:.0%}", share <= MOST_WALL)
+    peer, check = Peer("alone", Measurement(alone)), added_check(share, MOST_WALL)
+    return Job(f"the Vulkan example, {FRAMES} frames", Measurement(recorded), peer, checks=[check])
 
 
-def host_time(recorder: Recorder, name: str, program: Command) -> tuple[list[str], bool]:
+def host_time(recorder: Recorder, name: str, program: Command) -> Job:
     pairs = [
         (json_from(recorder.alone([*program, "timed"]))["ns"], recorder.figures(program)["ns"])
         for _ in range(COST_PAIRS)
     ]
     raw, recorded = map(statistics.median, zip(*pairs))
-    share = recorded / raw - 1
-    cells = [f"{raw:.0f} ns", f"{recorded:.0f} ns", f"{recorded - raw:+.0f} ns, {share:+.0%}"]
-    return row(name, cells, f"at most {MOST_ADDED:.0%}", share <= MOST_ADDED)
+    peer = Peer("the bare driver", Measurement(raw / 1e9))
+    check = added_check(recorded / raw - 1, MOST_ADDED)
+    return Job(name, Measurement(recorded / 1e9), peer, checks=[check])
 
 
-def memory(recorder: Recorder, program: Path) -> tuple[list[str], bool]:
+def memory(recorder: Recorder, program: Path) -> Job:
     json_from([program, "1"])  # Compiles the kernel, which takes more memory than all the rest.
-    few, many = (recorder.figures([program, size])["peak_kib"] / 1024 for size in ("100", "1000"))
-    cells = [f"{few:.0f} MB", f"{many:.0f} MB", f"{many - few:+.0f} MB"]
-    met = many - few <= MOST_GROWTH_MB
-    return row("Peak memory, 100,000 and 1,000,000 launches", cells, "flat", met)
+    few, many = (recorder.figures([program, size])["peak_kib"] * 1024 for size in ("100", "1000"))
+    grown = (many - few) / MB
+    check = Check(
+        f"peak of {many / MB:.0f} MB, up from 100,000 by",
+        f"{grown:.0f}",
+        f"<= {MOST_GROWTH_MB} MB",
+        grown <= MOST_GROWTH_MB,
+    )
+    return Job("a million launches", checks=[check])
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    """Print the table, and return whether the targets were met."""
-    build = options.build.absolute()
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    build = options.build
     recorder = Recorder(build, scratch)
     opencl = build / "bench/record-cost-opencl"
     if not opencl.exists():
         raise BenchError("OpenCL is missing: install ocl-icd-opencl-dev and pocl-opencl-icd")
-    results = [
-        wall_time(recorder, build / "examples/vulkan/vulkan-example"),
-        host_time(recorder, "Vulkan pass", [build / "bench/record-cost-vulkan"]),
-        host_time(recorder, "OpenCL launch", [opencl, "50"]),
-        memory(recorder, opencl),
-    ]
-    print(report.table(["", "Before", "After", "Added", "Target"], [row for row, _ in results]))
-    return all(met for _, met in results)
+    yield wall_time(recorder, build / "examples/vulkan/vulkan-example")
+    yield host_time(recorder, "a Vulkan pass", [build / "bench/record-cost-vulkan"])
+    yield host_time(recorder, "an OpenCL launch", [opencl, "50"])
+    yield memory(recorder, opencl)

@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import cases, prepare, report
-from bench.measure import limit_cores
-from bench.results import Check, Runner
-from bench.suites.nsys import choose_captures
+from bench import prepare
+from bench.measure import Runner
+from bench.results import Job, ratio_check
 
-MAX_RATIO = 2.0
+MAX_TIMES_PHASES = 2.0
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    build = options.build.absolute()
-    capture, _ = choose_captures(options, build)
-    limit_cores(cases.CORES)
-    runner = Runner(scratch)
-    phases = runner.run(build / "passtime", ("show", "phases", "--quiet"), capture)
-    summary = runner.run(build / "passtime", ("summary", "--quiet"), capture)
-    ratio = summary.seconds / phases.seconds
-    check = Check(
-        "time over show phases", f"{ratio:.2f}x", f"<= {MAX_RATIO:g}x", ratio <= MAX_RATIO
-    )
-
-    rows = [
-        report.measurement_row("passtime show phases", "large", phases, ""),
-        report.measurement_row("passtime summary", "large", summary, f"{ratio:.2f}x"),
-    ]
-    print(f"Capture: {prepare.describe(capture)}\n")
-    print(report.table(["Command", "Capture", "Median", "Runs", "Peak", "Ratio"], rows))
-    print(f"\n{report.targets_table({'summary': [check]})}")
-    return check.met
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    capture = prepare.large_capture(options)
+    print(f"Capture: {prepare.describe(capture)}")
+    runner = Runner(options.build, scratch)
+    phases = runner.ours(("show", "phases", "--quiet"), capture)
+    summary = runner.ours(("summary", "--quiet"), capture)
+    check = ratio_check("over show phases", summary.seconds / phases.seconds, MAX_TIMES_PHASES)
+    yield Job("summary", summary, floor=runner.floor(capture), checks=[check])

@@ -6,12 +6,13 @@ import argparse
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench import report
 from bench.errors import BenchError
+from bench.measure import Measurement
+from bench.results import Job, Peer, added_check
 
 MOST_ADDED = 1 / 3  # Of the raw pair's cost.
 
@@ -30,9 +31,8 @@ def find_lavapipe() -> str:
     return os.pathsep.join(map(str, manifests))
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    """Print the table, and return whether the target was met."""
-    build, capture, driver = options.build.absolute(), scratch / "cost.passtime", find_lavapipe()
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    build, capture, driver = options.build, scratch / "cost.passtime", find_lavapipe()
     cost = json_from(
         [build / "bench/timer-cost", capture], VK_DRIVER_FILES=driver, VK_ICD_FILENAMES=driver
     )
@@ -42,18 +42,11 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     if written != cost["passes"]:
         raise BenchError(f"the file has {written:,} of {cost['passes']:,} passes")
 
-    share = cost["added_ns"] / cost["raw_ns"]
-    met = bool(share <= MOST_ADDED)
-    verdict = f"{share:.0%} of the raw pair; at most {MOST_ADDED:.0%}: {'met' if met else 'MISSED'}"
-    rows = [
-        ["Raw pair of timestamps", f"{cost['raw_ns']:.1f} ns", ""],
-        ["Timed pass", f"{cost['timed_ns']:.1f} ns", ""],
-        ["Added by the timer", f"{cost['added_ns']:.1f} ns", verdict],
-        ["Resolving, for each pass", f"{cost['resolve_ns']:.1f} ns", ""],
-        ["Beginning and ending a frame", f"{cost['frame_ns'] / 1000:.1f} µs", ""],
-    ]
-    print(
-        f"{written:,} passes, all in the file, at {capture.stat().st_size / written:.1f} bytes each"
+    print(f"Passes: {written:,}, at {capture.stat().st_size / written:.1f} bytes each in the file")
+    raw, timed, resolve, frame = (
+        Measurement(cost[f"{part}_ns"] / 1e9) for part in ("raw", "timed", "resolve", "frame")
     )
-    print(f"\n{report.table(['Host time', 'Median', 'Target'], rows)}")
-    return met
+    check = added_check(cost["added_ns"] / cost["raw_ns"], MOST_ADDED)
+    yield Job("a timed pass", timed, Peer("two raw timestamps", raw), checks=[check])
+    yield Job("resolving a pass", resolve)
+    yield Job("beginning and ending a frame", frame)

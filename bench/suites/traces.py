@@ -6,15 +6,15 @@ import argparse
 import dataclasses
 import json
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from bench import cases, kineto_trace, prepare, report, trace_peers
-from bench.measure import Measurement, limit_cores, measure, warm_page_cache
-from bench.results import Check
+from bench import cases, kineto_trace, prepare, trace_peers
+from bench.measure import Measurement, Runner
+from bench.results import Job, Peer, floor_check, peak_check, same_check, speedup_check
 
 PEERS = ("HolisticTraceAnalysis", "duckdb")
-MIN_SPEEDUP_OVER_HTA = 80
+MIN_SPEEDUP_OVER_HTA = 120
 MAX_TIMES_IGZIP = 2.5
 MAX_SUMMARY_BYTES = 400 * cases.MB
 
@@ -29,123 +29,69 @@ def generated_trace(build: Path, events: int) -> Path:
     return trace
 
 
-def choose_traces(options: argparse.Namespace, build: Path) -> tuple[Path, Path]:
+def choose_traces(options: argparse.Namespace) -> tuple[Path, Path]:
     """Return the small trace, which the peers read too, and the large one."""
-    if not options.capture:
-        return generated_trace(build, cases.SMALL_EVENTS), generated_trace(
-            build, cases.LARGE_EVENTS
-        )
-    large = prepare.existing_capture(options.capture)
-    return prepare.existing_capture(options.small) if options.small else large, large
+    if not options.trace:
+        small = generated_trace(options.build, cases.SMALL_EVENTS)
+        return small, generated_trace(options.build, cases.LARGE_EVENTS)
+    large = prepare.existing_capture(options.trace)
+    return prepare.existing_capture(options.small_trace) if options.small_trace else large, large
 
 
 def total(run: Measurement, table: str, column: str) -> int:
-    rows: list[dict[str, Any]] = json.loads(run.output.read_text())["tables"][table]["rows"]
-    return sum(row[column] for row in rows)
+    return sum(row[column] for row in run.rows(table))
 
 
-def run(options: argparse.Namespace, scratch: Path) -> bool:
-    """Print the tables, and return whether every target was met."""
-    build = options.build.absolute()
-    small, large = choose_traces(options, build)
-    python = prepare.python_with(build / "bench" / "trace-peers", PEERS)
-    packed = scratch / "trace.json.gz"
+def time_ours(runner: Runner, trace: Path, *arguments: str) -> Measurement:
+    return runner.ours((*arguments, "--quiet", "--format", "json"), trace)
+
+
+def time_peer(runner: Runner, python: Path, name: str, trace: Path) -> tuple[Measurement, int]:
+    """Takes the peer's own timing of its last run, which leaves out its imports."""
+    whole = runner.run((python, trace_peers.__file__, name), trace)
+    result = json.loads(whole.output.read_text().splitlines()[-1])
+    return dataclasses.replace(whole, seconds=result["seconds"]), result["ns"]
+
+
+def devices_jobs(runner: Runner, python: Path, trace: Path) -> Iterator[Job]:
+    ours, floor = time_ours(runner, trace, "show", "devices"), runner.floor(trace)
+    one_thread = time_ours(runner, trace, "show", "devices", "--threads", "1")
+    hta, hta_busy = time_peer(runner, python, "hta", trace)
+    busy = total(ours, "devices", "busy_ns")
+    print(f"HTA, which rounds and drops the last step, finds {hta_busy / busy:.1%} of busy time.")
+    peer = Peer("HTA", hta)
+    yield Job("show devices", ours, peer, floor, [speedup_check(ours, hta, MIN_SPEEDUP_OVER_HTA)])
+    yield Job("show devices --threads 1", one_thread, peer, floor)
+
+    packed = runner.scratch / "trace.json.gz"
     with packed.open("wb") as file:
-        subprocess.run(["gzip", "--stdout", small], stdout=file, check=True)
-    cores = limit_cores(cases.CORES)
-
-    def timed(name: str, trace: Path, *command: str | Path) -> Measurement:
-        prepare.progress(f"Timing {name} on {trace.name}")
-        warm_page_cache(trace)
-        return measure([*map(str, command), str(trace)], scratch / f"{name}.out")
-
-    def ours(name: str, trace: Path, *arguments: str) -> Measurement:
-        return timed(name, trace, build / "passtime", *arguments, "--quiet", "--format", "json")
-
-    def peer(name: str) -> tuple[Measurement, int]:
-        """Takes the peer's own timing of its last run, which leaves out its imports."""
-        whole = timed(name, small, python, trace_peers.__file__, name)
-        result = json.loads(whole.output.read_text().splitlines()[-1])
-        return dataclasses.replace(whole, seconds=result["seconds"]), result["ns"]
-
-    devices = ours("devices", small, "show", "devices")
-    one_thread = ours("one thread", small, "show", "devices", "--threads", "1")
-    kernels = ours("kernels", small, "show", "kernels")
-    from_gzip = ours("gzip", packed, "show", "devices")
-    igzip = timed("igzip", packed, "igzip", "-t")
-    hta, hta_busy = peer("hta")
-    read_json, read_json_total = peer("read_json")
-    from_json, from_json_total = peer("from_json")
-    summary = ours("summary", large, "summary")
-
-    speedup, times_igzip = hta.seconds / devices.seconds, from_gzip.seconds / igzip.seconds
-    duckdb_seconds = min(read_json.seconds, from_json.seconds)
-    rows = [
-        ("HTA: load and temporal breakdown", "small", hta, ""),
-        ("passtime show devices", "small", devices, f"{speedup:.0f}x"),
-        (
-            "passtime show devices --threads 1",
-            "small",
-            one_thread,
-            f"{hta.seconds / one_thread.seconds:.0f}x",
-        ),
-        ("DuckDB: time by kernel, with read_json", "small", read_json, ""),
-        ("DuckDB: the same, with from_json", "small", from_json, ""),
-        ("passtime show kernels", "small", kernels, f"{duckdb_seconds / kernels.seconds:.1f}x"),
-        ("igzip -t", "small, gzip", igzip, ""),
-        ("passtime show devices", "small, gzip", from_gzip, f"{1 / times_igzip:.2f}x"),
-        ("passtime summary", "large", summary, ""),
+        subprocess.run(["gzip", "--stdout", trace], stdout=file, check=True)
+    ours, floor = time_ours(runner, packed, "show", "devices"), runner.floor(packed)
+    checks = [
+        floor_check(ours, floor, MAX_TIMES_IGZIP),
+        same_check("busy time", total(ours, "devices", "busy_ns"), busy),
     ]
-    busy, kernel_total = total(devices, "devices", "busy_ns"), total(kernels, "kernels", "total_ns")
-    same_from_gzip = total(from_gzip, "devices", "busy_ns") == busy
-    peak = summary.peak_bytes
-    checks = {
-        "show devices": [
-            Check(
-                "speed-up over HTA",
-                f"{speedup:.0f}x",
-                f">= {MIN_SPEEDUP_OVER_HTA}x",
-                speedup >= MIN_SPEEDUP_OVER_HTA,
-            )
-        ],
-        "show kernels": [
-            Check(
-                "kernel time",
-                f"{kernel_total:,} ns",
-                "DuckDB's",
-                kernel_total == read_json_total == from_json_total > 0,
-            )
-        ],
-        "from gzip": [
-            Check(
-                "time over igzip's",
-                f"{times_igzip:.2f}x",
-                f"<= {MAX_TIMES_IGZIP}x",
-                times_igzip <= MAX_TIMES_IGZIP,
-            ),
-            Check(
-                "busy time",
-                "equal" if same_from_gzip else "different",
-                "the plain file's",
-                same_from_gzip,
-            ),
-        ],
-        "summary": [
-            Check(
-                "peak memory",
-                f"{peak / cases.MB:,.0f} MB",
-                f"<= {MAX_SUMMARY_BYTES // cases.MB} MB",
-                peak <= MAX_SUMMARY_BYTES,
-            )
-        ],
-    }
+    yield Job("show devices, from gzip", ours, floor=floor, checks=checks)
 
+
+def kernels_job(runner: Runner, python: Path, trace: Path) -> Job:
+    """Beside the faster of DuckDB's two ways."""
+    ours = time_ours(runner, trace, "show", "kernels")
+    ways = [time_peer(runner, python, name, trace) for name in ("read_json", "from_json")]
+    peer = Peer("DuckDB", min((cost for cost, _ in ways), key=lambda cost: cost.seconds))
+    kernel_ns = total(ours, "kernels", "total_ns")
+    check = same_check("totals", kernel_ns and {kernel_ns}, {ns for _, ns in ways})
+    return Job("show kernels", ours, peer, runner.floor(trace), [check])
+
+
+def run(options: argparse.Namespace, scratch: Path) -> Iterator[Job]:
+    small, large = choose_traces(options)
+    python = prepare.python_with(options.build / "bench" / "trace-peers", PEERS)
     print(f"Small trace: {prepare.describe(small)}\nLarge trace: {prepare.describe(large)}")
-    print(f"Peers: {prepare.package_versions(python, PEERS)}\nCores: {cores}")
-    print(
-        f"HTA, which rounds and drops the last step, finds {hta_busy / busy:.1%} of the busy time."
-    )
-    header = ["Command", "Trace", "Time", "Runs", "Peak", "Speed-up"]
-    print(f"\n{report.table(header, [report.measurement_row(*row) for row in rows])}")
-    print(f"\n{report.targets_table(checks)}")
-    return all(check.met for group in checks.values() for check in group)
+    print(f"Peers: {prepare.package_versions(python, PEERS)}")
+    runner = Runner(options.build, scratch)
+    yield from devices_jobs(runner, python, small)
+    yield kernels_job(runner, python, small)
+    summary = time_ours(runner, large, "summary")
+    check = peak_check(summary, MAX_SUMMARY_BYTES)
+    yield Job("summary, the large trace", summary, floor=runner.floor(large), checks=[check])
