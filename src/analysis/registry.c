@@ -45,7 +45,8 @@ ptm_status ptm_analysis_find(const char *name, const ptm_analysis **out_analysis
             return PTM_OK;
         ptm_guess_offer(&guess, tables[i]->name);
     }
-    ptm_set_error("there is no table '%s'", name);
+    ptm_set_error("there is no table '%s'%s", name,
+                  guess.best ? "" : "; `passtime show` lists them");
     ptm_guess_hint(&guess);
     return PTM_ERROR_USAGE;
 }

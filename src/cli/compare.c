@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
+#include "cli/record_folder.h"
 #include "write/comparison.h"
 #include "write/verdict.h"
 
@@ -42,7 +43,12 @@ typedef struct comparing {
 } comparing;
 
 static ptm_status add_run(comparing *job, size_t side, const char *path) {
-    return PTM_PUSH(&job->call->arena, &job->runs[side], (ptm_named_run){.name = path});
+    ptm_run_paths paths = {0};
+    PTM_TRY(ptm_list_runs(&job->call->arena, path, &paths));
+    for (size_t i = 0; i < paths.count; i++)
+        PTM_TRY(
+            PTM_PUSH(&job->call->arena, &job->runs[side], (ptm_named_run){.name = paths.items[i]}));
+    return PTM_OK;
 }
 
 /* A word belongs to the side that was named last before it. */
@@ -203,7 +209,8 @@ const ptm_command ptm_compare_command = {
     .job = "what changed, and how sure that is",
     .about = "Says whether a step became slower, how sure that is, and which phases and kernels "
              "explain it. "
-             "Give three or more runs a side, so that the noise between runs is measured.",
+             "Give three or more runs a side, so that the noise between runs is measured. A folder "
+             "from `record --repeat` stands for all of its runs.",
     .examples =
         "passtime compare before.nsys-rep after.nsys-rep\n"
         "passtime compare before.nsys-rep after.nsys-rep -o diff.html\n"
@@ -216,7 +223,8 @@ const ptm_command ptm_compare_command = {
                    (const char *const[]){"--format", "--output", "--limit", "--device", "--steps",
                                          "--from", "--to", "--step", "--comm", "--same-thread",
                                          "--no-fold", "--operators", "--cache", "--threads",
-                                         "--strict", "--quiet", "--help", NULL}},
+                                         "--strict", "--quiet", "--help", NULL},
+               .writes_page = true},
     .exits = {{"0", "done; under --gate, passed"},
               {"1", "under --gate, slower or over a budget"},
               {"2", "wrong usage"},

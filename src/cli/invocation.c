@@ -71,6 +71,12 @@ static ptm_status conclude(ptm_invocation *call) {
         return PTM_OK;
     if (!options->quiet && (!call->shows_health || options->output))
         PTM_TRY(report_notes(call));
+    if (!options->quiet && options->table.phase &&
+        call->health->counts[PTM_NOTE_NOTHING_SELECTED]) {
+        ptm_set_error(
+            "--phase meets a whole name, as `passtime show phases` gives it; * is any text");
+        ptm_console_error();
+    }
     if (options->strict && ptm_health_worst(call->health) != PTM_INFO)
         return PTM_FAIL(PTM_ERROR_DAMAGED, "health is '%s', and --strict accepts only 'ok'",
                         ptm_health_state(call->health));

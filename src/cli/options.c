@@ -18,7 +18,8 @@
     X(DEVICE, "--device", 0, "N[,N]", "count only the work on these devices")                      \
     X(PHASE, "--phase", 0, "GLOB", "count only what was launched, or began, in these phases")      \
     X(STEPS, "--steps", 0, "A:B", "count only steps A to B-1, from 0; also N, A: and :B")          \
-    X(FROM, "--from", 0, "TIME", "count only what ends after this time, such as 1.5s or 20ms")     \
+    X(FROM, "--from", 0, "TIME",                                                                   \
+      "count only what ends after this time: 1.5s, 20ms, or bare nanoseconds")                     \
     X(TO, "--to", 0, "TIME", "count only what starts before this time")                            \
     X(TREE, "--tree", 0, NULL, "list phases by how they nest")                                     \
     X(OS, "--os", 0, NULL, "list OS calls and profiler overhead in apis and calls")                \
@@ -91,17 +92,34 @@ static ptm_status find_option(ptm_arena *arena, const ptm_syntax *syntax, const 
     return PTM_ERROR_USAGE;
 }
 
-static ptm_status parse_format(const char *value, ptm_format *out_format) {
+static ptm_status parse_format(const ptm_syntax *syntax, const char *value,
+                               ptm_format *out_format) {
     ptm_guess guess = {.typed = value};
     for (ptm_format format = 0; format < PTM_COUNT_OF(formats); format++) {
         *out_format = format;
         if (strcmp(formats[format].name, value) == 0)
             return PTM_OK;
-        ptm_guess_offer(&guess, formats[format].name);
+        if (format != PTM_FORMAT_CSV || !syntax->lacks_csv)
+            ptm_guess_offer(&guess, formats[format].name);
     }
-    ptm_set_error("--format takes table, csv, json or markdown, not '%s'", value);
+    ptm_set_error("--format takes table, %sjson or markdown, not '%s'",
+                  syntax->lacks_csv ? "" : "csv, ", value);
     ptm_guess_hint(&guess);
     return PTM_ERROR_USAGE;
+}
+
+static ptm_status choose_format(const ptm_syntax *syntax, const char *named, const char *output,
+                                ptm_format *out_format) {
+    if (named)
+        return parse_format(syntax, named, out_format);
+    if (!output || !takes(syntax, syntax->own_count + FORMAT))
+        return PTM_OK;
+    if (!syntax->writes_page && ptm_str_ends_with(ptm_str_of(output), ".html"))
+        return PTM_FAIL(PTM_ERROR_USAGE, "this command writes no HTML; `passtime report` does");
+    for (ptm_format format = 0; format < PTM_COUNT_OF(formats); format++)
+        if (ptm_str_ends_with(ptm_str_of(output), formats[format].ending))
+            *out_format = format;
+    return PTM_OK;
 }
 
 static ptm_status parse_count(option which, const char *value, int64_t least, size_t *out_count) {
@@ -114,8 +132,8 @@ static ptm_status parse_count(option which, const char *value, int64_t least, si
 }
 
 /* `given` holds the last value of each option, and "" for a flag that is set. */
-static ptm_status interpret(ptm_arena *arena, const char *const given[OPTION_COUNT],
-                            ptm_options *out) {
+static ptm_status interpret(ptm_arena *arena, const ptm_syntax *syntax,
+                            const char *const given[OPTION_COUNT], ptm_options *out) {
     out->table = (ptm_table_options){
         .size = sizeof out->table,
         .match = given[MATCH],
@@ -142,11 +160,7 @@ static ptm_status interpret(ptm_arena *arena, const char *const given[OPTION_COU
     out->help = given[HELP];
 
     size_t threads = 0;
-    for (ptm_format format = 0; out->output && format < PTM_COUNT_OF(formats); format++)
-        if (ptm_str_ends_with(ptm_str_of(out->output), formats[format].ending))
-            out->format = format;
-    if (given[FORMAT])
-        PTM_TRY(parse_format(given[FORMAT], &out->format));
+    PTM_TRY(choose_format(syntax, given[FORMAT], out->output, &out->format));
     if (given[LIMIT])
         PTM_TRY(parse_count(LIMIT, given[LIMIT], 0, &out->table.limit));
     if (given[THREADS])
@@ -188,7 +202,7 @@ ptm_status ptm_options_parse(ptm_arena *arena, const ptm_syntax *syntax, int cou
         if (found == &options[COMM])
             PTM_TRY(PTM_PUSH(arena, &out_options->comm, value));
     }
-    return interpret(arena, given, out_options);
+    return interpret(arena, syntax, given, out_options);
 }
 
 const char *ptm_own_value(const ptm_options *parsed, size_t which) {

@@ -152,8 +152,7 @@ static ptm_status summarise(const recording *job, int64_t done) {
     ptm_invoke(&ptm_summary_command, 2, (char *[]){(char[]){"--"}, (char *)job->plan.folder});
     PTM_TRY(ptm_shell_quote(&job->call->arena, job->root, &root));
     if (job->runs)
-        SAY("that is the last of %lld run%s; compare with `passtime compare --base %s/run-* "
-            "--candidate ...`",
+        SAY("that is the last of %lld run%s; `passtime compare %s OTHER` takes them all",
             (long long)done, done == 1 ? "" : "s", root);
     else
         SAY("the capture is in %s; see more with `passtime show`", root);

@@ -1,8 +1,11 @@
 #include "cli/record_folder.h"
 
+#include "base/match.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -66,6 +69,56 @@ ptm_status ptm_make_numbered_run(ptm_arena *arena, const char *root, int64_t num
                                  const char **out_path) {
     PTM_TRY(ptm_arena_printf(arena, out_path, "%s/run-%lld", root, (long long)number));
     return mkdir(*out_path, 0777) == 0 ? PTM_OK : PTM_FAIL_SYSTEM(errno, *out_path);
+}
+
+static bool is_numbered_run(const char *name) {
+    if (!ptm_str_starts_with(ptm_str_of(name), "run-"))
+        return false;
+    const char *number = name + strlen("run-");
+    return *number && !number[strspn(number, "0123456789")];
+}
+
+/* Leaves no path where the folder holds anything else, or cannot be listed to its end. */
+static ptm_status list_numbered_runs(ptm_arena *arena, DIR *folder, const char *root,
+                                     ptm_run_paths *paths) {
+    const char *slash = ptm_str_ends_with(ptm_str_of(root), "/") ? "" : "/";
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(folder))) {
+        const char *path;
+        if (entry->d_name[0] == '.')
+            continue;
+        if (!is_numbered_run(entry->d_name))
+            break;
+        PTM_TRY(ptm_arena_printf(arena, &path, "%s%s%s", root, slash, entry->d_name));
+        PTM_TRY(PTM_PUSH(arena, paths, path));
+    }
+    if (entry || errno)
+        paths->count = 0;
+    return PTM_OK;
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return ptm_compare_natural(*(const char *const *)a, *(const char *const *)b);
+}
+
+ptm_status ptm_list_runs(ptm_arena *arena, const char *path, ptm_run_paths *out_paths) {
+    DIR *folder = strcmp(path, "-") == 0 ? NULL : opendir(path);
+    *out_paths = (ptm_run_paths){0};
+    if (folder) {
+        ptm_status status = list_numbered_runs(arena, folder, path, out_paths);
+        closedir(folder);
+        PTM_TRY(status);
+    }
+    struct stat facts;
+    bool has_runs = out_paths->count > 0;
+    for (size_t i = 0; has_runs && i < out_paths->count; i++) /* files of such names are ranks */
+        has_runs = stat(out_paths->items[i], &facts) == 0 && S_ISDIR(facts.st_mode);
+    if (!has_runs) {
+        out_paths->count = 0;
+        return PTM_PUSH(arena, out_paths, path);
+    }
+    qsort((void *)out_paths->items, out_paths->count, sizeof *out_paths->items, compare_paths);
+    return PTM_OK;
 }
 
 /* A process holds a lock on its file until that is whole. */

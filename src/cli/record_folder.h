@@ -11,6 +11,11 @@ ptm_status ptm_make_run_folder(ptm_arena *arena, const char *program, const char
 ptm_status ptm_make_numbered_run(ptm_arena *arena, const char *root, int64_t number,
                                  const char **out_path);
 
+typedef PTM_VEC(const char *) ptm_run_paths;
+
+/* The numbered runs in `path`, in order, where it holds nothing else. Otherwise `path` itself. */
+ptm_status ptm_list_runs(ptm_arena *arena, const char *path, ptm_run_paths *out_paths);
+
 typedef struct ptm_folder_state {
     size_t files;
     size_t unwritten; /* of those, the empty ones, as a full disk leaves */

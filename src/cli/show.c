@@ -8,6 +8,15 @@
 
 enum { DEFAULT_ROWS = 25, DEFAULT_TREE_ROWS = 50 };
 
+static ptm_status hint_at_match(ptm_invocation *call, const char *glob) {
+    const char *hint;
+    PTM_TRY(
+        ptm_arena_printf(&call->arena, &hint, "--match meets the whole name; try '*%s*'.", glob));
+    PTM_TRY(ptm_page_escape(&call->page, hint, &hint));
+    ptm_page_paragraph(&call->page, "", PTM_DIM, 0, hint);
+    return PTM_OK;
+}
+
 static ptm_status display(ptm_invocation *call, ptm_table *table) {
     const ptm_rows *rows;
     PTM_TRY(ptm_table_gather(table, &rows));
@@ -16,6 +25,8 @@ static ptm_status display(ptm_invocation *call, ptm_table *table) {
         call->page.one_source = false; /* the table is about its sources */
     PTM_TRY(ptm_display_table(&call->page, rows, table->total_rows,
                               !table->request.sorted && !table->request.match));
+    if (!rows->count && table->request.match && !strchr(table->request.match, '*'))
+        PTM_TRY(hint_at_match(call, table->request.match));
     if (!call->page.markdown || call->shows_health)
         return PTM_OK;
     return ptm_page_notes(&call->page, call->health, false); /* it gets pasted far from its log */

@@ -242,12 +242,26 @@ static ptm_status write_legend(const ptm_page *page, const ptm_compare_result *r
     return say(page, "", PTM_DIM, text);
 }
 
+static double net_change(const ptm_rows *rows) {
+    double sum = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        sum += ptm_cell_named(rows, row, "change_ns").real;
+    return sum;
+}
+
 static ptm_status write_explanation(const ptm_page *page, const ptm_compare_result *result,
                                     size_t limit) {
     const ptm_rows *kernels = &result->tables[PTM_COMPARE_KERNELS];
+    /* Phases and kernels are two views of the work. It or idle time leads, whichever moved more. */
+    static const ptm_compare_table orders[][3] = {
+        {PTM_COMPARE_PHASES, PTM_COMPARE_KERNELS, PTM_COMPARE_IDLE},
+        {PTM_COMPARE_IDLE, PTM_COMPARE_PHASES, PTM_COMPARE_KERNELS}};
+    bool idle_leads =
+        fabs(net_change(&result->tables[PTM_COMPARE_IDLE])) > fabs(net_change(kernels));
     bool listed = false;
     bool starred = false;
-    for (ptm_compare_table table = PTM_COMPARE_PHASES; table <= PTM_COMPARE_IDLE; table++) {
+    for (size_t i = 0; i < PTM_COUNT_OF(orders[0]); i++) {
+        ptm_compare_table table = orders[idle_leads][i];
         const ptm_rows *rows = &result->tables[table];
         size_t count = rows_to_show(result, rows, limit);
         if (count == 0 || (rows == kernels && repeats_phases(result)))

@@ -15,6 +15,12 @@ static bool is_flexible(const ptm_grid_column *column) {
     return column->fit == PTM_FIT_NAME || column->fit == PTM_FIT_PROSE;
 }
 
+/* Prose that follows prose goes under it, and takes no room across. */
+static bool is_stacked(const ptm_grid *grid, const ptm_grid_column *column) {
+    return column > grid->columns && column->fit == PTM_FIT_PROSE &&
+           column[-1].fit == PTM_FIT_PROSE;
+}
+
 static void measure(ptm_grid *grid) {
     for (ptm_grid_column *column = grid->columns; column < grid->columns + grid->column_count;
          column++) {
@@ -29,7 +35,7 @@ static size_t total_width(const ptm_grid *grid, size_t cap) {
     size_t total = 0;
     for (const ptm_grid_column *column = grid->columns; column < grid->columns + grid->column_count;
          column++)
-        if (!column->hidden)
+        if (!column->hidden && !is_stacked(grid, column))
             total += (total ? GAP : 0) +
                      (is_flexible(column) ? PTM_MIN(column->width, cap) : column->width);
     return total;
@@ -112,6 +118,17 @@ static void write_cell(const ptm_page *page, const ptm_grid_column *column, cons
     *owed += GAP + (column->fit == PTM_FIT_RIGHT && *text ? 0 : column->width - width);
 }
 
+static void write_stacked(const ptm_grid *grid, const ptm_grid_column *column, size_t row,
+                          size_t indent) {
+    const ptm_page *page = grid->page;
+    bool is_heading = row == grid->row_count;
+    ptm_write_char(page->output, '\n');
+    ptm_write_repeated(page->output, " ", indent);
+    ptm_write(page->output, ptm_ink_code(page, PTM_DIM));
+    ptm_page_wrap(page, indent, is_heading ? column->heading : column->cells[row]);
+    ptm_write(page->output, ptm_ink_code(page, PTM_PLAIN));
+}
+
 /* The row after the last is the headings. */
 static void write_terminal_row(const ptm_grid *grid, size_t row) {
     const ptm_page *page = grid->page;
@@ -121,6 +138,10 @@ static void write_terminal_row(const ptm_grid *grid, size_t row) {
          column++) {
         if (column->hidden)
             continue;
+        if (is_stacked(grid, column)) {
+            write_stacked(grid, column, row, position - column[-1].width - GAP);
+            continue;
+        }
         if (row == grid->row_count) {
             write_cell(page, column, column->heading, column->ink ? column->ink : PTM_BOLD, &owed);
         } else if (column->fit == PTM_FIT_PROSE) {

@@ -9,7 +9,7 @@ typedef enum ptm_fit {
     PTM_FIT_LEFT,
     PTM_FIT_RIGHT,
     PTM_FIT_NAME,  /* may be shortened */
-    PTM_FIT_PROSE, /* may wrap; only the last column can */
+    PTM_FIT_PROSE, /* may wrap; only the last columns can, and they are stacked */
     PTM_FIT_BAR    /* up to `width` cells, with its own colours; left out of Markdown */
 } ptm_fit;
 

@@ -56,7 +56,7 @@ def test_middle_samples_count_in_any_order_and_above_2_to_the_63(timed):
 def test_work_lands_on_the_clock_of_the_hosts_events(timed, how):
     samples = clock_sample(100, 1000, **how), clock_sample(900, 9000, **how)
     path = timed(samples, dispatch(300, 310, submission=1), launch_ns=2500)
-    assert pick(show("work", path), "launch_ns", "start_ns", "duration_ns") == [(0, 500, 100)]
+    assert pick(show("work", path), "launch_start_ns", "start_ns", "duration_ns") == [(0, 500, 100)]
 
 
 def test_a_driver_clock_that_drifts_from_the_hosts_gives_way_to_the_brackets(timed):

@@ -1,7 +1,7 @@
 """How `compare` explains a change."""
 
 import pytest
-from command import pick, run
+from command import document, pick, run
 from compare_builder import WORK, compare, loop, named
 from pytest import approx
 
@@ -117,3 +117,22 @@ def test_the_terminal_shows_the_verdict_and_then_the_causes(pair):
         "Rows are means per step and device, and the mean step changed by +600 us. "
         "A * is beyond the noise.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("gemm", "idle", "order"),
+    [(610, 300, "Idle Phases Kernels"), (800, 110, "Phases Kernels Idle")],
+)
+def test_work_or_idle_time_leads_whichever_moved_more(pair, gemm, idle, order):
+    text = run(
+        "compare", *pair(loop(), loop([("forward", "gemm", gemm), WORK[1]], idle=idle))
+    ).stdout
+    assert sorted(order.split(), key=text.index) == order.split()
+
+
+def test_a_folder_of_repeats_stands_for_its_runs(save, tmp_path):
+    for number in (1, 2, 10):
+        save(loop(seed=number), f"old/run-{number}/a.sqlite")
+        save(loop(seed=number), f"ranks/run-{number}")
+    result = document("compare", "old/", "ranks", cwd=tmp_path)["tables"]
+    assert pick(result["runs"]["rows"], "run") == ["old/run-1", "old/run-2", "old/run-10", "ranks"]

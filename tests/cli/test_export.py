@@ -116,7 +116,7 @@ def test_a_cut_has_what_the_filters_show(exported, save, tmp_path, filters):
 
     def work(*arguments):
         rows = show("work", *arguments, "--no-fold")
-        return pick(rows, "source", "name", "start_ns", "end_ns", "launch_ns", "phase")
+        return pick(rows, "source", "name", "start_ns", "end_ns", "launch_start_ns", "phase")
 
     assert work(part) == work(whole, *filters)
     assert notes(part)[("excerpt", "info")] == 2

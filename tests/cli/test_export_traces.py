@@ -147,7 +147,7 @@ def test_counts_and_times_are_the_tables(view, save, filters):
     assert len(seen.on("Queue")) == (10 if filters else 1525)
     assert seen.on("Queue") == spans("work", *asked)
     assert seen.on("Thread") == sorted(spans("calls", *asked) + spans("ranges", *asked))
-    assert seen.flows() == sorted(pick(show("work", *asked), "launch_ns", "start_ns"))
+    assert seen.flows() == sorted(pick(show("work", *asked), "launch_start_ns", "start_ns"))
     assert {piece[:2] for piece in seen.slices if piece.group.startswith("b.")} == {
         ("b.sqlite: Process 200", "Thread 200"),
         ("b.sqlite: Process 200", "Thread 201"),

@@ -165,7 +165,9 @@ def test_times_shifted_to_the_wall_clock_count_from_the_start(export, save):
     epoch = 1_700_000_000 * 10**9
     export.add("META_DATA_EXPORT", name="EXPORT_CONFIG_TIME_SHIFT", value=epoch)
     export.launch("k", epoch + 3, epoch + 10, epoch + 21)
-    assert pick(show("work", save(export)), "launch_ns", "start_ns", "end_ns") == [(3, 10, 21)]
+    assert pick(show("work", save(export)), "launch_start_ns", "start_ns", "end_ns") == [
+        (3, 10, 21)
+    ]
 
 
 def test_the_bytes_are_the_same_at_any_thread_count(save, tmp_path):

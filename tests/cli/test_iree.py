@@ -61,7 +61,9 @@ def test_command_buffers_are_phases_and_submissions_launch_their_work(save):
         ("command buffer 7", 2, 2600)
     ]
     assert pick(show("ranges", path), "start_ns", "duration_ns") == [(500, 4000), (20_500, 4000)]
-    assert pick(show("work", path)[:1], "launch_ns", "start_ns", "grid") == [(0, 500, "8x2x1")]
+    assert pick(show("work", path)[:1], "launch_start_ns", "start_ns", "grid") == [
+        (0, 500, "8x2x1")
+    ]
     assert pick(show("calls", path)[:1], "name", "duration_ns") == [("queue_execute", None)]
     assert pick(show("launches", path)[:1], "call_total_ns", "delay_max_ns") == [(None, 2500)]
     assert show("apis", path) == []

@@ -107,7 +107,7 @@ def test_memory_gives_each_layer_its_peak_and_what_was_left(allocations):
         ("buffers", 3, 3, 1, 47),
         ("pool reservations", 1, 1, 0, 32),
     ]
-    assert pick(rows, "peak_bytes", "peak_ns", "largest_bytes", "live", "live_bytes") == [
+    assert pick(rows, "peak_bytes", "peak_at_ns", "largest_bytes", "live", "live_bytes") == [
         (40, 200, 30, 1, 7),
         (32, 200, 32, 0, 0),
     ]

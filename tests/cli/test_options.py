@@ -173,7 +173,9 @@ def test_naming_standard_output_appends_to_a_log(training, tmp_path):
         ("show kernels x --format jsn", "did you mean 'json'?"),
         ("show kernels x --sort total", "did you mean 'total_ns'?"),
         ("x --sort cuont", "did you mean 'count'?"),
-        ("show zzzzzz x", "there is no table 'zzzzzz'\n"),
+        ("show zzzzzz x", "there is no table 'zzzzzz'; `passtime show` lists them\n"),
+        ("evidence x -f cvs", "takes table, json or markdown, not 'cvs'\n"),
+        ("x -o page.html", "`passtime report` does"),
         ("show kernels", "name a capture"),
         ("show kernels x --sort count:up", "--sort takes"),
         ("show kernels x --tree", "--tree is for"),
@@ -221,3 +223,10 @@ def test_options_that_cannot_apply_are_refused(training):
     assert "comes before" in fails("--format", "json", "show", "kernels", training, code=2)
     for table in ("apis", "calls", "ranges"):
         assert "--device" in fails("show", table, training, "--device", 0, code=2)
+
+
+def test_a_glob_that_meets_nothing_says_how_globs_match(training):
+    assert "try '*gem*'" in run("show", "kernels", training, "--match", "gem").stdout
+    assert "try" not in run("show", "kernels", training, "--match", "*none*").stdout
+    assert "--phase meets a whole name" in run(training, "--phase", "for").stderr
+    assert "--phase" not in run(training, "--phase", "for*").stderr

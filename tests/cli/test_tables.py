@@ -76,7 +76,7 @@ def test_the_nodes_of_a_graph_share_its_launch(export, save):
     link = export.call(20, name="cudaGraphLaunch_v10000")
     export.kernel("a", 100, 110, link, graphNodeId=11)
     export.copy(110, 130, link=link, graphNodeId=12)
-    assert pick(show("work", save(export)), "phase", "launch_ns", "graph_node") == [
+    assert pick(show("work", save(export)), "phase", "launch_start_ns", "graph_node") == [
         ("replay", 20, 11),
         ("replay", 20, 12),
     ]
@@ -146,7 +146,7 @@ def test_calls_are_listed_in_time_with_their_thread(export, save):
 
 def test_work_is_listed_in_time_with_its_launch(training):
     rows = show("work", training, "--steps", 1)
-    assert pick(rows, "kind", "start_ns", "launch_ns", "thread", "phase", "step") == [
+    assert pick(rows, "kind", "start_ns", "launch_start_ns", "thread", "phase", "step") == [
         ("copy", 1_100_000, 1_002_000, PID, "load", 1),
         ("kernel", 1_200_000, 1_012_000, PID, "forward", 1),
         ("kernel", 1_400_000, 1_020_000, PID, "forward", 1),

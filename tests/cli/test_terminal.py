@@ -14,7 +14,7 @@ import unicodedata
 
 import pytest
 from chrome_builder import trace, training_events
-from command import PASSTIME, environment, run, zstd
+from command import PASSTIME, environment, run, show, zstd
 from compare_builder import loop
 from nsight_builder import training_run
 
@@ -205,3 +205,13 @@ def test_a_closed_pipe_ends_the_command_silently(save):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("width", [80, 120])
+def test_advice_goes_under_its_finding(training, width):
+    lines = run("show", "findings", training, env={"COLUMNS": width}).stdout.splitlines()
+    indent = lines[0].index("message")
+    prose = " ".join(line[indent:] for line in lines[2:]).split()
+    rows = show("findings", training)
+    assert max(map(len, lines)) <= width
+    assert rows and prose == " ".join(f"{row['message']} {row['advice']}" for row in rows).split()

@@ -50,7 +50,7 @@ static void lists_stream_side_by_side_and_end_with_their_notes(void **state) {
     for (int row = 0; row < 5002; row++) {
         assert_true(has_next(work) && has_next(ranges));
         assert_int_equal(int_of(work, "duration_ns"), row % 5000 + 1);
-        assert_int_equal(int_of(ranges, "start_ns"), int_of(work, "launch_ns"));
+        assert_int_equal(int_of(ranges, "start_ns"), int_of(work, "launch_start_ns"));
     }
     ptm_table_close(ranges);
     assert_false(has_next(work));

@@ -7,7 +7,7 @@ static const ptm_column columns[] = {
     PTM_THREAD_COLUMNS,
     {"name", PTM_NAME, .help = "the function, as in apis"},
     {"kind", PTM_LABEL, .spare = 2, .help = "as in apis"},
-    PTM_TIME_COLUMNS,
+    PTM_TIME_COLUMNS("end minus start"),
     PTM_CORRELATION_COLUMN,
     {"result", PTM_ID, .spare = 7, .help = "its return code; 0 is success"},
 };

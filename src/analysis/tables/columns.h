@@ -17,10 +17,10 @@
     {"thread", PTM_ID, .spare = 1, .help = "the thread id"}, {                                     \
         "thread_name", PTM_NAME, .spare = 8, .help = "the thread's name"                           \
     }
-#define PTM_TIME_COLUMNS                                                                           \
+#define PTM_TIME_COLUMNS(duration_help)                                                            \
     {"start_ns", PTM_TIMESTAMP, .help = "since the capture began"},                                \
         {"end_ns", PTM_TIMESTAMP, .spare = 9, .help = "since the capture began"}, {                \
-        "duration_ns", PTM_NS, .help = "end minus start, less the passes nested in a pass"         \
+        "duration_ns", PTM_NS, .help = (duration_help)                                             \
     }
 #define PTM_CORRELATION_COLUMN                                                                     \
     {                                                                                              \
@@ -36,8 +36,8 @@
         ptm_int(ptm_events_duration(events, row))
 
 /* For events that may lie on a queue, in place of the two above. */
-#define PTM_QUEUE_TIME_COLUMNS                                                                     \
-    PTM_TIME_COLUMNS,                                                                              \
+#define PTM_QUEUE_TIME_COLUMNS(duration_help)                                                      \
+    PTM_TIME_COLUMNS(duration_help),                                                               \
         {"start_ticks", PTM_COUNT, .spare = PTM_RARE,                                              \
          .help = "since its clock's first event, where the clock's rate is unknown"},              \
     {                                                                                              \

@@ -14,7 +14,7 @@ static const ptm_column columns[] = {
     {"peak_bytes", PTM_BYTES,
      .help = "the most in use at once: by the producer's own count where it keeps one, and "
              "otherwise of what was allocated in the capture"},
-    {"peak_ns", PTM_TIMESTAMP, .spare = 3, .help = "when that was first reached"},
+    {"peak_at_ns", PTM_TIMESTAMP, .spare = 3, .help = "when that was first reached"},
     {"live", PTM_COUNT, .help = "the capture's allocations that were never freed"},
     {"live_bytes", PTM_BYTES, .help = "their size"},
     {"unmatched_frees", PTM_COUNT, .spare = 6, .help = "frees of what was allocated before it"},

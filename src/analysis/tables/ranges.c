@@ -8,7 +8,7 @@ static const ptm_column columns[] = {
     PTM_THREAD_COLUMNS,
     {"name", PTM_NAME, .help = "as recorded, after its domain and a colon where it has one"},
     {"phase", PTM_NAME, .spare = 3, .help = "the folded name"},
-    PTM_QUEUE_TIME_COLUMNS,
+    PTM_QUEUE_TIME_COLUMNS("end minus start"),
     {"unfinished", PTM_ID, .spare = 4,
      .help = "1 when it was never closed, and ends with the capture"},
 };

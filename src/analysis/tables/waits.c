@@ -8,7 +8,7 @@ static const ptm_column columns[] = {
     {"queue", PTM_ID, .help = "the queue that waits, or that the host waits for"},
     {"kind", PTM_LABEL,
      .help = "what the host waits for (event, queue, device), or queue_on_event"},
-    PTM_TIME_COLUMNS,
+    PTM_TIME_COLUMNS("end minus start"),
     PTM_CORRELATION_COLUMN,
     {"awaited_queue", PTM_ID, .spare = 2, .help = "the queue on which the event was recorded"},
     {"awaited_correlation", PTM_ID, .spare = 7, .help = "the call that recorded it"},
