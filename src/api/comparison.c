@@ -29,8 +29,7 @@ static ptm_status fill(ptm_comparison *comparison, ptm_run *const *const runs[PT
     PTM_TRY(ptm_copy_options(&options, sizeof options, given));
     PTM_TRY(ptm_copy_options(&tables, sizeof tables, options.tables));
     tables.size = sizeof tables;
-    if (options.flags & ~(uint64_t)PTM_COMPARE_REQUIRE_DECISION)
-        return PTM_FAIL(PTM_ERROR_USAGE, "a flag is set that libpasstime %s lacks", PTM_VERSION);
+    PTM_TRY(ptm_check_flags(options.flags, PTM_COMPARE_REQUIRE_DECISION));
     if (tables.match || tables.sort || tables.limit || tables.phase)
         return PTM_FAIL(PTM_ERROR_USAGE, "a comparison takes no match, sort, limit or phase; its "
                                          "metric may be phase:GLOB or kernel:GLOB");

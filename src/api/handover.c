@@ -1,5 +1,7 @@
 #include "api/handover.h"
 
+#include "run/run.h"
+
 #include <stdlib.h>
 
 enum { DEFAULT_WIDTH = 100, LEAST_WIDTH = 40 };
@@ -16,8 +18,7 @@ ptm_status ptm_hand_over_bytes(ptm_str bytes, void **out_bytes, size_t *out_size
 ptm_status ptm_hand_over_page(ptm_context *context, ptm_page_writer *write, const void *subject,
                               uint64_t flags, size_t width, char **out_text) {
     *out_text = NULL;
-    if (flags & ~(uint64_t)(PTM_TEXT_MARKDOWN | PTM_TEXT_UNICODE | PTM_TEXT_COLOUR))
-        return PTM_FAIL(PTM_ERROR_USAGE, "a flag is set that libpasstime %s lacks", PTM_VERSION);
+    PTM_TRY(ptm_check_flags(flags, PTM_TEXT_MARKDOWN | PTM_TEXT_UNICODE | PTM_TEXT_COLOUR));
     bool markdown = flags & PTM_TEXT_MARKDOWN;
     ptm_arena arena = ptm_arena_of(context);
     ptm_buffer text = {0};

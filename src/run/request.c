@@ -68,9 +68,9 @@ static ptm_status parse_filters(ptm_arena *arena, const ptm_table_options *optio
 
 static ptm_status parse_settings(ptm_arena *arena, const ptm_table_options *options,
                                  ptm_settings *settings) {
-    if (options->flags & ~(uint64_t)(PTM_TABLE_TREE | PTM_TABLE_SAME_THREAD | PTM_TABLE_NO_FOLD |
-                                     PTM_TABLE_OS_CALLS | PTM_TABLE_OPERATORS | PTM_TABLE_PER_STEP))
-        return PTM_FAIL(PTM_ERROR_USAGE, "a flag is set that libpasstime %s lacks", PTM_VERSION);
+    PTM_TRY(ptm_check_flags(options->flags, PTM_TABLE_TREE | PTM_TABLE_SAME_THREAD |
+                                                PTM_TABLE_NO_FOLD | PTM_TABLE_OS_CALLS |
+                                                PTM_TABLE_OPERATORS | PTM_TABLE_PER_STEP));
     settings->tree = options->flags & PTM_TABLE_TREE;
     settings->same_thread = options->flags & PTM_TABLE_SAME_THREAD;
     settings->no_fold = options->flags & PTM_TABLE_NO_FOLD;

@@ -24,6 +24,12 @@ ptm_status ptm_copy_options(void *into, size_t size, const void *given) {
     return PTM_OK;
 }
 
+ptm_status ptm_check_flags(uint64_t flags, uint64_t known) {
+    if (flags & ~known)
+        return PTM_FAIL(PTM_ERROR_USAGE, "a flag is set that libpasstime %s lacks", PTM_VERSION);
+    return PTM_OK;
+}
+
 static ptm_status start(ptm_run *run, ptm_source_finder *find, const void *from, size_t size) {
     const char **cache_dir = &run->context.options.cache_dir;
     if (*cache_dir)

@@ -34,4 +34,7 @@ ptm_status ptm_hide_source_folders(ptm_run *run);
 /* Copies a caller's options, which may be of an older and shorter struct, or NULL. */
 ptm_status ptm_copy_options(void *into, size_t size, const void *given);
 
+/* Fails for a flag of a later version. */
+ptm_status ptm_check_flags(uint64_t flags, uint64_t known);
+
 #endif

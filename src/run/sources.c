@@ -20,8 +20,6 @@ typedef struct finding {
     ptm_dict kins;
 } finding;
 
-typedef PTM_VEC(const char *) names;
-
 typedef struct identity {
     const char *key; /* the same for each file of a recording */
     uint64_t holds;
@@ -91,29 +89,39 @@ static ptm_status look_closer(ptm_input *input) {
     return status == PTM_ERROR_DAMAGED || status == PTM_ERROR_IO ? PTM_OK : status;
 }
 
+/* Takes the outcome of opening the file, which leaves `input` NULL on failure, and gives that of
+ * finding its reader. */
+static ptm_status find_reader(ptm_status opened, ptm_input *input, bool is_in_doubt,
+                              ptm_form *form) {
+    struct stat facts;
+    form->reader = input ? ptm_reader_for(input) : NULL;
+    if (!form->reader && (input || opened == PTM_ERROR_FORMAT) && stat(form->path, &facts) == 0 &&
+        S_ISREG(facts.st_mode))
+        form->reader = ptm_reader_claiming(ptm_base_name(form->path));
+    if (form->reader && form->reader->open_set)
+        return PTM_OK;
+    if (!input)
+        return opened;
+    if (!form->reader)
+        return ptm_refuse_input(input);
+    return is_in_doubt && !form->reader->is_original ? look_closer(input) : PTM_OK;
+}
+
 /* In a folder, a file that is no capture is left out, unless its name says that it should be one.
  */
 static ptm_status add_file(finding *job, const char *path, bool in_folder) {
     ptm_input *input;
-    struct stat facts = {0};
+    ptm_form form = {.path = path};
     bool named_as_capture;
     ptm_recording_name_length(path, &named_as_capture);
+    bool is_in_doubt = in_folder && !named_as_capture;
     ptm_status status = ptm_input_open(job->arena->context, path, &input);
-    ptm_form form = {path, .reader = input ? ptm_reader_for(input) : NULL};
-    if (!form.reader && (input || status == PTM_ERROR_FORMAT) && stat(path, &facts) == 0 &&
-        S_ISREG(facts.st_mode))
-        form.reader = ptm_reader_claiming(ptm_base_name(path));
-    if (form.reader && form.reader->open_set)
-        status = PTM_OK;
-    else if (input && !form.reader)
-        status = ptm_refuse_input(input);
-    else if (input && in_folder && !named_as_capture && !form.reader->is_original)
-        status = look_closer(input);
-    bool not_a_capture = status == PTM_ERROR_FORMAT || status == PTM_ERROR_DAMAGED;
-    if (in_folder && not_a_capture && !named_as_capture) {
+    status = find_reader(status, input, is_in_doubt, &form);
+    if (is_in_doubt && (status == PTM_ERROR_FORMAT || status == PTM_ERROR_DAMAGED)) {
         ptm_health_add(&job->sources->health, PTM_NOTE_IGNORED_FILE, 1, ptm_base_name(path));
         status = PTM_OK;
     } else if (status == PTM_OK || (in_folder && ptm_is_bad_input(status))) {
+        struct stat facts = {0};
         if (input ? fstat(input->fd, &facts) : stat(path, &facts))
             (void)lstat(path, &facts);
         identity who;
@@ -138,7 +146,7 @@ static bool is_companion(const char *name) {
 }
 
 /* Pipes, devices and folders are not read. A broken link is listed, so that it is reported. */
-static ptm_status list_files(ptm_arena *arena, DIR *folder, const char *path, names *files) {
+static ptm_status list_files(ptm_arena *arena, DIR *folder, const char *path, ptm_texts *files) {
     const char *slash = ptm_str_ends_with(ptm_str_of(path), "/") ? "" : "/";
     for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
         const char *file;
@@ -154,12 +162,12 @@ static ptm_status list_files(ptm_arena *arena, DIR *folder, const char *path, na
 }
 
 static int compare_names(const void *shared, uint32_t a, uint32_t b) {
-    const names *files = shared;
+    const ptm_texts *files = shared;
     return ptm_compare_natural(files->items[a], files->items[b]);
 }
 
 static ptm_status add_folder(finding *job, const char *path) {
-    names files = {0};
+    ptm_texts files = {0};
     DIR *folder = opendir(path);
     if (!folder)
         return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot open"), path);
@@ -296,68 +304,4 @@ bool ptm_sources_include(ptm_context *context, const ptm_sources *sources, const
             return true;
     return ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
                          PTM_NO_TEXT) != PTM_NO_ID;
-}
-
-/* A name that was taken from the path follows it. */
-static void choose_form(ptm_source *source, size_t form) {
-    const char *path = source->forms.items[form].path;
-    if (strcmp(source->name, source->path) == 0)
-        source->name = path;
-    else if (strcmp(source->name, ptm_short_path(source->path)) == 0)
-        source->name = ptm_short_path(path);
-    source->path = path;
-    source->form = form;
-}
-
-static ptm_status open_form(ptm_context *context, ptm_source *source, size_t index) {
-    const ptm_form *form = &source->forms.items[index];
-    if (!source->input)
-        choose_form(source, index);
-    if (form->members.count) {
-        PTM_TRY(ptm_read_set(context, form->reader, form->members.items, form->members.count,
-                             source->name, &source->capture));
-    } else {
-        const char *path = form->path;
-        if (source->holder)
-            PTM_TRY(ptm_input_as_file(source->holder, "run", &path));
-        if (!source->input)
-            PTM_TRY(ptm_input_open(context, path, &source->input));
-        source->input->offset = source->offset;
-        PTM_TRY(ptm_read(source->input, source->name, &source->capture));
-    }
-    ptm_health_add(&source->capture->health, PTM_NOTE_STALE_EXPORT, form->stale,
-                   ptm_base_name(form->path));
-    const ptm_form *best = source->forms.items;
-    bool is_original = best->reader && best->reader->is_original;
-    ptm_health_add(&source->capture->health,
-                   is_original ? PTM_NOTE_UNREAD_ORIGINAL : PTM_NOTE_UNREAD_FORM,
-                   index && !form->stale, ptm_base_name(best->path));
-    return PTM_OK;
-}
-
-ptm_status ptm_source_open(ptm_context *context, ptm_source *source) {
-    ptm_status first_status = PTM_OK;
-    char first_error[PTM_ERROR_SIZE] = "";
-    for (size_t i = 0; i < source->forms.count && !source->capture; i++) {
-        ptm_status status = open_form(context, source, i);
-        if (ptm_in_file(status, source->path) == PTM_OK)
-            break;
-        ptm_source_close(source);
-        if (status == PTM_ERROR_CANCELLED || status == PTM_ERROR_MEMORY)
-            return status;
-        if (i == 0) {
-            first_status = status;
-            (void)snprintf(first_error, sizeof first_error, "%s", ptm_last_error());
-        }
-    }
-    return source->capture ? PTM_OK : PTM_FAIL(first_status, "%s", first_error);
-}
-
-void ptm_source_close(ptm_source *source) {
-    ptm_capture_destroy(source->capture);
-    source->capture = NULL;
-    if (source->input && source->input->is_file) {
-        ptm_input_close(source->input);
-        source->input = NULL;
-    }
 }

@@ -1,0 +1,37 @@
+/* One recording, and the forms that it may be read from. */
+#ifndef PTM_RUN_SOURCE_H
+#define PTM_RUN_SOURCE_H
+
+#include "base/texts.h"
+#include "read/reader.h"
+
+/* One file, or the files that a reader opens as a set. */
+typedef struct ptm_form {
+    const char *path;         /* of several files: their common start, and a star */
+    ptm_texts members;        /* of a set */
+    const ptm_reader *reader; /* NULL for one that only looks like a capture by its name */
+    int64_t modified;         /* seconds */
+    bool stale;               /* it is older than the original that it was made from */
+} ptm_form;
+
+typedef struct ptm_source {
+    const char *name;
+    PTM_VEC(ptm_form) forms; /* best first */
+    uint64_t holds;          /* as its members say */
+    uint32_t kin;            /* numbers its folder and tool, or is PTM_NO_ID */
+    size_t form;             /* the one in use */
+    const char *path;        /* of that form */
+    ptm_input *input;        /* while it is open; a pipe stays so, since it cannot be read again */
+    ptm_input *holder; /* the file, where it is one of several in that; not its own to close */
+    uint64_t offset;   /* in that file's content */
+    ptm_capture *capture;
+    bool in_folder; /* so the run goes on without it, if it cannot be read */
+} ptm_source;
+
+/* Sets source->capture from the best form that opens. Errors name the file. */
+ptm_status ptm_source_open(ptm_context *context, ptm_source *source);
+
+/* Frees the capture. The source can be opened again. */
+void ptm_source_close(ptm_source *source);
+
+#endif
