@@ -14,7 +14,14 @@
  * The library never prints, exits or aborts on input. A run and its tables belong to one thread at
  * a time; separate runs are independent. In an options struct, set `size` to its sizeof and leave
  * the rest zero for the defaults. A NULL options pointer means all defaults. Calls copy the
- * options, texts and bytes that they are given. */
+ * options, texts and bytes that they are given. A call that fails leaves NULL in the handle or
+ * text that it would have given. A `const char *` that is returned belongs to the library, and
+ * lasts as long as the handle that it came from, or for ever if there is none, unless its function
+ * says otherwise.
+ *
+ * Later versions may add functions, flags, enum values, tables and columns, and members to the end
+ * of an options struct. An older library refuses a flag or member that it lacks, where it is set.
+ */
 #ifndef PASSTIME_H
 #define PASSTIME_H
 
@@ -47,9 +54,11 @@ typedef enum ptm_status {
 PTM_API const char *ptm_version(void);
 
 /* What the calling thread's last failed call was doing, and why it failed. Names in it are as the
- * input gave them: escape them before they reach a terminal. */
+ * input gave them: escape them before they reach a terminal. It lasts until the thread's next
+ * call of another function. */
 PTM_API const char *ptm_last_error(void);
 
+/* The callbacks, and whatever `user` points to, must last until the run is closed. */
 typedef struct ptm_run_options {
     size_t size;
     unsigned threads;      /* 0: one per usable processor */
@@ -85,6 +94,7 @@ typedef struct ptm_table_options {
     uint64_t flags; /* PTM_TABLE_* */
 } ptm_table_options;
 
+/* Each is the command-line flag of the same name, but for OS_CALLS, which is --os. */
 #define PTM_TABLE_TREE 0x1U
 #define PTM_TABLE_SAME_THREAD 0x2U
 #define PTM_TABLE_NO_FOLD 0x4U
@@ -121,7 +131,7 @@ PTM_API ptm_status ptm_table_open(ptm_run *run, const char *name, const ptm_tabl
                                   ptm_table **out_table);
 
 /* The notes that qualify a table, with the columns of "health". Complete once the table has given
- * its last row. The caller closes the result. */
+ * its last row. The caller closes the result, which may outlast `table` but not the run. */
 PTM_API ptm_status ptm_table_open_health(const ptm_table *table, ptm_table **out_health);
 
 /* Accepts NULL. */
@@ -129,7 +139,7 @@ PTM_API void ptm_table_close(ptm_table *table);
 
 PTM_API int ptm_table_column_count(const ptm_table *table);
 
-/* NULL for a column that does not exist. */
+/* For a column that does not exist, these give NULL and PTM_TYPE_TEXT. */
 PTM_API const char *ptm_table_column_name(const ptm_table *table, int column);
 PTM_API ptm_type ptm_table_column_type(const ptm_table *table, int column);
 
@@ -176,9 +186,13 @@ PTM_API void ptm_plan_close(ptm_plan *plan);
  * in merging, the plan can only be closed. */
 PTM_API ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out_table);
 
-/* What `passtime summary` prints, for a plan of sources, findings, devices, steps, phases, kernels
- * and copies under PTM_TABLE_PER_STEP, with no match, sort or limit. A width of 0 is 100. The
- * caller frees the text. */
+/* Lists the tables that a summary is made of, to which later versions may add. NULL past the last.
+ */
+PTM_API const char *ptm_summary_table_at(size_t index);
+
+/* What `passtime summary` prints, for a plan that has all of those under PTM_TABLE_PER_STEP, with
+ * no tree, match, sort or limit. The flags are PTM_TEXT_*. `width` is in terminal cells, and 0 is
+ * 100. The caller gives the text to free(). */
 PTM_API ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width,
                                       char **out_text);
 
@@ -205,14 +219,15 @@ typedef struct ptm_compare_options {
     const char *const *budgets;
     size_t budget_count;
     uint64_t flags;                  /* PTM_COMPARE_* */
-    const ptm_table_options *tables; /* the filters, and how steps and phases are found */
+    const ptm_table_options *tables; /* how steps and phases are found, and filters but `phase` */
 } ptm_compare_options;
 
 #define PTM_COMPARE_REQUIRE_DECISION 0x1U
 
 typedef struct ptm_comparison ptm_comparison;
 
-/* An unusable run gives a verdict, and not a failure. Close the comparison before its runs. */
+/* An unusable run gives a verdict, and not a failure. The comparison allocates as the first run of
+ * the base does; close it before its runs. */
 PTM_API ptm_status ptm_compare(ptm_run *const *base, size_t base_count, ptm_run *const *candidate,
                                size_t candidate_count, const ptm_compare_options *options,
                                ptm_comparison **out_comparison);

@@ -63,6 +63,13 @@ FUNCTION(table_at) {
                : NULL;
 }
 
+FUNCTION(summary_table_at) {
+    Py_ssize_t index;
+    return PyArg_ParseTuple(arguments, "n", &index)
+               ? Py_BuildValue("z", ptm_summary_table_at((size_t)index))
+               : NULL;
+}
+
 /* A run's handle comes first, so that opening it can be cancelled. */
 FUNCTION(new_run) {
     PyObject *progress;
@@ -285,6 +292,7 @@ FUNCTION(comparison_text) {
 
 static PyMethodDef functions[] = {
     ENTRY(table_at),
+    ENTRY(summary_table_at),
     ENTRY(new_run),
     ENTRY(cancel),
     ENTRY(open_run),

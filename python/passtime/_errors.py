@@ -46,6 +46,10 @@ class IncompleteWarning(UserWarning):
     """Data was lost, so a result's totals are too low."""
 
 
+# Tracebacks and pickles then give the public names, which are the ones that last.
+for _kind in (Error, *Error.__subclasses__(), NotFoundError, IncompleteWarning):
+    _kind.__module__ = "passtime"
+
 # In the order of ptm_status, with the number that an Arrow stream gives for each.
 _KINDS: tuple[tuple[type[Error], int], ...] = (
     (UsageError, errno.EINVAL),

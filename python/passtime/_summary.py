@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from ._errors import UsageError
 from ._options import pack, texts
 from ._table import Health, Table, read
 
-SUMMARY_TABLES = ("sources", "findings", "devices", "steps", "phases", "kernels", "copies")
+SUMMARY_TABLES = tuple(iter(map(_native.summary_table_at, itertools.count()).__next__, None))
 
 # PTM_TEXT_*.
 MARKDOWN, UNICODE, COLOUR = 1, 2, 4

@@ -88,30 +88,25 @@ ptm_status ptm_plan_open_table(ptm_plan *plan, const char *name, ptm_table **out
 
 static ptm_status write_page(ptm_page *page, const void *subject) {
     const ptm_summary *summary = subject;
-    page->one_source = summary->sources->count == 1;
+    page->one_source = summary->tables[PTM_SUMMARY_SOURCES]->count == 1;
     return ptm_write_summary(page, summary);
 }
 
 ptm_status ptm_plan_summarise(ptm_plan *plan, uint64_t flags, size_t width, char **out_text) {
     ptm_summary summary = {0};
-    const struct {
-        const char *name;
-        const ptm_rows **rows;
-    } parts[] = {{"sources", &summary.sources}, {"findings", &summary.findings},
-                 {"devices", &summary.devices}, {"steps", &summary.steps},
-                 {"phases", &summary.phases},   {"copies", &summary.copies},
-                 {"kernels", &summary.kernels}};
+
     *out_text = NULL;
-    for (size_t i = 0; i < PTM_COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++) {
         const ptm_table *table;
-        PTM_TRY(find_table(plan, parts[i].name, &table));
+        PTM_TRY(find_table(plan, ptm_summary_table_at(i), &table));
         if (table->request.match || table->request.sorted || table->request.limit != SIZE_MAX)
             return PTM_FAIL(PTM_ERROR_USAGE, "a summary takes no match, sort or limit");
         if (table->request.settings.tree || !table->request.settings.per_step)
             return PTM_FAIL(PTM_ERROR_USAGE,
                             "a summary needs PTM_TABLE_PER_STEP, and not PTM_TABLE_TREE");
-        *parts[i].rows = &table->batch;
-        summary.health = &table->partial.health; /* the last has the note on quantiles too */
+        summary.tables[i] = &table->batch;
+        if (i == PTM_SUMMARY_KERNELS) /* which has the note on quantiles too */
+            summary.health = &table->partial.health;
     }
     PTM_TRY(finish(plan));
     return ptm_hand_over_page(&plan->run->context, write_page, &summary, flags, width, out_text);

@@ -6,17 +6,13 @@
 #include "cli/invocation.h"
 #include "write/exact.h"
 
-/* Together these read and derive everything, so each has the notes of `show health`. */
-enum { SOURCES, FINDINGS, DEVICES, STEPS, PHASES, KERNELS, COPIES, TABLE_COUNT };
-static const char *const names[TABLE_COUNT] = {"sources", "findings", "devices", "steps",
-                                               "phases",  "kernels",  "copies"};
-
 /* Unlisted, and known only so that the error can say where they belong. */
 enum { TREE, OS };
 static const ptm_option misplaced[] = {[TREE] = {.name = "--tree"}, [OS] = {.name = "--os"}};
 
 /* --match and --sort apply to the ranked lists: the latter to those that have its column. */
-static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_options[TABLE_COUNT]) {
+static ptm_status plan_tables(ptm_invocation *call,
+                              ptm_table_options out_options[PTM_SUMMARY_TABLES]) {
     const ptm_table_options *asked = &call->options.table;
     bool sorted = !asked->sort;
     if (call->options.own.count)
@@ -25,23 +21,24 @@ static ptm_status plan_tables(ptm_invocation *call, ptm_table_options out_option
                             ? "--tree is for `show phases`"
                             : "--os is for `show apis` and `show calls`");
     ptm_request checked;
-    for (size_t i = 0; i < TABLE_COUNT; i++) {
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++) {
         ptm_table_options *own = &out_options[i];
         *own = *asked;
         own->flags |= PTM_TABLE_PER_STEP;
-        own->match = i >= PHASES ? asked->match : NULL;
+        own->match = i >= PTM_SUMMARY_PHASES ? asked->match : NULL;
         own->limit = ptm_is_for_people(call->options.format) ? 0 : asked->limit;
-        if (i < PHASES || ptm_request_parse(&call->arena, names[i], own, &checked) != PTM_OK)
+        if (i < PTM_SUMMARY_PHASES ||
+            ptm_request_parse(&call->arena, ptm_summary_table_at(i), own, &checked) != PTM_OK)
             own->sort = NULL;
         sorted = sorted || own->sort;
     }
-    return ptm_request_parse(&call->arena, names[KERNELS], sorted ? &out_options[KERNELS] : asked,
-                             &checked);
+    return ptm_request_parse(&call->arena, ptm_summary_table_at(PTM_SUMMARY_KERNELS),
+                             sorted ? &out_options[PTM_SUMMARY_KERNELS] : asked, &checked);
 }
 
 static ptm_status write_json(ptm_invocation *call, const ptm_named_rows *tables) {
     ptm_json json = ptm_json_begin(call->page.output);
-    for (size_t i = 0; i < TABLE_COUNT; i++) {
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++) {
         ptm_json_begin_table(&json, tables[i].name);
         ptm_json_rows(&json, tables[i].rows);
         ptm_json_end_table(&json, tables[i].total_rows);
@@ -49,22 +46,22 @@ static ptm_status write_json(ptm_invocation *call, const ptm_named_rows *tables)
     return ptm_json_end(&json, &call->context, call->health);
 }
 
-static ptm_status write_csv(ptm_invocation *call, ptm_named_rows tables[TABLE_COUNT + 1]) {
+static ptm_status write_csv(ptm_invocation *call, ptm_named_rows tables[PTM_SUMMARY_TABLES + 1]) {
     ptm_rows notes = ptm_health_rows_of(&call->context);
     ptm_status status = ptm_health_rows(call->health, &notes);
-    tables[TABLE_COUNT] = (ptm_named_rows){"health", &notes, notes.count};
+    tables[PTM_SUMMARY_TABLES] = (ptm_named_rows){"health", &notes, notes.count};
     if (status == PTM_OK)
-        status = ptm_csv_tables(call->page.output, &call->arena, tables, TABLE_COUNT + 1);
+        status = ptm_csv_tables(call->page.output, &call->arena, tables, PTM_SUMMARY_TABLES + 1);
     ptm_rows_clear(&notes);
     return status;
 }
 
 static ptm_status write_result(ptm_invocation *call) {
     const ptm_options *options = &call->options;
-    ptm_named_rows tables[TABLE_COUNT + 1];
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        tables[i] =
-            (ptm_named_rows){names[i], &call->tables[i]->batch, call->tables[i]->total_rows};
+    ptm_named_rows tables[PTM_SUMMARY_TABLES + 1];
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++)
+        tables[i] = (ptm_named_rows){ptm_summary_table_at(i), &call->tables[i]->batch,
+                                     call->tables[i]->total_rows};
     ptm_console_clear();
     if (options->format == PTM_FORMAT_JSON)
         return write_json(call, tables);
@@ -72,20 +69,20 @@ static ptm_status write_result(ptm_invocation *call) {
         return write_csv(call, tables);
     size_t limit =
         options->has_limit && options->table.limit == 0 ? SIZE_MAX : options->table.limit;
-    ptm_summary summary = {tables[SOURCES].rows, tables[FINDINGS].rows, tables[DEVICES].rows,
-                           tables[STEPS].rows,   tables[PHASES].rows,   tables[KERNELS].rows,
-                           tables[COPIES].rows,  call->health,          limit};
+    ptm_summary summary = {.health = call->health, .limit = limit};
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++)
+        summary.tables[i] = tables[i].rows;
     return ptm_write_summary(&call->page, &summary);
 }
 
 static ptm_status summarise(ptm_invocation *call) {
-    ptm_table_options options[TABLE_COUNT];
+    ptm_table_options options[PTM_SUMMARY_TABLES];
     PTM_TRY(plan_tables(call, options));
     PTM_TRY(ptm_invocation_open(call, 0));
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        PTM_TRY(ptm_invocation_add_table(call, names[i], &options[i]));
-    PTM_TRY(ptm_tables_compute(call->tables, TABLE_COUNT));
-    call->health = &call->tables[KERNELS]->partial.health;
+    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++)
+        PTM_TRY(ptm_invocation_add_table(call, ptm_summary_table_at(i), &options[i]));
+    PTM_TRY(ptm_tables_compute(call->tables, PTM_SUMMARY_TABLES));
+    call->health = &call->tables[PTM_SUMMARY_KERNELS]->partial.health;
     call->shows_health = ptm_is_for_people(call->options.format);
     return write_result(call);
 }

@@ -14,12 +14,18 @@ enum {
     STACK_WIDTH = 24
 };
 
+const char *ptm_summary_table_at(size_t index) {
+    static const char *const names[PTM_SUMMARY_TABLES] = {"sources", "findings", "devices", "steps",
+                                                          "phases",  "kernels",  "copies"};
+    return index < PTM_SUMMARY_TABLES ? names[index] : NULL;
+}
+
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
 static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) {
-    const ptm_rows *sources = summary->sources;
+    const ptm_rows *sources = summary->tables[PTM_SUMMARY_SOURCES];
     const char *producer = ptm_cell_named(sources, 0, "producer").text;
     const char *title = ptm_cell_named(sources, 0, "source").text;
     uint64_t operations = 0;
@@ -249,9 +255,9 @@ static ptm_status write_steps(const ptm_page *page, const ptm_summary *summary) 
     const char *text = notes[PTM_NOTE_STEP_NOT_FOUND] ? "none: --step matches no range."
                        : notes[PTM_NOTE_NO_STEPS]     ? "none: nothing repeats."
                                                       : NULL;
-    if (summary->steps->count)
-        PTM_TRY(describe_steps(page, summary->steps, &text));
-    else if (!text || summary->devices->count == 0)
+    if (summary->tables[PTM_SUMMARY_STEPS]->count)
+        PTM_TRY(describe_steps(page, summary->tables[PTM_SUMMARY_STEPS], &text));
+    else if (!text || summary->tables[PTM_SUMMARY_DEVICES]->count == 0)
         return PTM_OK;
     PTM_TRY(ptm_page_escape(page, text, &text));
     ptm_page_separate(page);
@@ -285,12 +291,12 @@ static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t 
 
 /* A timed pass is both a phase and work, and one list of them is enough. */
 static bool repeats_the_phases(const ptm_summary *summary) {
-    const ptm_rows *kernels = summary->kernels;
+    const ptm_rows *kernels = summary->tables[PTM_SUMMARY_KERNELS];
     for (size_t row = 0; row < kernels->count - kernels->has_footer; row++)
         if (strcmp(ptm_cell_named(kernels, row, "kind").text, "pass") != 0 ||
             ptm_cell_named(kernels, row, "total_ns").integer == PTM_NONE)
             return false;
-    const ptm_rows *phases = summary->phases;
+    const ptm_rows *phases = summary->tables[PTM_SUMMARY_PHASES];
     return phases->count > phases->has_footer &&
            (!phases->has_footer ||
             ptm_cell_named(phases, phases->count - 1, "gpu_ops").integer <= 0);
@@ -319,17 +325,19 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
         {"to_memory", "to", 2},   {"count", "count", 1},
         {"bytes", "bytes", 1},    {"bytes_per_second", "rate", 3},
         {"total_ns", "total", 0}, {0}};
+    const ptm_rows *const *tables = summary->tables;
     size_t limit = summary->limit;
     PTM_TRY(write_title(page, summary));
     PTM_TRY(write_health(page, summary->health));
     write_manifest(page, summary->health);
-    PTM_TRY(write_findings(page, summary->findings, limit ? limit : FINDING_ROWS));
-    PTM_TRY(write_devices(page, summary->devices, limit ? limit : DEVICE_ROWS));
+    PTM_TRY(write_findings(page, tables[PTM_SUMMARY_FINDINGS], limit ? limit : FINDING_ROWS));
+    PTM_TRY(write_devices(page, tables[PTM_SUMMARY_DEVICES], limit ? limit : DEVICE_ROWS));
     PTM_TRY(write_steps(page, summary));
-    PTM_TRY(write_list(page, summary->phases, limit ? limit : PHASE_ROWS, phases));
+    PTM_TRY(write_list(page, tables[PTM_SUMMARY_PHASES], limit ? limit : PHASE_ROWS, phases));
     if (!repeats_the_phases(summary))
-        PTM_TRY(write_list(page, summary->kernels, limit ? limit : KERNEL_ROWS, kernels));
-    PTM_TRY(write_list(page, summary->copies, limit ? limit : COPY_ROWS, copies));
+        PTM_TRY(
+            write_list(page, tables[PTM_SUMMARY_KERNELS], limit ? limit : KERNEL_ROWS, kernels));
+    PTM_TRY(write_list(page, tables[PTM_SUMMARY_COPIES], limit ? limit : COPY_ROWS, copies));
     if (!page->markdown) {
         ptm_page_separate(page);
         ptm_page_paragraph(

@@ -99,6 +99,24 @@ static void a_summary_is_the_same_wherever_its_sources_are_scanned(void **state)
     free(local);
 }
 
+static void the_library_lists_the_tables_of_a_summary(void **state) {
+    const char *path = export_of(*state, "a", 5);
+    const char *listed[32];
+    size_t count = 0;
+    while ((listed[count] = ptm_summary_table_at(count)))
+        assert_true(++count < PTM_COUNT_OF(listed));
+    ptm_run *run;
+    ptm_plan *plan;
+    char *text;
+    OK(ptm_run_open(&path, 1, NULL, &run));
+    OK(ptm_plan_open(run, listed, count, &per_step, &plan));
+    OK(ptm_plan_summarise(plan, 0, 0, &text));
+    assert_non_null(strstr(text, "10 GPU operations"));
+    free(text);
+    ptm_plan_close(plan);
+    ptm_run_close(run);
+}
+
 static void a_summary_needs_its_own_tables_and_flag(void **state) {
     const char *path = export_of(*state, "a", 5);
     ptm_run *run;
@@ -295,6 +313,7 @@ static void a_comparison_gives_its_verdict_tables_and_text(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_summary_is_the_same_wherever_its_sources_are_scanned),
+        TEST(the_library_lists_the_tables_of_a_summary),
         TEST(a_summary_needs_its_own_tables_and_flag),
         TEST(any_allocation_may_fail_on_the_way),
         TEST(memory_follows_the_largest_source_and_not_their_sum),
