@@ -22,7 +22,7 @@ static ptm_status write_result(ptm_invocation *call, const ptm_evidence *evidenc
     ptm_console_clear();
     if (options->format != PTM_FORMAT_JSON)
         return ptm_write_evidence(&call->page, evidence, options->has_limit ? limit : USUAL_LIMIT);
-    ptm_evidence_write_json(call->page.output, evidence);
+    ptm_write_evidence_json(call->page.output, evidence);
     return PTM_OK;
 }
 

@@ -97,10 +97,8 @@ static ptm_status write_schema(ptm_invocation *call, const ptm_rows *rows) {
                                       : ptm_invocation_open_output(call));
     if (ptm_is_for_people(call->options.format))
         return ptm_display_as_is(&call->page, rows, rows->count);
-    ptm_exact exact = ptm_exact_begin(call->page.output, call->options.format == PTM_FORMAT_JSON,
-                                      "schema", rows->schema);
-    ptm_exact_rows(&exact, rows);
-    return ptm_exact_end(&exact, rows->count, &call->context, &(ptm_health){0});
+    return ptm_exact_table(call->page.output, call->options.format == PTM_FORMAT_JSON, "schema",
+                           rows, &(ptm_health){0});
 }
 
 static ptm_status describe(ptm_invocation *call) {

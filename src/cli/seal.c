@@ -35,9 +35,7 @@ static ptm_status report(ptm_invocation *call, const char *folder, const ptm_sea
     PTM_TRY(ptm_arena_printf(&call->arena, &text, "%s: %s file%s, %s", folder,
                              ptm_human_count(sealed->files).text, sealed->files == 1 ? "" : "s",
                              ptm_human(ptm_int(sealed->bytes), PTM_BYTES, false).text));
-    PTM_TRY(ptm_page_escape(&call->page, text, &text));
-    ptm_page_paragraph(&call->page, "sealed", PTM_GREEN, strlen("sealed "), text);
-    return PTM_OK;
+    return ptm_page_say(&call->page, "sealed", PTM_GREEN, strlen("sealed "), text);
 }
 
 static ptm_status seal(ptm_invocation *call) {

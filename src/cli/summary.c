@@ -36,37 +36,20 @@ static ptm_status plan_tables(ptm_invocation *call,
                              sorted ? &out_options[PTM_SUMMARY_KERNELS] : asked, &checked);
 }
 
-static ptm_status write_json(ptm_invocation *call, const ptm_named_rows *tables) {
-    ptm_json json = ptm_json_begin(call->page.output);
-    for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++) {
-        ptm_json_begin_table(&json, tables[i].name);
-        ptm_json_rows(&json, tables[i].rows);
-        ptm_json_end_table(&json, tables[i].total_rows);
-    }
-    return ptm_json_end(&json, &call->context, call->health);
-}
-
-static ptm_status write_csv(ptm_invocation *call, ptm_named_rows tables[PTM_SUMMARY_TABLES + 1]) {
-    ptm_rows notes = ptm_health_rows_of(&call->context);
-    ptm_status status = ptm_health_rows(call->health, &notes);
-    tables[PTM_SUMMARY_TABLES] = (ptm_named_rows){"health", &notes, notes.count};
-    if (status == PTM_OK)
-        status = ptm_csv_tables(call->page.output, &call->arena, tables, PTM_SUMMARY_TABLES + 1);
-    ptm_rows_clear(&notes);
-    return status;
-}
-
 static ptm_status write_result(ptm_invocation *call) {
     const ptm_options *options = &call->options;
-    ptm_named_rows tables[PTM_SUMMARY_TABLES + 1];
+    ptm_named_rows tables[PTM_SUMMARY_TABLES];
     for (size_t i = 0; i < PTM_SUMMARY_TABLES; i++)
         tables[i] = (ptm_named_rows){ptm_summary_table_at(i), &call->tables[i]->batch,
                                      call->tables[i]->total_rows};
+    ptm_result result = {tables, PTM_SUMMARY_TABLES, call->health};
     ptm_console_clear();
-    if (options->format == PTM_FORMAT_JSON)
-        return write_json(call, tables);
+    if (options->format == PTM_FORMAT_JSON) {
+        ptm_json_begin_envelope(call->page.output);
+        return ptm_json_end_envelope(call->page.output, &call->context, result);
+    }
     if (options->format == PTM_FORMAT_CSV)
-        return write_csv(call, tables);
+        return ptm_csv_sheet(call->page.output, &call->arena, result);
     size_t limit =
         options->has_limit && options->table.limit == 0 ? SIZE_MAX : options->table.limit;
     ptm_summary summary = {.health = call->health, .limit = limit};

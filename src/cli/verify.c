@@ -14,9 +14,8 @@ static ptm_status write_faults(const ptm_page *page, const ptm_rows *checks) {
             continue;
         PTM_TRY(ptm_arena_printf(page->arena, &text, "%s: %s", cells[PTM_CHECK_PATH].text,
                                  cells[PTM_CHECK_DETAIL].text));
-        PTM_TRY(ptm_page_escape(page, text, &text));
-        ptm_page_paragraph(page, cells[PTM_CHECK_STATE].text, PTM_RED, strlen("listed_twice  "),
-                           text);
+        PTM_TRY(ptm_page_say(page, cells[PTM_CHECK_STATE].text, PTM_RED, strlen("listed_twice  "),
+                             text));
     }
     return PTM_OK;
 }
@@ -31,9 +30,7 @@ static ptm_status write_for_people(ptm_page page, const char *folder, const ptm_
                              ptm_human_count(checks->count - faults).text,
                              ptm_human_count(checks->count).text,
                              checks->count == 1 ? "file matches" : "files match"));
-    PTM_TRY(ptm_page_escape(&page, text, &text));
-    ptm_page_paragraph(&page, label, faults ? PTM_RED : PTM_GREEN, strlen(label) + 1, text);
-    return PTM_OK;
+    return ptm_page_say(&page, label, faults ? PTM_RED : PTM_GREEN, strlen(label) + 1, text);
 }
 
 static ptm_status check(ptm_invocation *call, const ptm_folder *folder, ptm_rows *checks) {
@@ -48,16 +45,8 @@ static ptm_status check(ptm_invocation *call, const ptm_folder *folder, ptm_rows
     call->shows_health = ptm_is_for_people(call->options.format);
     if (call->shows_health)
         return write_for_people(call->page, folder->path, checks, faults);
-    if (call->options.format == PTM_FORMAT_CSV) {
-        ptm_csv_header(call->page.output, checks->schema);
-        ptm_csv_rows(call->page.output, checks);
-        return PTM_OK;
-    }
-    ptm_json json = ptm_json_begin(call->page.output);
-    ptm_json_begin_table(&json, "files");
-    ptm_json_rows(&json, checks);
-    ptm_json_end_table(&json, checks->count);
-    return ptm_json_end(&json, &call->context, health);
+    return ptm_exact_table(call->page.output, call->options.format == PTM_FORMAT_JSON, "files",
+                           checks, health);
 }
 
 static ptm_status verify(ptm_invocation *call) {

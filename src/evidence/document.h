@@ -3,7 +3,6 @@
 #ifndef PTM_EVIDENCE_DOCUMENT_H
 #define PTM_EVIDENCE_DOCUMENT_H
 
-#include "base/output.h"
 #include "base/texts.h"
 #include "evidence/folder.h"
 #include "model/rows.h"
@@ -106,7 +105,5 @@ typedef struct ptm_evidence {
 /* The words that JSON and the terminal share. */
 const char *ptm_availability_name(ptm_availability status);
 const char *ptm_binding_name(ptm_binding binding);
-
-void ptm_evidence_write_json(ptm_output *output, const ptm_evidence *evidence);
 
 #endif

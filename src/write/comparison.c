@@ -16,10 +16,8 @@ static ptm_wording wording_of(const ptm_page *page) {
 }
 
 static ptm_status say(const ptm_page *page, const char *label, ptm_ink ink, const char *text) {
-    PTM_TRY(ptm_page_escape(page, text, &text));
-    ptm_page_paragraph(page, label, ink,
-                       *label ? PTM_MAX(strlen(label) + 1, (size_t)LABEL_WIDTH) : 0, text);
-    return PTM_OK;
+    return ptm_page_say(page, label, ink,
+                        *label ? PTM_MAX(strlen(label) + 1, (size_t)LABEL_WIDTH) : 0, text);
 }
 
 static ptm_status write_verdict(const ptm_page *page, const ptm_compare_result *result) {
@@ -171,9 +169,7 @@ static ptm_status write_list(const ptm_page *page, const ptm_compare_result *res
                                          [PTM_COMPARE_IDLE] = "Idle time"};
     const ptm_rows *rows = &result->tables[table];
     const char *title = titles[table];
-    if (count < rows->count)
-        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s (%zu of %s)", title, count,
-                                 ptm_human_count(rows->count).text));
+    PTM_TRY(ptm_mark_cut(page->arena, count, rows->count, &title));
     /* Shares of next to no change are huge, and mean nothing. */
     bool shares = fabs(result->explained_ns[PTM_CANDIDATE] / result->explained_ns[PTM_BASE] - 1) >=
                   result->threshold;

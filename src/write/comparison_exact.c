@@ -47,12 +47,15 @@ ptm_status ptm_verdict_row(const ptm_compare_result *result, ptm_rows *rows) {
     return ptm_rows_add(rows, cells, VERDICT_COLUMNS);
 }
 
-/* Borrows the table's cells. */
-static ptm_rows cut(const ptm_compare_result *result, ptm_compare_table table, size_t limit) {
-    ptm_rows rows = result->tables[table];
-    if (table >= PTM_COMPARE_PHASES && table <= PTM_COMPARE_IDLE)
-        rows.count = PTM_MIN(rows.count, limit);
-    return rows;
+/* The `cut` rows borrow the result's cells. */
+static void list_tables(const ptm_compare_result *result, size_t limit,
+                        ptm_rows cut[PTM_COMPARE_TABLES], ptm_named_rows out[PTM_COMPARE_TABLES]) {
+    for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++) {
+        cut[table] = result->tables[table];
+        out[table] = (ptm_named_rows){ptm_compare_table_name(table), &cut[table], cut[table].count};
+        if (table >= PTM_COMPARE_PHASES && table <= PTM_COMPARE_IDLE)
+            cut[table].count = PTM_MIN(cut[table].count, limit);
+    }
 }
 
 static void write_interval(ptm_output *output, const ptm_cell *verdict) {
@@ -81,32 +84,21 @@ ptm_status ptm_write_comparison_json(ptm_output *output, ptm_arena *arena,
         if (i == CHANGE)
             write_interval(output, verdict);
     }
-    ptm_json json = ptm_json_begin_tables(output);
-    for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++) {
-        ptm_rows rows = cut(result, table, limit);
-        ptm_json_begin_table(&json, ptm_compare_table_name(table));
-        ptm_json_rows(&json, &rows);
-        ptm_json_end_table(&json, result->tables[table].count);
-    }
-    return ptm_json_end(&json, arena->context, &result->health);
+    ptm_rows cut[PTM_COMPARE_TABLES];
+    ptm_named_rows tables[PTM_COMPARE_TABLES];
+    list_tables(result, limit, cut, tables);
+    return ptm_json_end_envelope(output, arena->context,
+                                 (ptm_result){tables, PTM_COUNT_OF(tables), &result->health});
 }
 
 ptm_status ptm_write_comparison_csv(ptm_output *output, ptm_arena *arena,
                                     const ptm_compare_result *result, size_t limit) {
     ptm_cell cells[VERDICT_COLUMNS];
     fill_verdict(result, cells);
-    ptm_rows verdict = {.schema = {columns, VERDICT_COLUMNS}, .count = 1, .cells.items = cells};
-    ptm_rows notes = ptm_health_rows_of(arena->context);
-    ptm_rows rows[PTM_COMPARE_TABLES];
-    ptm_named_rows tables[PTM_COMPARE_TABLES + 2] = {
-        {"verdict", .rows = &verdict}, [PTM_COMPARE_TABLES + 1] = {"health", .rows = &notes}};
-    for (ptm_compare_table table = 0; table < PTM_COMPARE_TABLES; table++) {
-        rows[table] = cut(result, table, limit);
-        tables[table + 1] = (ptm_named_rows){ptm_compare_table_name(table), .rows = &rows[table]};
-    }
-    ptm_status status = ptm_health_rows(&result->health, &notes);
-    if (status == PTM_OK)
-        status = ptm_csv_tables(output, arena, tables, PTM_COUNT_OF(tables));
-    ptm_rows_clear(&notes);
-    return status;
+    ptm_rows verdict = {.schema = ptm_verdict_schema, .count = 1, .cells.items = cells};
+    ptm_rows cut[PTM_COMPARE_TABLES];
+    ptm_named_rows tables[1 + PTM_COMPARE_TABLES] = {{"verdict", &verdict, 1}};
+    list_tables(result, limit, cut, tables + 1);
+    return ptm_csv_sheet(output, arena,
+                         (ptm_result){tables, PTM_COUNT_OF(tables), &result->health});
 }

@@ -187,6 +187,13 @@ ptm_status ptm_display_as_is(const ptm_page *page, const ptm_rows *rows, uint64_
     return tell_what_is_left_out(&grid, total_rows);
 }
 
+ptm_status ptm_mark_cut(ptm_arena *arena, size_t shown, size_t total, const char **heading) {
+    if (shown >= total)
+        return PTM_OK;
+    return ptm_arena_printf(arena, heading, "%s (%zu of %s)", *heading, shown,
+                            ptm_human_count(total).text);
+}
+
 ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text) {
     const char *rule = ptm_cell_named(steps, 0, "rule").text;
     const char *marker = ptm_cell_named(steps, 0, "marker").text;

@@ -22,6 +22,9 @@ typedef struct ptm_shown_column {
  * the rows, and their footer last. */
 ptm_status ptm_display_column(ptm_grid *grid, const ptm_rows *rows, ptm_shown_column shown);
 
+/* Adds "(6 of 80)" to the heading of a list that is cut. */
+ptm_status ptm_mark_cut(ptm_arena *arena, size_t shown, size_t total, const char **heading);
+
 /* How steps were found, from rows that have a `rule` and a `marker`. The text is not escaped. */
 ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text);
 

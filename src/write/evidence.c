@@ -1,37 +1,34 @@
 #include "write/evidence.h"
 
-#include "model/human.h"
 #include "write/display.h"
 
-enum { INDENT = 13, MOST_SHOWN_COLUMNS = 6 };
+enum { INDENT = 13 };
+
+/* Each list is of the columns after the name, and ends with one that has none. */
+static const ptm_shown_column summary_columns[] = {
+    {"count", "count", 1}, {"average_ns", "mean", 2}, {"total_ns", "total", 0}, {0}};
+static const ptm_shown_column range_columns[] = {{"start_ns", "start", 2},
+                                                 {"duration_ns", "host", 1},
+                                                 {"gpu_operations", "GPU ops", 0},
+                                                 {"projected_duration_ns", "projected", 0},
+                                                 {0}};
+static const ptm_shown_column timeline_columns[] = {
+    {"stream", "stream", 1}, {"start_ns", "start", 0}, {"duration_ns", "duration", 0}, {0}};
 
 static const struct {
     const char *title;
-    ptm_shown_column columns[MOST_SHOWN_COLUMNS]; /* after the name, until one that has none */
+    const ptm_shown_column *columns;
 } sections[PTM_SECTIONS] = {
-#define SUMMARY_COLUMNS                                                                            \
-    {                                                                                              \
-        {"count", "count", 1}, {"average_ns", "mean", 2}, {                                        \
-            "total_ns", "total", 0                                                                 \
-        }                                                                                          \
-    }
-    {"Kernels", SUMMARY_COLUMNS},
-    {"Runtime calls", SUMMARY_COLUMNS},
-    {"Memory operations", SUMMARY_COLUMNS},
-    {"NVTX ranges",
-     {{"start_ns", "start", 2},
-      {"duration_ns", "host", 1},
-      {"gpu_operations", "GPU ops", 0},
-      {"projected_duration_ns", "projected", 0}}},
-    {"GPU timeline",
-     {{"stream", "stream", 1}, {"start_ns", "start", 0}, {"duration_ns", "duration", 0}}},
+    [PTM_SECTION_KERNELS] = {"Kernels", summary_columns},
+    [PTM_SECTION_RUNTIME_CALLS] = {"Runtime calls", summary_columns},
+    [PTM_SECTION_MEMORY] = {"Memory operations", summary_columns},
+    [PTM_SECTION_RANGES] = {"NVTX ranges", range_columns},
+    [PTM_SECTION_TIMELINE] = {"GPU timeline", timeline_columns},
 };
 
 static ptm_status write_line(const ptm_page *page, const char *label, ptm_ink ink,
                              const char *text) {
-    PTM_TRY(ptm_page_escape(page, text, &text));
-    ptm_page_paragraph(page, label, ink, INDENT, text);
-    return PTM_OK;
+    return ptm_page_say(page, label, ink, INDENT, text);
 }
 
 static ptm_status write_verdict(const ptm_page *page, const char *label, ptm_ink ink,
@@ -106,14 +103,12 @@ static ptm_status write_list(const ptm_page *page, const char *title, const ptm_
     ptm_grid grid = {page, .row_count = PTM_MIN(rows->count, limit)};
     if (grid.row_count == 0)
         return PTM_OK;
-    if (grid.row_count < total_rows)
-        PTM_TRY(ptm_arena_printf(page->arena, &title, "%s (%zu of %s)", title, grid.row_count,
-                                 ptm_human_count(total_rows).text));
+    PTM_TRY(ptm_mark_cut(page->arena, grid.row_count, total_rows, &title));
     PTM_TRY(ptm_display_column(&grid, rows,
                                (ptm_shown_column){rows->schema.columns[0].name, title, 0}));
     for (; columns->name; columns++)
         PTM_TRY(ptm_display_column(&grid, rows, *columns));
-    ptm_write(page->output, page->markdown ? "" : "\n");
+    ptm_page_separate(page);
     ptm_grid_write(&grid);
     return PTM_OK;
 }

@@ -53,50 +53,48 @@ void ptm_json_key(ptm_output *output, const char *key) {
     ptm_write(output, ": ");
 }
 
-ptm_json ptm_json_begin_tables(ptm_output *output) {
-    ptm_json_key(output, "tables");
-    ptm_write_char(output, '{');
-    return (ptm_json){.output = output};
-}
-
-ptm_json ptm_json_begin(ptm_output *output) {
-    ptm_json_begin_envelope(output);
-    return ptm_json_begin_tables(output);
-}
-
-void ptm_json_begin_table(ptm_json *json, const char *name) {
-    ptm_write(json->output, json->has_table ? ",\n  " : "\n  ");
-    ptm_write_json_string(json->output, ptm_str_of(name));
-    ptm_write(json->output, ": {\"rows\": [");
-    json->has_table = true;
-    json->has_row = false;
-}
-
-void ptm_json_rows(ptm_json *json, const ptm_rows *rows) {
+static void write_json_rows(ptm_exact *list, const ptm_rows *rows) {
     for (size_t row = 0; row < rows->count; row++) {
-        ptm_write(json->output, json->has_row ? ",\n    " : "\n    ");
-        write_json_row(json->output, rows, row);
-        json->has_row = true;
+        ptm_write(list->output, list->has_row ? ",\n    " : "\n    ");
+        write_json_row(list->output, rows, row);
+        list->has_row = true;
     }
 }
 
-void ptm_json_end_table(ptm_json *json, uint64_t total_rows) {
-    ptm_write(json->output, json->has_row ? "],\n   \"total_rows\": " : "], \"total_rows\": ");
-    ptm_write_int(json->output, (int64_t)total_rows);
-    ptm_write_char(json->output, '}');
+static ptm_exact begin_json_table(ptm_output *output, const char *name, bool is_first) {
+    ptm_write(output, is_first ? ",\n \"tables\": {\n  " : ",\n  ");
+    ptm_write_json_string(output, ptm_str_of(name));
+    ptm_write(output, ": {\"rows\": [");
+    return (ptm_exact){output, .is_json = true};
 }
 
-ptm_status ptm_json_end(ptm_json *json, ptm_context *context, const ptm_health *health) {
+static void end_json_table(const ptm_exact *table, uint64_t total_rows) {
+    ptm_write(table->output, table->has_row ? "],\n   \"total_rows\": " : "], \"total_rows\": ");
+    ptm_write_int(table->output, (int64_t)total_rows);
+    ptm_write_char(table->output, '}');
+}
+
+/* Closes the tables before it, and the envelope after it. */
+static ptm_status write_json_health(ptm_output *output, ptm_context *context,
+                                    const ptm_health *health) {
     ptm_rows notes = ptm_health_rows_of(context);
     ptm_status status = ptm_health_rows(health, &notes);
-    ptm_write(json->output, "},\n \"health\": {\"state\": \"");
-    ptm_write(json->output, ptm_health_state(health));
-    ptm_write(json->output, "\", \"notes\": [");
-    json->has_row = false;
-    ptm_json_rows(json, &notes);
-    ptm_write(json->output, "]}}\n");
+    ptm_write(output, "},\n \"health\": {\"state\": \"");
+    ptm_write(output, ptm_health_state(health));
+    ptm_write(output, "\", \"notes\": [");
+    write_json_rows(&(ptm_exact){.output = output}, &notes);
+    ptm_write(output, "]}}\n");
     ptm_rows_clear(&notes);
     return status;
+}
+
+ptm_status ptm_json_end_envelope(ptm_output *output, ptm_context *context, ptm_result result) {
+    for (size_t i = 0; i < result.table_count; i++) {
+        ptm_exact table = begin_json_table(output, result.tables[i].name, i == 0);
+        write_json_rows(&table, result.tables[i].rows);
+        end_json_table(&table, result.tables[i].total_rows);
+    }
+    return write_json_health(output, context, result.health);
 }
 
 static void write_csv_cell(ptm_output *output, ptm_cell cell, ptm_unit unit) {
@@ -111,14 +109,14 @@ static void write_csv_cell(ptm_output *output, ptm_cell cell, ptm_unit unit) {
                            ptm_is_formula(ptm_str_of(cell.text)));
 }
 
-void ptm_csv_header(ptm_output *output, ptm_schema schema) {
+static void write_csv_header(ptm_output *output, ptm_schema schema) {
     for (size_t i = 0; i < schema.count; i++) {
         write_csv_cell(output, ptm_text(schema.columns[i].name), PTM_LABEL);
         ptm_write_char(output, i + 1 < schema.count ? ',' : '\n');
     }
 }
 
-void ptm_csv_rows(ptm_output *output, const ptm_rows *rows) {
+static void write_csv_rows(ptm_output *output, const ptm_rows *rows) {
     for (size_t row = 0; row < rows->count; row++) {
         for (size_t i = 0; i < rows->schema.count; i++) {
             write_csv_cell(output, ptm_row(rows, row)[i], rows->schema.columns[i].unit);
@@ -128,27 +126,34 @@ void ptm_csv_rows(ptm_output *output, const ptm_rows *rows) {
 }
 
 ptm_exact ptm_exact_begin(ptm_output *output, bool as_json, const char *name, ptm_schema schema) {
-    ptm_exact exact = {as_json ? ptm_json_begin(output) : (ptm_json){.output = output}, as_json};
-    if (as_json)
-        ptm_json_begin_table(&exact.json, name);
-    else
-        ptm_csv_header(output, schema);
-    return exact;
+    if (!as_json) {
+        write_csv_header(output, schema);
+        return (ptm_exact){.output = output};
+    }
+    ptm_json_begin_envelope(output);
+    return begin_json_table(output, name, true);
 }
 
 void ptm_exact_rows(ptm_exact *exact, const ptm_rows *rows) {
     if (exact->is_json)
-        ptm_json_rows(&exact->json, rows);
+        write_json_rows(exact, rows);
     else
-        ptm_csv_rows(exact->json.output, rows);
+        write_csv_rows(exact->output, rows);
 }
 
 ptm_status ptm_exact_end(ptm_exact *exact, uint64_t total_rows, ptm_context *context,
                          const ptm_health *health) {
     if (!exact->is_json)
         return PTM_OK;
-    ptm_json_end_table(&exact->json, total_rows);
-    return ptm_json_end(&exact->json, context, health);
+    end_json_table(exact, total_rows);
+    return write_json_health(exact->output, context, health);
+}
+
+ptm_status ptm_exact_table(ptm_output *output, bool as_json, const char *name, const ptm_rows *rows,
+                           const ptm_health *health) {
+    ptm_exact exact = ptm_exact_begin(output, as_json, name, rows->schema);
+    ptm_exact_rows(&exact, rows);
+    return ptm_exact_end(&exact, rows->count, rows->arena.context, health);
 }
 
 static ptm_status write_sheet_rows(ptm_output *output, ptm_arena *arena, const ptm_dict *names,
@@ -171,22 +176,34 @@ static ptm_status write_sheet_rows(ptm_output *output, ptm_arena *arena, const p
     return PTM_OK;
 }
 
-ptm_status ptm_csv_tables(ptm_output *output, ptm_arena *arena, const ptm_named_rows *tables,
-                          size_t count) {
+static ptm_status add_names(ptm_dict *names, ptm_schema schema) {
+    uint32_t id;
+    for (size_t column = 0; column < schema.count; column++)
+        PTM_TRY(ptm_dict_add(names, NULL, ptm_str_of(schema.columns[column].name), &id));
+    return PTM_OK;
+}
+
+static ptm_status write_sheet(ptm_output *output, ptm_arena *arena, ptm_result result,
+                              ptm_rows *notes) {
     ptm_dict names = ptm_dict_of(arena, 0);
-    for (size_t i = 0; i < count; i++) {
-        ptm_schema schema = tables[i].rows->schema;
-        uint32_t id;
-        for (size_t column = 0; column < schema.count; column++)
-            PTM_TRY(ptm_dict_add(&names, NULL, ptm_str_of(schema.columns[column].name), &id));
-    }
+    PTM_TRY(ptm_health_rows(result.health, notes));
+    for (size_t i = 0; i < result.table_count; i++)
+        PTM_TRY(add_names(&names, result.tables[i].rows->schema));
+    PTM_TRY(add_names(&names, notes->schema));
     ptm_write(output, "table");
     for (uint32_t i = 0; i < names.count; i++) {
         ptm_write_char(output, ',');
         ptm_write_str(output, ptm_dict_text(&names, i));
     }
     ptm_write_char(output, '\n');
-    for (size_t i = 0; i < count; i++)
-        PTM_TRY(write_sheet_rows(output, arena, &names, &tables[i]));
-    return PTM_OK;
+    for (size_t i = 0; i < result.table_count; i++)
+        PTM_TRY(write_sheet_rows(output, arena, &names, &result.tables[i]));
+    return write_sheet_rows(output, arena, &names, &(ptm_named_rows){"health", .rows = notes});
+}
+
+ptm_status ptm_csv_sheet(ptm_output *output, ptm_arena *arena, ptm_result result) {
+    ptm_rows notes = ptm_health_rows_of(arena->context);
+    ptm_status status = write_sheet(output, arena, result, &notes);
+    ptm_rows_clear(&notes);
+    return status;
 }

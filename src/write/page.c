@@ -4,12 +4,12 @@
 #include "base/utf8.h"
 
 const char *ptm_ink_code(const ptm_page *page, ptm_ink ink) {
-    static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",  "\033[34m", "\033[35m",
-                                        "\033[36m", "\033[32m", "\033[33m", "\033[31m"};
+    static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",  "\033[34m",
+                                        "\033[35m", "\033[32m", "\033[33m", "\033[31m"};
     return page->colour ? codes[ink] : "";
 }
 
-ptm_ink ptm_severity_ink(const char *severity) {
+static ptm_ink severity_ink(const char *severity) {
     if (strcmp(severity, ptm_severity_name(PTM_INFO)) == 0)
         return PTM_DIM;
     return strcmp(severity, ptm_severity_name(PTM_WARNING)) == 0 ? PTM_YELLOW : PTM_RED;
@@ -123,6 +123,13 @@ void ptm_page_paragraph(const ptm_page *page, const char *label, ptm_ink ink, si
     ptm_write_char(output, '\n');
 }
 
+ptm_status ptm_page_say(const ptm_page *page, const char *label, ptm_ink ink, size_t indent,
+                        const char *text) {
+    PTM_TRY(ptm_page_escape(page, text, &text));
+    ptm_page_paragraph(page, label, ink, indent, text);
+    return PTM_OK;
+}
+
 void ptm_page_separate(const ptm_page *page) {
     if (!page->markdown)
         ptm_write_char(page->output, '\n');
@@ -132,12 +139,11 @@ static ptm_status write_notes(const ptm_page *page, const ptm_rows *notes, bool 
     for (size_t row = 0; row < notes->count; row++) {
         const char *severity = ptm_row(notes, row)[PTM_HEALTH_SEVERITY].text;
         const char *label;
-        const char *message;
         if (!with_info && strcmp(severity, ptm_severity_name(PTM_INFO)) == 0)
             continue;
         PTM_TRY(ptm_arena_printf(page->arena, &label, "%s:", severity));
-        PTM_TRY(ptm_page_escape(page, ptm_row(notes, row)[PTM_HEALTH_MESSAGE].text, &message));
-        ptm_page_paragraph(page, label, ptm_severity_ink(severity), strlen(label) + 1, message);
+        PTM_TRY(ptm_page_say(page, label, severity_ink(severity), strlen(label) + 1,
+                             ptm_row(notes, row)[PTM_HEALTH_MESSAGE].text));
     }
     return PTM_OK;
 }

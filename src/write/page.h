@@ -20,7 +20,7 @@ typedef enum ptm_ink {
     PTM_DIM,
     PTM_BLUE,
     PTM_MAGENTA,
-    PTM_CYAN,
+
     PTM_GREEN,
     PTM_YELLOW,
     PTM_RED
@@ -28,8 +28,6 @@ typedef enum ptm_ink {
 
 /* Empty where the page has no colour. PTM_PLAIN ends any other. */
 const char *ptm_ink_code(const ptm_page *page, ptm_ink ink);
-
-ptm_ink ptm_severity_ink(const char *severity);
 
 /* Makes text safe for the page. */
 ptm_status ptm_page_escape(const ptm_page *page, const char *text, const char **out_safe);
@@ -50,6 +48,10 @@ void ptm_page_wrap(const ptm_page *page, size_t indent, const char *text);
  * cells; later lines are indented as far. The ink is the label's, or the text's where there is
  * none. */
 void ptm_page_paragraph(const ptm_page *page, const char *label, ptm_ink ink, size_t indent,
+                        const char *text);
+
+/* The same, for text that is not yet safe. */
+ptm_status ptm_page_say(const ptm_page *page, const char *label, ptm_ink ink, size_t indent,
                         const char *text);
 
 /* A blank line on a terminal. In Markdown, each block brings its own. */

@@ -157,10 +157,7 @@ static ptm_status start_list(const ptm_page *page, const ptm_rows *rows, size_t 
     size_t listed = rows->count - rows->has_footer;
     *out_grid = (ptm_grid){page, .row_count = PTM_MIN(listed, limit) + rows->has_footer};
     ptm_page_separate(page);
-    if (listed <= limit)
-        return PTM_OK;
-    return ptm_arena_printf(page->arena, heading, "%s (%zu of %s)", *heading, limit,
-                            ptm_human_count(listed).text);
+    return ptm_mark_cut(page->arena, limit, listed, heading);
 }
 
 static ptm_status write_devices(const ptm_page *page, const ptm_rows *devices, size_t limit) {

@@ -1,7 +1,8 @@
 /* The document as JSON, under candle-graph's keys. As there, what is unknown has no key. */
+#include "write/evidence.h"
+
 #include "base/escape.h"
 #include "base/number.h"
-#include "evidence/document.h"
 #include "evidence/manifest.h"
 
 static const struct {
@@ -11,16 +12,6 @@ static const struct {
     {"memory_operations", "memory_summary"}, {"nvtx_ranges", "nvtx_projection"},
     {"gpu_timeline", "gpu_timeline"},
 };
-
-const char *ptm_availability_name(ptm_availability status) {
-    static const char *const names[] = {"unavailable", "available", "failed"};
-    return names[status];
-}
-
-const char *ptm_binding_name(ptm_binding binding) {
-    static const char *const names[] = {"partial", "bound", "mismatch"};
-    return names[binding];
-}
 
 static void write_key(ptm_output *output, const char *before, const char *key) {
     ptm_write(output, before);
@@ -165,20 +156,17 @@ static void write_share(ptm_output *output, const ptm_phase_share *share) {
         if (share->join_keys & 1U << key)
             keys[joined.count++] = names[key];
     write_text(output, "{", "semantic_key", share->label);
-    ptm_write(output, ", \"clock_aligned\": false, \"projected_start_ns\": ");
-    ptm_write_int(output, share->start);
-    ptm_write(output, ", \"projected_duration_ns\": ");
-    ptm_write_int(output, share->duration);
-    ptm_write(output, ", \"gpu_busy_ns\": ");
-    ptm_write_int(output, share->busy);
-    ptm_write(output, ", \"gpu_operation_count\": ");
-    ptm_write_int(output, share->operations);
-    ptm_write(output, ", \"join_keys\": ");
+    write_bool(output, ", ", "clock_aligned", false);
+    write_int(output, ", ", "projected_start_ns", share->start);
+    write_int(output, ", ", "projected_duration_ns", share->duration);
+    write_int(output, ", ", "gpu_busy_ns", share->busy);
+    write_int(output, ", ", "gpu_operation_count", share->operations);
+    write_key(output, ", ", "join_keys");
     ptm_write_json_texts(output, &joined);
     ptm_write(output, "}");
 }
 
-void ptm_evidence_write_json(ptm_output *output, const ptm_evidence *evidence) {
+void ptm_write_evidence_json(ptm_output *output, const ptm_evidence *evidence) {
     write_text(output, "{", "status", ptm_availability_name(evidence->status));
     write_text(output, ",\n ", "reason", evidence->reason);
     write_artifacts(output, evidence);
