@@ -106,7 +106,7 @@ static bool wants_page(const ptm_options *options) {
 
 /* A page is sent on, and a folder may be named after its user. */
 static ptm_status hide_folders(comparing *job) {
-    PTM_VEC(const char *) names = {0};
+    ptm_texts names = {0};
     for (size_t side = 0; side < PTM_SIDES; side++) {
         for (size_t i = 0; i < job->runs[side].count; i++) {
             PTM_TRY(PTM_PUSH(&job->call->arena, &names, job->runs[side].items[i].name));
@@ -123,7 +123,7 @@ static ptm_status hide_folders(comparing *job) {
 
 static ptm_status run_comparison(comparing *job) {
     const ptm_options *options = &job->call->options;
-    PTM_VEC(const char *) budgets = {0};
+    ptm_texts budgets = {0};
     for (size_t i = 0; i < options->own.count; i++)
         if (options->own.items[i].option == BUDGET)
             PTM_TRY(PTM_PUSH(&job->call->arena, &budgets, options->own.items[i].value));
@@ -176,15 +176,13 @@ static ptm_status compare_and_write(comparing *job) {
                                      [PTM_GATE_FAIL] = PTM_EXIT_CHECK_FAILED,
                                      [PTM_GATE_UNUSABLE] = PTM_EXIT_UNUSABLE};
     ptm_invocation *call = job->call;
-    ptm_health *health; /* outlasts the result */
+
     PTM_TRY(list_runs(job));
     PTM_TRY(open_runs(job));
     if (wants_page(&call->options))
         PTM_TRY(hide_folders(job));
     PTM_TRY(run_comparison(job));
-    PTM_TRY(PTM_ALLOC(&call->arena, health, 1));
-    *health = job->result.health;
-    call->health = health;
+    PTM_TRY(ptm_invocation_keep_health(call, &job->result.health));
     call->shows_health = ptm_is_for_people(call->options.format);
     if (ptm_own_value(&call->options, GATE) || ptm_own_value(&call->options, REQUIRE_DECISION))
         call->exit_code = exit_codes[job->result.gate];
@@ -208,9 +206,8 @@ const ptm_command ptm_compare_command = {
     .arguments = "BASE CANDIDATE\n--base RUN... --candidate RUN...",
     .job = "what changed, and how sure that is",
     .about = "Says whether a step became slower, how sure that is, and which phases and kernels "
-             "explain it. "
-             "Give three or more runs a side, so that the noise between runs is measured. A folder "
-             "from `record --repeat` stands for all of its runs.",
+             "explain it. Give three or more runs a side, so that the noise between runs is "
+             "measured. A folder from `record --repeat` stands for all of its runs.",
     .examples =
         "passtime compare before.nsys-rep after.nsys-rep\n"
         "passtime compare before.nsys-rep after.nsys-rep -o diff.html\n"

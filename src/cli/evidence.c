@@ -59,9 +59,8 @@ const ptm_command ptm_evidence_command = {
     .arguments = "DIR",
     .job = "tie Nsight reports to a run and its labels",
     .about = "Says whether a folder of Nsight reports comes from the run that you name, is "
-             "unchanged, and "
-             "covers the phases that the program promised. JSON gives the whole document, under "
-             "candle-graph's keys; there is no CSV.",
+             "unchanged, and covers the phases that the program promised. JSON gives the whole "
+             "document, under candle-graph's keys; there is no CSV.",
     .examples =
         "passtime evidence reports/ --label forward --label backward --cpu-only load --repeats\n"
         "passtime evidence reports/ --trace trace.jsonl --strict -o evidence.json\n",

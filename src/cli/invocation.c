@@ -46,6 +46,14 @@ ptm_status ptm_invocation_open(ptm_invocation *call, size_t first_word) {
     return PTM_OK;
 }
 
+ptm_status ptm_invocation_keep_health(ptm_invocation *call, const ptm_health *health) {
+    ptm_health *copy;
+    PTM_TRY(PTM_ALLOC(&call->arena, copy, 1));
+    *copy = *health;
+    call->health = copy;
+    return PTM_OK;
+}
+
 ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
                                     const ptm_table_options *options) {
     PTM_TRY(ptm_table_create(call->run, name, options, &call->tables[call->table_count]));

@@ -33,6 +33,9 @@ ptm_status ptm_refuse_overwrite(ptm_run *run, const char *path);
 /* Opens the output alone, for a command that has no run. */
 ptm_status ptm_invocation_open_output(ptm_invocation *call);
 
+/* Sets call->health to a copy, since the notes are reported after their result is freed. */
+ptm_status ptm_invocation_keep_health(ptm_invocation *call, const ptm_health *health);
+
 ptm_status ptm_invocation_add_table(ptm_invocation *call, const char *name,
                                     const ptm_table_options *options);
 

@@ -2,6 +2,7 @@
 #ifndef PTM_CLI_OPTIONS_H
 #define PTM_CLI_OPTIONS_H
 
+#include "base/texts.h"
 #include "write/page.h"
 
 typedef enum ptm_format {
@@ -37,8 +38,8 @@ typedef struct ptm_given {
 } ptm_given;
 
 typedef struct ptm_options {
-    PTM_VEC(const char *) words; /* the arguments that are not options */
-    PTM_VEC(const char *) comm;
+    ptm_texts words; /* the arguments that are not options */
+    ptm_texts comm;
     PTM_VEC(ptm_given) own; /* in the order given */
     ptm_table_options table;
     bool has_limit;

@@ -82,13 +82,9 @@ static ptm_status answer(ptm_invocation *call, ptm_query *query, size_t limit) {
                         PTM_MAX_COLUMNS);
     if (!limit)
         limit = for_people && !call->options.has_limit ? DEFAULT_ROWS : SIZE_MAX;
-    ptm_health *health; /* outlasts the query */
-    PTM_TRY(PTM_ALLOC(&call->arena, health, 1));
     PTM_TRY(ptm_invocation_open(call, 1));
     PTM_TRY((for_people ? display : stream)(call, query, limit));
-    *health = *ptm_query_health(query);
-    call->health = health;
-    return PTM_OK;
+    return ptm_invocation_keep_health(call, ptm_query_health(query));
 }
 
 static ptm_status write_schema(ptm_invocation *call, const ptm_rows *rows) {

@@ -6,14 +6,11 @@
 #include "write/html.h"
 
 static ptm_status write_page(ptm_invocation *call, ptm_report *report) {
-    ptm_health *health; /* outlasts the report */
     PTM_TRY(ptm_report_compute(call->run, &call->options.table, report));
-    PTM_TRY(PTM_ALLOC(&call->arena, health, 1));
-    *health = *report->health;
-    call->health = health;
+    PTM_TRY(ptm_invocation_keep_health(call, report->health));
     ptm_console_clear();
     return ptm_write_html(call->page.output, &call->arena,
-                          &(ptm_html){"report", &call->options.table, health, report->tables,
+                          &(ptm_html){"report", &call->options.table, call->health, report->tables,
                                       PTM_COUNT_OF(report->tables)});
 }
 
@@ -32,11 +29,9 @@ const ptm_command ptm_report_command = {
     .arguments = "CAPTURE... -o FILE.html",
     .job = "one offline page, with a timeline",
     .about = "Writes one page that works offline: health, findings, steps, phases, tables and a "
-             "timeline. "
-             "It holds no environment, user name, host name or command line. A large capture keeps "
-             "every "
-             "event around its typical and slowest steps and its findings, and a coarser view of "
-             "the rest.",
+             "timeline. It holds no environment, user name, host name or command line. A large "
+             "capture keeps every event around its typical and slowest steps and its findings, and "
+             "a coarser view of the rest.",
     .examples = "passtime report train.nsys-rep -o report.html\n"
                 "passtime report ranks/ -o ranks.html\n"
                 "passtime report train.sqlite --steps 120:125 -o close-up.html\n",

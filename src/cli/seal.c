@@ -61,11 +61,10 @@ const ptm_command ptm_seal_command = {
     .name = "seal",
     .arguments = "DIR",
     .job = "write a manifest of a folder's files",
-    .about =
-        "Writes " PTM_MANIFEST_NAME " in a capture folder: the size and SHA-256 of every file, the "
-        "run's ids and labels, and the tool and devices that the capture names. `passtime verify` "
-        "and "
-        "`passtime evidence` hold the folder against it.",
+    .about = "Writes " PTM_MANIFEST_NAME
+             " in a capture folder: the size and SHA-256 of every file, the run's ids and labels, "
+             "and the tool and devices that the capture names. `passtime verify` and `passtime "
+             "evidence` hold the folder against it.",
     .examples = "passtime seal reports/ --run-id 7 --correlation-id step-3 --label forward\n"
                 "passtime seal reports/ --trace trace.jsonl --revision app=$(git rev-parse HEAD)\n",
     .syntax = {.own = own_options,

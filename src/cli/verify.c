@@ -64,10 +64,9 @@ const ptm_command ptm_verify_command = {
     .name = "verify",
     .arguments = "DIR",
     .job = "check the files against their manifest",
-    .about =
-        "Checks a folder's files against its " PTM_MANIFEST_NAME ", and names every one that is "
-        "changed, missing, unlisted or listed twice. `passtime evidence` also checks labels and "
-        "ids.",
+    .about = "Checks a folder's files against its " PTM_MANIFEST_NAME
+             ", and names every one that is changed, missing, unlisted or listed twice. `passtime "
+             "evidence` also checks labels and ids.",
     .examples = "passtime verify reports/\n"
                 "passtime verify reports/ --format json\n",
     .syntax = {.shared = (const char *const[]){"--format", "--output", "--threads", "--quiet",

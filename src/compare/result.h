@@ -41,12 +41,11 @@ typedef struct ptm_compare_result {
     ptm_statistic statistic;
     double threshold;
     ptm_measure primary;
-    int64_t
-        more_needed; /* runs or steps a side that would decide; PTM_NONE if none are, or would */
-    ptm_gate gate;   /* of the primary figure and the budgets together */
+    /* The runs or steps a side that would decide; PTM_NONE if none are needed, or none would. */
+    int64_t more_needed;
+    ptm_gate gate; /* of the primary figure and the budgets together */
 
-    /* What the rows' shares are of: the mean step, or span, or else all GPU work. For one device.
-     */
+    /* What the rows' shares are of, for one device: the mean step, the span, or all GPU work. */
     bool explains_duration;
     double explained_ns[PTM_SIDES];
 
