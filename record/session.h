@@ -14,6 +14,9 @@
 
 enum { PTM_MILLISECOND = 1000000, PTM_SECOND = 1000000000 };
 
+/* How long a collector's last turn waits for work that is still running. */
+enum { PTM_LAST_WAIT_NS = 200 * PTM_MILLISECOND };
+
 /* Runs on the collector's thread, fifty times a second and once more at the end. */
 typedef void (*ptm_collector)(bool is_last);
 

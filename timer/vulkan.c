@@ -2,8 +2,7 @@
  *
  * vkGetQueryPoolResults waits for all queued work on lavapipe, whatever its flags. So each frame
  * ends with a *fetch* on each queue: it copies the frame's queries to mapped memory, resets them
- * for their next turn, and signals a fence that the host only polls. A query that was never
- * submitted is simply copied as unavailable. */
+ * for their next turn, and signals a fence that the host only polls. */
 #include "timer/vulkan.h"
 
 static const VkQueryResultFlags copy_flags =
@@ -18,7 +17,26 @@ static void copy_queries(const ptm_vulkan *vulkan, VkCommandBuffer commands, uin
     vulkan->vk.CmdCopyQueryPoolResults(commands, vulkan->queries, first, count, vulkan->buffer,
                                        first * sizeof(ptm_query_result), sizeof(ptm_query_result),
                                        flags);
-    vulkan->vk.CmdResetQueryPool(commands, vulkan->queries, first, count);
+}
+
+/* Only queries that were written may be copied (VUID-vkCmdCopyQueryPoolResults-None-08752), so a
+ * pass that was not ended is just reset. One that was ended but never submitted cannot be known
+ * here; since the copy does not wait for it, it comes back as unavailable. */
+static void fetch_passes(const ptm_vulkan *vulkan, VkCommandBuffer commands, const ptm_batch *batch,
+                         uint32_t lane) {
+    for (uint32_t first = 0, end; first < batch->pass_count; first = end) {
+        end = first + 1;
+        if (ptm_batch_queue(batch, first) != lane)
+            continue;
+        bool ended = ptm_batch_ended(batch, first);
+        while (end < batch->pass_count && ptm_batch_queue(batch, end) == lane &&
+               ptm_batch_ended(batch, end) == ended)
+            end++;
+        uint32_t query = batch->first_slot + 2 * first, count = 2 * (end - first);
+        if (ended)
+            copy_queries(vulkan, commands, query, count, copy_flags);
+        vulkan->vk.CmdResetQueryPool(commands, vulkan->queries, query, count);
+    }
 }
 
 static void record_fetch(const ptm_vulkan *vulkan, const ptm_fetch *fetch, const ptm_batch *batch,
@@ -31,13 +49,8 @@ static void record_fetch(const ptm_vulkan *vulkan, const ptm_fetch *fetch, const
     /* The marker is the one query sure to be written, so the one that the GPU may wait for. By then
      * the stamps before it have landed too. */
     copy_queries(vulkan, commands, fetch->marker, 1, copy_flags | VK_QUERY_RESULT_WAIT_BIT);
-    for (uint32_t first = 0, end; first < batch->pass_count; first = end + 1) {
-        for (end = first; end < batch->pass_count && ptm_batch_queue(batch, end) == lane;)
-            end++;
-        if (end > first)
-            copy_queries(vulkan, commands, batch->first_slot + 2 * first, 2 * (end - first),
-                         copy_flags);
-    }
+    vulkan->vk.CmdResetQueryPool(commands, vulkan->queries, fetch->marker, 1);
+    fetch_passes(vulkan, commands, batch, lane);
     VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                .dstAccessMask = VK_ACCESS_HOST_READ_BIT};

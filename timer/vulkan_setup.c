@@ -1,5 +1,6 @@
 #include "timer/os.h"
 #include "timer/vulkan.h"
+#include "timer/vulkan_facts.h"
 
 #if defined(_WIN32)
 #define LOADER "vulkan-1.dll"
@@ -9,7 +10,7 @@
 #define LOADER "libvulkan.so.1"
 #endif
 
-enum { MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
+enum { MOST_FAMILIES = 64 };
 
 #define FIRST_DEVICE_SIZE (offsetof(ptm_vulkan_device, reserved) + sizeof(uint32_t))
 
@@ -21,26 +22,23 @@ enum { MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
             return driver_failed(vulkan, "vk" #name, result);                                      \
     } while (0)
 
+/* The same for a call that makes an object. A failure leaves its output undefined (see VkResult),
+ * and closing destroys every handle. */
+#define MAKE(handle, name, info)                                                                   \
+    do {                                                                                           \
+        VkResult result = vulkan->vk.name(vulkan->device, info, NULL, &(handle));                  \
+        if (result != VK_SUCCESS) {                                                                \
+            (handle) = VK_NULL_HANDLE;                                                             \
+            return driver_failed(vulkan, "vk" #name, result);                                      \
+        }                                                                                          \
+    } while (0)
+
 #define OF_INSTANCE(given, name)                                                                   \
     ((PFN_##name)(given)->get_instance_proc_addr((given)->instance, #name))
 
 static ptm_timer_status driver_failed(const ptm_vulkan *vulkan, const char *call, VkResult result) {
     return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_DRIVER, "%s failed with VkResult %d", call,
                           (int)result);
-}
-
-static bool lists_device_domain(const ptm_vulkan_device *given, const char *lister) {
-    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
-        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)given->get_instance_proc_addr(
-            given->instance, lister);
-    VkTimeDomainEXT domains[MOST_DOMAINS];
-    uint32_t count = MOST_DOMAINS;
-    if (!list || list(given->physical_device, &count, domains) < 0)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (domains[i] == VK_TIME_DOMAIN_DEVICE_EXT)
-            return true;
-    return false;
 }
 
 /* A device gives an extension's functions only if the program enabled it. */
@@ -51,7 +49,10 @@ static PFN_vkVoidFunction find_calibration(const ptm_vulkan_device *given,
         {"vkGetCalibratedTimestampsEXT", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"}};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         PFN_vkVoidFunction function = find(given->device, names[i][0]);
-        if (function && lists_device_domain(given, names[i][1]))
+        PFN_vkVoidFunction list = given->get_instance_proc_addr(given->instance, names[i][1]);
+        if (function &&
+            ptm_vulkan_has_device_domain((PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)list,
+                                         given->physical_device))
             return function;
     }
     return NULL;
@@ -103,7 +104,7 @@ static ptm_timer_status read_queues(ptm_vulkan *vulkan, const ptm_vulkan_device 
         if (bits == 0)
             return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE,
                                   "queue family %u has no timestamps", family);
-        if (!(families[family].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+        if (!ptm_vulkan_copies_queries(&families[family]))
             return ptm_timer_fail(vulkan->timer, PTM_TIMER_ERROR_UNAVAILABLE,
                                   "queue family %u has neither graphics nor compute", family);
         *valid_bits = bits < *valid_bits ? bits : *valid_bits;
@@ -129,24 +130,6 @@ static ptm_timer_status read_facts(ptm_vulkan *vulkan, const ptm_vulkan_device *
     return read_queues(vulkan, given, &facts->valid_bits);
 }
 
-/* Every buffer has a coherent type. The host reads a cached one far faster. */
-static uint32_t choose_memory(const ptm_vulkan_device *given, uint32_t allowed) {
-    const VkMemoryPropertyFlags needed =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    VkPhysicalDeviceMemoryProperties memory;
-    OF_INSTANCE(given, vkGetPhysicalDeviceMemoryProperties)(given->physical_device, &memory);
-    uint32_t first = UINT32_MAX;
-    for (uint32_t type = 0; type < memory.memoryTypeCount; type++) {
-        VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
-        if (!(allowed >> type & 1) || (flags & needed) != needed)
-            continue;
-        if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
-            return type;
-        first = type < first ? type : first;
-    }
-    return first;
-}
-
 /* Queues of different families share the buffer with no transfer of ownership, which is allowed
  * since each only overwrites its part. */
 static ptm_timer_status make_queries(ptm_vulkan *vulkan, const ptm_vulkan_device *given,
@@ -157,15 +140,18 @@ static ptm_timer_status make_queries(ptm_vulkan *vulkan, const ptm_vulkan_device
     VkBufferCreateInfo buffer = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                  .size = count * sizeof(ptm_query_result),
                                  .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    CALL(CreateQueryPool, vulkan->device, &pool, NULL, &vulkan->queries);
-    CALL(CreateBuffer, vulkan->device, &buffer, NULL, &vulkan->buffer);
+    MAKE(vulkan->queries, CreateQueryPool, &pool);
+    MAKE(vulkan->buffer, CreateBuffer, &buffer);
     VkMemoryRequirements needs;
     vulkan->vk.GetBufferMemoryRequirements(vulkan->device, vulkan->buffer, &needs);
+    VkPhysicalDeviceMemoryProperties memories;
+    OF_INSTANCE(given, vkGetPhysicalDeviceMemoryProperties)(given->physical_device, &memories);
     VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                    .allocationSize = needs.size,
-                                   .memoryTypeIndex = choose_memory(given, needs.memoryTypeBits)};
+                                   .memoryTypeIndex =
+                                       ptm_vulkan_host_memory(&memories, needs.memoryTypeBits)};
     void *mapped;
-    CALL(AllocateMemory, vulkan->device, &memory, NULL, &vulkan->memory);
+    MAKE(vulkan->memory, AllocateMemory, &memory);
     CALL(BindBufferMemory, vulkan->device, vulkan->buffer, vulkan->memory, 0);
     CALL(MapMemory, vulkan->device, vulkan->memory, 0, VK_WHOLE_SIZE, 0, &mapped);
     vulkan->results = mapped;
@@ -178,7 +164,7 @@ static ptm_timer_status make_fetches(ptm_vulkan *vulkan, const ptm_vulkan_device
         VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                         .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                         .queueFamilyIndex = given->queues[lane].family};
-        CALL(CreateCommandPool, vulkan->device, &pool, NULL, &vulkan->lanes[lane].pool);
+        MAKE(vulkan->lanes[lane].pool, CreateCommandPool, &pool);
     }
     for (uint32_t i = 0, lane = 0; i < vulkan->fetch_count; i++) {
         ptm_fetch *fetch = &vulkan->fetches[i];
@@ -188,7 +174,7 @@ static ptm_timer_status make_fetches(ptm_vulkan *vulkan, const ptm_vulkan_device
                                                 .commandPool = vulkan->lanes[lane].pool,
                                                 .commandBufferCount = 1};
         fetch->marker = first_marker + i;
-        CALL(CreateFence, vulkan->device, &fence, NULL, &fetch->fence);
+        MAKE(fetch->fence, CreateFence, &fence);
         CALL(AllocateCommandBuffers, vulkan->device, &commands, &fetch->commands);
         lane = lane + 1 < vulkan->lane_count ? lane + 1 : 0;
     }

@@ -164,28 +164,37 @@ VkResult ptm_vk_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBuffer
     return ptm_vk_device_of(handle)->vk.BeginCommandBuffer(handle, info);
 }
 
-static void execute(ptm_vk_commands *primary, VkCommandBuffer handle) {
-    const ptm_vk_commands *secondary = ptm_vk_commands_of(handle);
-    bool as_one = secondary && secondary->may_repeat && secondary->script.untimed &&
-                  !secondary->continues && !secondary->is_suspended;
-    if (as_one)
-        ptm_vk_stamp(primary, &(ptm_vk_mark){PTM_VK_PASS, .name = "secondary command buffer"});
-    primary->device->vk.CmdExecuteCommands(primary->handle, 1, &handle);
-    if (as_one)
-        ptm_vk_stamp(primary, &(ptm_vk_mark){.role = PTM_VK_END});
-    else if (secondary)
-        ptm_vk_script_append(&primary->script, &secondary->script);
-    if (secondary && secondary->has_passes)
-        primary->is_suspended = secondary->is_suspended;
+/* Nothing may be put between a suspended pass and its resumption. */
+static bool is_timed_whole(const ptm_vk_commands *secondary) {
+    return secondary && secondary->may_repeat && secondary->script.untimed &&
+           !secondary->continues && !secondary->is_suspended;
 }
 
+/* The call is split only around a secondary that is timed whole, which is never inside a render
+ * pass. There, one may inherit the viewport from an earlier one of the same call
+ * (VK_NV_inherited_viewport_scissor). */
 void ptm_vk_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
                                const VkCommandBuffer *secondaries) {
+    PFN_vkCmdExecuteCommands execute = ptm_vk_device_of(handle)->vk.CmdExecuteCommands;
     ptm_vk_commands *primary = ptm_vk_commands_of(handle);
-    for (uint32_t i = 0; primary && i < count; i++)
-        execute(primary, secondaries[i]);
-    if (!primary)
-        ptm_vk_device_of(handle)->vk.CmdExecuteCommands(handle, count, secondaries);
+    uint32_t done = 0;
+    for (uint32_t i = 0; primary && i < count; i++) {
+        const ptm_vk_commands *secondary = ptm_vk_commands_of(secondaries[i]);
+        if (is_timed_whole(secondary)) {
+            if (done < i)
+                execute(handle, i - done, secondaries + done);
+            ptm_vk_stamp(primary, &(ptm_vk_mark){PTM_VK_PASS, .name = "secondary command buffer"});
+            execute(handle, 1, secondaries + i);
+            ptm_vk_stamp(primary, &(ptm_vk_mark){.role = PTM_VK_END});
+            done = i + 1;
+        } else if (secondary) {
+            ptm_vk_script_append(&primary->script, &secondary->script);
+        }
+        if (secondary && secondary->has_passes)
+            primary->is_suspended = secondary->is_suspended;
+    }
+    if (done < count)
+        execute(handle, count - done, secondaries + done);
 }
 
 void ptm_vk_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_DEVICES = 64, MOST_FAMILIES = 64, MOST_DOMAINS = 16 };
+enum { MOST_DEVICES = 64, MOST_FAMILIES = 64 };
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static ptm_vk_device *devices;
@@ -38,15 +38,10 @@ static bool has_extension(const ptm_vk_instance *instance, VkPhysicalDevice phys
 }
 
 static bool can_calibrate(const ptm_vk_instance *instance, VkPhysicalDevice physical) {
-    VkTimeDomainEXT domains[MOST_DOMAINS];
-    uint32_t count = MOST_DOMAINS;
-    if (!instance->allows_calibration || !instance->GetPhysicalDeviceCalibrateableTimeDomainsEXT ||
-        !has_extension(instance, physical, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) ||
-        instance->GetPhysicalDeviceCalibrateableTimeDomainsEXT(physical, &count, domains) < 0)
-        return false;
-    while (count && domains[count - 1] != VK_TIME_DOMAIN_DEVICE_EXT)
-        count--;
-    return count;
+    return instance->allows_calibration &&
+           has_extension(instance, physical, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) &&
+           ptm_vulkan_has_device_domain(instance->GetPhysicalDeviceCalibrateableTimeDomainsEXT,
+                                        physical);
 }
 
 /* Returns the new list, to be freed, or NULL where the extension was listed or memory ran out. */
@@ -75,8 +70,7 @@ static PFN_vkVoidFunction find_next(const ptm_vk_instance *instance, const ptm_v
                                                    : instance->find(instance->handle, name);
 }
 
-/* Queries can be reset and copied only on graphics and compute queues. Returns the narrowest of
- * their counters. */
+/* Returns the narrowest counter among the families that can be timed. */
 static uint32_t choose_families(const ptm_vk_instance *instance, VkPhysicalDevice physical,
                                 ptm_vk_device *device) {
     VkQueueFamilyProperties families[MOST_FAMILIES] = {0};
@@ -84,7 +78,7 @@ static uint32_t choose_families(const ptm_vk_instance *instance, VkPhysicalDevic
     instance->GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t bits = families[i].timestampValidBits;
-        if (!bits || !(families[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+        if (!bits || !ptm_vulkan_copies_queries(&families[i]))
             continue;
         device->timed_families |= UINT64_C(1) << i;
         narrowest = bits < narrowest ? bits : narrowest;

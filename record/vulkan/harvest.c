@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* At the end, our fence may be a moment behind the one that the program waited for. */
-enum { LAST_WAIT_NS = 200 * PTM_MILLISECOND, NAME_SIZE = 48 };
+enum { NAME_SIZE = 48 };
 
 typedef struct harvest {
     ptm_vk_queue *queue;
@@ -143,7 +142,8 @@ static ptm_vk_readback *first_running(ptm_vk_queue *queue, bool removes) {
 
 void ptm_vk_harvest_queue(ptm_vk_queue *queue, bool is_last) {
     ptm_vk_device *device = queue->device;
-    uint64_t patience_ns = is_last ? LAST_WAIT_NS : 0;
+    /* At the end, our fence may be a moment behind the one that the program waited for. */
+    uint64_t patience_ns = is_last ? PTM_LAST_WAIT_NS : 0;
     for (ptm_vk_readback *readback; (readback = first_running(queue, false));) {
         VkResult status = device->vk.GetFenceStatus(device->handle, readback->fence);
         if (status == VK_NOT_READY && patience_ns)

@@ -12,9 +12,19 @@
 #include "record/events.h"
 #include "record/vulkan/handles.h"
 #include "timer/clock.h"
+#include "timer/vulkan_facts.h"
 
-#define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
+
+/* A driver may be newer than the headers, and these too end a pass. */
+#ifndef VK_EXT_fragment_density_map_offset
+typedef struct VkRenderingEndInfoEXT VkRenderingEndInfoEXT;
+typedef void (*PFN_vkCmdEndRendering2EXT)(VkCommandBuffer, const VkRenderingEndInfoEXT *);
+#endif
+#ifndef VK_KHR_maintenance10
+typedef struct VkRenderingEndInfoKHR VkRenderingEndInfoKHR;
+typedef void (*PFN_vkCmdEndRendering2KHR)(VkCommandBuffer, const VkRenderingEndInfoKHR *);
+#endif
 
 /* Device functions of the next layer that we call but do not hook. */
 /* clang-format off */
@@ -28,7 +38,7 @@
 /* Those that we hook, each with ptm_vk_<name>. A name also stands for its alias in KHR. */
 #define PTM_VK_HOOKED(X)                                                                           \
     X(DestroyDevice) X(CreateCommandPool) X(DestroyCommandPool) X(AllocateCommandBuffers)          \
-    X(FreeCommandBuffers) X(BeginCommandBuffer) X(CmdExecuteCommands)          \
+    X(FreeCommandBuffers) X(BeginCommandBuffer) X(CmdExecuteCommands)                              \
     X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) X(QueueBeginDebugUtilsLabelEXT)      \
     X(QueueEndDebugUtilsLabelEXT) X(CreateRenderPass) X(CreateRenderPass2) X(DestroyRenderPass)    \
     X(CreateShaderModule) X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline)      \
@@ -40,7 +50,8 @@
     X(CmdCopyImageToBuffer2) X(CmdBlitImage) X(CmdBlitImage2) X(CmdResolveImage)                   \
     X(CmdResolveImage2) X(CmdUpdateBuffer) X(CmdFillBuffer) X(CmdClearColorImage)                  \
     X(CmdClearDepthStencilImage) X(QueueSubmit) X(QueueSubmit2) X(QueuePresentKHR)                 \
-    X(AcquireNextImageKHR) X(WaitForFences) X(WaitSemaphores) X(QueueWaitIdle) X(DeviceWaitIdle)
+    X(AcquireNextImageKHR) X(WaitForFences) X(WaitSemaphores) X(QueueWaitIdle) X(DeviceWaitIdle)   \
+    X(CmdEndRendering2EXT) X(CmdEndRendering2KHR)
 /* clang-format on */
 
 #define PTM_VK_MEMBER(name) PFN_vk##name name;
@@ -138,7 +149,7 @@ typedef struct ptm_vk_readback {
     VkFence fence;
     VkBuffer buffer;
     VkDeviceMemory memory;
-    const uint64_t *ticks; /* mapped; one for each timestamp of the script */
+    uint64_t *ticks; /* mapped; one for each timestamp of the script */
     size_t capacity;
     PTM_LIST(VkCommandBuffer) copiers;
     size_t used_copiers, copied_marks, copied_ticks;

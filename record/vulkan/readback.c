@@ -2,6 +2,7 @@
 #include "record/vulkan/layer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LEAST_CAPACITY = 512,
@@ -15,22 +16,6 @@ static void free_memory(const ptm_vk_device *device, ptm_vk_readback *readback) 
     readback->buffer = VK_NULL_HANDLE;
     readback->memory = VK_NULL_HANDLE;
     readback->capacity = 0;
-}
-
-/* Coherent memory always exists. Cached is far quicker to read. */
-static uint32_t choose_memory(const ptm_vk_device *device, uint32_t allowed) {
-    const VkMemoryPropertyFlags needed =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    uint32_t chosen = VK_MAX_MEMORY_TYPES;
-    for (uint32_t type = 0; type < device->memories.memoryTypeCount; type++) {
-        VkMemoryPropertyFlags flags = device->memories.memoryTypes[type].propertyFlags;
-        if (!(allowed >> type & 1) || (flags & needed) != needed)
-            continue;
-        if (flags == (needed | VK_MEMORY_PROPERTY_HOST_CACHED_BIT))
-            return type;
-        chosen = chosen < type ? chosen : type;
-    }
-    return chosen;
 }
 
 static bool give_memory(const ptm_vk_device *device, ptm_vk_readback *readback, size_t capacity) {
@@ -47,8 +32,9 @@ static bool give_memory(const ptm_vk_device *device, ptm_vk_readback *readback, 
         return false;
     readback->buffer = buffer;
     vk->GetBufferMemoryRequirements(device->handle, buffer, &needs);
-    VkMemoryAllocateInfo memory_info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-                                        choose_memory(device, needs.memoryTypeBits)};
+    VkMemoryAllocateInfo memory_info = {
+        VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
+        ptm_vulkan_host_memory(&device->memories, needs.memoryTypeBits)};
     if (memory_info.memoryTypeIndex == VK_MAX_MEMORY_TYPES ||
         vk->AllocateMemory(device->handle, &memory_info, NULL, &memory))
         return false;
@@ -115,6 +101,10 @@ ptm_vk_readback *ptm_vk_take_readback(ptm_vk_queue *queue, size_t timestamps) {
         ptm_vk_give_back(queue, readback);
         return NULL;
     }
+    /* A lost device may signal the fence with nothing copied (see vkGetFenceStatus), and the last
+     * submit's times would then pass for this one's. */
+    if (timestamps)
+        memset(readback->ticks, 0, timestamps * sizeof *readback->ticks);
     readback->used_copiers = readback->copied_marks = readback->copied_ticks = 0;
     ptm_vk_script_clear(&readback->script);
     return readback;

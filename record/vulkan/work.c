@@ -62,12 +62,21 @@ void ptm_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *inf
     device_of(commands, handle)->vk.CmdBeginRendering(handle, info);
 }
 
-void ptm_vk_CmdEndRendering(VkCommandBuffer handle) {
-    ptm_vk_commands *commands = ptm_vk_commands_of(handle);
-    device_of(commands, handle)->vk.CmdEndRendering(handle);
-    if (commands && !commands->is_suspended)
-        ptm_vk_stamp(commands, &end);
-}
+#define DEFINE_END_RENDERING(name, parameters, arguments)                                          \
+    void ptm_vk_##name parameters {                                                                \
+        ptm_vk_commands *commands = ptm_vk_commands_of(handle);                                    \
+        device_of(commands, handle)->vk.name arguments;                                            \
+        if (commands && !commands->is_suspended)                                                   \
+            ptm_vk_stamp(commands, &end);                                                          \
+    }
+
+/* clang-format off */
+DEFINE_END_RENDERING(CmdEndRendering, (VkCommandBuffer handle), (handle))
+DEFINE_END_RENDERING(CmdEndRendering2EXT, (VkCommandBuffer handle, const VkRenderingEndInfoEXT *a),
+                     (handle, a))
+DEFINE_END_RENDERING(CmdEndRendering2KHR, (VkCommandBuffer handle, const VkRenderingEndInfoKHR *a),
+                     (handle, a))
+/* clang-format on */
 
 static uint64_t bytes_of(uint32_t count, const VkBufferCopy *regions) {
     uint64_t bytes = 0;

@@ -1,6 +1,7 @@
 """The Vulkan layer, on software drivers and with the validation layer below it."""
 
 import json
+import re
 import subprocess
 from collections import Counter
 
@@ -82,7 +83,8 @@ def two_queues(tmp_path):
 
 
 def test_two_queues_with_narrow_counters_and_an_exit_with_the_device_alive(tmp_path):
-    record(tmp_path / "run", PROGRAM, "exit", env=two_queues(tmp_path))
+    done = record(tmp_path / "run", PROGRAM, "exit", env=two_queues(tmp_path))
+    assert re.findall(r"executes (\d+)", done.stdout) == ["1", "2", "1", "3"]
     check_work(tmp_path / "run")
     assert min(pick(show("queues", tmp_path / "run"), "count")) == 150
 
@@ -91,6 +93,12 @@ def test_work_on_queues_without_timestamps_is_counted(tmp_path):
     record(tmp_path / "run", PROGRAM, env={**two_queues(tmp_path), "NO_TIMESTAMPS": "1"})
     fills, copies, passes = 809, 1, 3
     assert faults(tmp_path / "run") == {"no_gpu_data": 1, "untimed_work": fills + copies + passes}
+
+
+def test_a_lost_device_gives_no_earlier_submits_times(tmp_path):
+    record(tmp_path / "run", PROGRAM, env={**two_queues(tmp_path), "LOST_AT_FILL": "12"})
+    assert Counter(pick(show("work", tmp_path / "run"), "bytes")) == {4096: 1, 8: 300}
+    assert faults(tmp_path / "run") == {"invalid_times": 512}
 
 
 def test_a_device_may_outlive_its_instance_and_driver(tmp_path):

@@ -1,5 +1,11 @@
-/* A Vulkan layer that gives a software driver a second queue, which feeds the first. It serves one
- * instance and one device. With NO_TIMESTAMPS in the environment, the queues have none. */
+/* A Vulkan layer that gives a software driver what GPUs have: a second queue, which feeds the
+ * first, a narrow counter and vkCmdEndRendering2KHR. It serves one instance and one device, and
+ * prints the count of each vkCmdExecuteCommands. In the environment:
+ *
+ *   NO_TIMESTAMPS   the queues have none
+ *   LOST_AT_FILL=N  after a fill of N bytes is recorded, fences signal but no query is copied */
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,12 +15,17 @@
 static VkInstance instance;
 static PFN_vkGetInstanceProcAddr next_for_instance;
 static PFN_vkGetDeviceProcAddr next_for_device;
+static PFN_vkCmdEndRendering next_CmdEndRendering;
+static bool is_lost;
 static VkQueue first;
 static void *second; /* a dispatchable handle points at the loader's pointer */
 
-#define FUNCTIONS(X)                                                                               \
-    X(GetDeviceQueue)                                                                              \
-    X(QueueSubmit) X(QueueWaitIdle) X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice)
+/* clang-format off */
+#define DEVICE_FUNCTIONS(X)                                                                        \
+    X(GetDeviceQueue) X(QueueSubmit) X(QueueWaitIdle) X(CmdExecuteCommands) X(CmdFillBuffer)       \
+    X(CmdCopyQueryPoolResults)
+/* clang-format on */
+#define FUNCTIONS(X) DEVICE_FUNCTIONS(X) X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice)
 #define DECLARE(name) static PFN_vk##name next_##name;
 FUNCTIONS(DECLARE)
 
@@ -61,9 +72,8 @@ static VkResult my_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateI
     info.pQueueCreateInfos = &group;
     VkResult result = next_CreateDevice(physical, &info, allocator, out);
 #define FIND_FOR_DEVICE(name) next_##name = (PFN_vk##name)next_for_device(*out, "vk" #name);
-    FIND_FOR_DEVICE(GetDeviceQueue)
-    FIND_FOR_DEVICE(QueueSubmit)
-    FIND_FOR_DEVICE(QueueWaitIdle)
+    DEVICE_FUNCTIONS(FIND_FOR_DEVICE)
+    FIND_FOR_DEVICE(CmdEndRendering)
     next_GetDeviceQueue(*out, 0, 0, &first);
     return result;
 }
@@ -85,6 +95,31 @@ static VkResult my_QueueWaitIdle(VkQueue queue) {
     return next_QueueWaitIdle(first);
 }
 
+static void my_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
+                                  const VkCommandBuffer *secondaries) {
+    printf("executes %u\n", count);
+    next_CmdExecuteCommands(handle, count, secondaries);
+}
+
+static void my_CmdEndRendering2KHR(VkCommandBuffer handle, const void *info) {
+    (void)info;
+    next_CmdEndRendering(handle);
+}
+
+static void my_CmdFillBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
+                             VkDeviceSize size, uint32_t value) {
+    const char *fatal = getenv("LOST_AT_FILL");
+    is_lost = is_lost || (fatal && strtoull(fatal, NULL, 10) == size);
+    next_CmdFillBuffer(handle, buffer, offset, size, value);
+}
+
+static void my_CmdCopyQueryPoolResults(VkCommandBuffer handle, VkQueryPool pool, uint32_t query,
+                                       uint32_t count, VkBuffer buffer, VkDeviceSize offset,
+                                       VkDeviceSize stride, VkQueryResultFlags flags) {
+    if (!is_lost)
+        next_CmdCopyQueryPoolResults(handle, pool, query, count, buffer, offset, stride, flags);
+}
+
 static PFN_vkVoidFunction my_GetDeviceProcAddr(VkDevice device, const char *name);
 
 static PFN_vkVoidFunction own(const char *name) {
@@ -92,6 +127,7 @@ static PFN_vkVoidFunction own(const char *name) {
     if (strcmp(name, "vk" #function) == 0)                                                         \
         return (PFN_vkVoidFunction)my_##function;
     FUNCTIONS(OFFER)
+    OFFER(CmdEndRendering2KHR)
     OFFER(CreateInstance)
     OFFER(GetDeviceProcAddr)
     return NULL;

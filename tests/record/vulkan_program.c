@@ -109,15 +109,22 @@ static void use_secondaries(void) {
     VkCommandBuffer twice = finish(
         fill(start(VK_COMMAND_BUFFER_LEVEL_SECONDARY, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT),
              28));
+    VkCommandBuffer empty = finish(
+        start(VK_COMMAND_BUFFER_LEVEL_SECONDARY, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
     VkCommandBuffer commands = primary();
-    vkCmdExecuteCommands(commands, 3, (VkCommandBuffer[]){twice, once, twice});
+    vkCmdExecuteCommands(commands, 7,
+                         (VkCommandBuffer[]){twice, once, empty, twice, empty, empty, empty});
     run(finish(commands));
 }
 
 static VkCommandBuffer render(VkCommandBuffer commands, VkRenderingFlags flags) {
     vkCmdBeginRendering(commands, &(VkRenderingInfo){TYPE(RENDERING_INFO), .flags = flags,
                                                      .renderArea.extent = {8, 8}, .layerCount = 1});
-    vkCmdEndRendering(commands);
+    PFN_vkVoidFunction end_2 = vkGetDeviceProcAddr(gpu.handle, "vkCmdEndRendering2KHR");
+    if (end_2)
+        ((void (*)(VkCommandBuffer, const void *))end_2)(commands, NULL);
+    else
+        vkCmdEndRendering(commands);
     return commands;
 }
 

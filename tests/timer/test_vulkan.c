@@ -5,12 +5,13 @@
 #include "examples/vulkan/device.h"
 #include "passtime/timer_vulkan.h"
 #include "tests/timer/conformance.h"
+#include "timer/vulkan_facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORK_BYTES = 1 << 16 };
+enum { WORK_BYTES = 1 << 16, MOST_QUERIES = 1 << 13 };
 
 static device gpu;
 static uint32_t queue_count;
@@ -163,20 +164,21 @@ static struct {
     int calls_left; /* until one fails; 0: none does */
     bool is_lost;
     VkQueueFamilyProperties family;
+    bool is_written[MOST_QUERIES]; /* in the order of recording */
 } faults;
 
 static bool fails_now(void) {
     return faults.calls_left > 0 && --faults.calls_left == 0;
 }
 
-#define FALLIBLE(name, parameters, arguments)                                                      \
-    static VKAPI_ATTR VkResult VKAPI_CALL fallible_##name parameters {                             \
-        return fails_now() ? VK_ERROR_OUT_OF_HOST_MEMORY : name arguments;                         \
-    }
+/* A call that fails may leave anything in its output. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 #define FALLIBLE_CREATE(name, info, made)                                                          \
-    FALLIBLE(name, (VkDevice d, const info *i, const VkAllocationCallbacks *a, made *o),           \
-             (d, i, a, o))
+    static VKAPI_ATTR VkResult VKAPI_CALL fallible_##name(                                         \
+        VkDevice handle, const info *given, const VkAllocationCallbacks *allocator, made *out) {   \
+        memset((void *)out, 0xAB, sizeof(made));                                                   \
+        return fails_now() ? VK_ERROR_OUT_OF_HOST_MEMORY : name(handle, given, allocator, out);    \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 FALLIBLE_CREATE(vkCreateQueryPool, VkQueryPoolCreateInfo, VkQueryPool)
@@ -184,7 +186,38 @@ FALLIBLE_CREATE(vkCreateBuffer, VkBufferCreateInfo, VkBuffer)
 FALLIBLE_CREATE(vkAllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory)
 FALLIBLE_CREATE(vkCreateCommandPool, VkCommandPoolCreateInfo, VkCommandPool)
 FALLIBLE_CREATE(vkCreateFence, VkFenceCreateInfo, VkFence)
-FALLIBLE(vkQueueSubmit, (VkQueue q, uint32_t n, const VkSubmitInfo *s, VkFence f), (q, n, s, f))
+
+static VKAPI_ATTR VkResult VKAPI_CALL fallible_vkQueueSubmit(VkQueue queue, uint32_t count,
+                                                             const VkSubmitInfo *batches,
+                                                             VkFence fence) {
+    return fails_now() ? VK_ERROR_OUT_OF_HOST_MEMORY : vkQueueSubmit(queue, count, batches, fence);
+}
+
+/* These three hold a rule that older validation layers lack: only written queries are copied. */
+static VKAPI_ATTR void VKAPI_CALL fallible_vkCmdWriteTimestamp(VkCommandBuffer commands,
+                                                               VkPipelineStageFlagBits stage,
+                                                               VkQueryPool pool, uint32_t query) {
+    assert_true(query < MOST_QUERIES);
+    assert_false(faults.is_written[query]);
+    faults.is_written[query] = true;
+    vkCmdWriteTimestamp(commands, stage, pool, query);
+}
+
+static VKAPI_ATTR void VKAPI_CALL fallible_vkCmdResetQueryPool(VkCommandBuffer commands,
+                                                               VkQueryPool pool, uint32_t first,
+                                                               uint32_t count) {
+    assert_true(first + count <= MOST_QUERIES);
+    memset(faults.is_written + first, 0, count * sizeof(bool));
+    vkCmdResetQueryPool(commands, pool, first, count);
+}
+
+static VKAPI_ATTR void VKAPI_CALL fallible_vkCmdCopyQueryPoolResults(
+    VkCommandBuffer commands, VkQueryPool pool, uint32_t first, uint32_t count, VkBuffer buffer,
+    VkDeviceSize offset, VkDeviceSize stride, VkQueryResultFlags flags) {
+    for (uint32_t query = first; query < first + count; query++)
+        assert_true(faults.is_written[query]);
+    vkCmdCopyQueryPoolResults(commands, pool, first, count, buffer, offset, stride, flags);
+}
 
 static VKAPI_ATTR VkResult VKAPI_CALL fallible_vkGetFenceStatus(VkDevice handle, VkFence fence) {
     VkResult result = vkGetFenceStatus(handle, fence);
@@ -211,6 +244,9 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fallible_vkGetDeviceProcAddr(VkD
     REPLACE(vkCreateFence);
     REPLACE(vkQueueSubmit);
     REPLACE(vkGetFenceStatus);
+    REPLACE(vkCmdWriteTimestamp);
+    REPLACE(vkCmdResetQueryPool);
+    REPLACE(vkCmdCopyQueryPoolResults);
     return vkGetDeviceProcAddr(handle, name);
 }
 
@@ -323,6 +359,41 @@ static void work_submitted_late_never_passes_for_a_later_frames(void **state) {
     destroy_rig(test);
 }
 
+static void a_pass_that_never_ends_is_reset_and_not_copied(void **state) {
+    (void)state;
+    rig *test = open_rig(fallible(), NULL);
+    ptm_name open = ptm_timer_name(test->timer, "open");
+    for (int frame = 0; frame < 4; frame++) { /* once round the ring */
+        record_pass(test);
+        begin(test, 0, open, PTM_NO_PARENT);
+        ptm_pass last = begin(test, 0, ptm_timer_name(test->timer, "last"), PTM_NO_PARENT);
+        work(test, 0);
+        end(test, 0, last);
+        submit(test);
+        ptm_timer_end_frame(test->timer);
+        outcome(test);
+    }
+    assert_int_equal(ptm_timer_pass_count(test->timer, PTM_TIMED), 8);
+    assert_int_equal(ptm_timer_pass_count(test->timer, PTM_NEVER_WRITTEN), 4);
+    destroy_rig(test);
+}
+
+static void memory_is_cached_where_it_can_be_and_needs_no_feature(void **state) {
+    (void)state;
+    enum {
+        LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+        MAPPED = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+        CACHED = MAPPED | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+        AMD = VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD
+    };
+    const VkPhysicalDeviceMemoryProperties memories = {
+        4,
+        .memoryTypes = {{LOCAL, 0}, {LOCAL | MAPPED, 0}, {CACHED | AMD, 0}, {LOCAL | CACHED, 0}}};
+    assert_int_equal(ptm_vulkan_host_memory(&memories, 0xF), 3);
+    assert_int_equal(ptm_vulkan_host_memory(&memories, 0x7), 1);
+    assert_int_equal(ptm_vulkan_host_memory(&memories, 0x5), VK_MAX_MEMORY_TYPES);
+}
+
 static void a_wrong_queue_or_no_command_buffer_is_misuse(void **state) {
     (void)state;
     rig *test = open_rig(described(), NULL);
@@ -356,6 +427,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_call_of_creation_may_fail),
         cmocka_unit_test(a_failed_submit_or_a_lost_device_is_a_driver_error),
         cmocka_unit_test(work_submitted_late_never_passes_for_a_later_frames),
+        cmocka_unit_test(a_pass_that_never_ends_is_reset_and_not_copied),
+        cmocka_unit_test(memory_is_cached_where_it_can_be_and_needs_no_feature),
         cmocka_unit_test(a_wrong_queue_or_no_command_buffer_is_misuse),
     };
     failed += cmocka_run_group_tests(tests, NULL, NULL);
