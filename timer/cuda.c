@@ -267,6 +267,20 @@ ptm_timer_status ptm_cuda_create(ptm_cu_context context, const ptm_timer_options
     return ptm_timer_create(&cuda_backend, &context, options, out_timer);
 }
 
+/* The driver's calls need a current context, and the runtime gives a thread one only at its first
+ * call, which may come after ours. Returns whether the timer's was lent to it. */
+static bool lend_context(const cuda_state *state) {
+    ptm_cu_context current = NULL;
+    state->cu.current_context(&current);
+    return !current && state->cu.push_context(state->context) == PTM_CU_SUCCESS;
+}
+
+static void take_context_back(const cuda_state *state, bool was_lent) {
+    ptm_cu_context context;
+    if (was_lent)
+        state->cu.pop_context(&context);
+}
+
 /* An event in a graph would be recorded at every replay, into what is by then another's slot. */
 static bool is_captured(const cuda_state *state, ptm_cu_stream stream) {
     int status = PTM_CU_NOT_CAPTURING;
@@ -284,11 +298,16 @@ static void record(const cuda_state *state, uint32_t index, ptm_cu_stream stream
 
 ptm_pass ptm_cuda_begin(ptm_timer *timer, ptm_cu_stream stream, ptm_name name, ptm_pass parent) {
     const cuda_state *state = ptm_backend_state(timer, &cuda_backend);
-    if (!state || is_captured(state, stream))
+    if (!state)
         return PTM_UNTIMED_PASS;
-    uint32_t index;
-    ptm_pass pass = ptm_begin_pass(timer, name, parent, ptm_timer_queue(timer, stream), &index);
-    record(state, index, stream);
+    bool was_lent = lend_context(state);
+    ptm_pass pass = PTM_UNTIMED_PASS;
+    if (!is_captured(state, stream)) {
+        uint32_t index;
+        pass = ptm_begin_pass(timer, name, parent, ptm_timer_queue(timer, stream), &index);
+        record(state, index, stream);
+    }
+    take_context_back(state, was_lent);
     return pass;
 }
 
@@ -298,7 +317,9 @@ ptm_timer_status ptm_cuda_end(ptm_timer *timer, ptm_cu_stream stream, ptm_pass p
         return timer ? PTM_TIMER_ERROR_USAGE : PTM_TIMER_OK;
     uint32_t index;
     ptm_timer_status status = ptm_end_pass(timer, pass, &index);
+    bool was_lent = lend_context(state);
     if (index != PTM_NO_SLOT && !is_captured(state, stream))
         record(state, index, stream);
+    take_context_back(state, was_lent);
     return status;
 }

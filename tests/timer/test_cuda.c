@@ -1,4 +1,5 @@
-/* The CUDA back end on the fake driver. The link makes that driver's clock the timer's too. */
+/* The CUDA back end on the fake driver. The link makes that driver's clock the timer's too. Most
+ * tests leave their threads with no current context, as the runtime does until its first call. */
 #include "passtime/timer_cuda.h"
 #include "tests/timer/conformance.h"
 #include "tests/timer/cuda/fake_driver.h"
@@ -157,6 +158,10 @@ static void creation_fails_cleanly(void **state) {
     fake_cuda_fail("cuEventCreate", 100);
     assert_int_equal(ptm_cuda_create(NULL, NULL, &timer), PTM_TIMER_ERROR_DRIVER);
     assert_int_equal(ptm_cuda_create(NULL, NULL, &timer), PTM_TIMER_OK);
+    ptm_timer_begin_frame(timer);
+    time_work(timer, "with a context");
+    settle_frame(timer);
+    assert_int_equal(outcome(timer, "with a context"), PTM_TIMED);
     cuCtxPopCurrent_v2(&context);
     destroy(timer);
 }

@@ -190,6 +190,8 @@ int cuStreamDestroy_v2(ptm_cu_stream stream) {
 }
 
 int cuStreamIsCapturing(ptm_cu_stream stream, int *out_status) {
+    if (!contexts[depth])
+        return INVALID_CONTEXT;
     *out_status = stream && stream->is_captured ? CAPTURE_ACTIVE : PTM_CU_NOT_CAPTURING;
     return !stream && any_capture() ? PTM_CU_CAPTURE_IMPLICIT : PTM_CU_SUCCESS;
 }
@@ -207,6 +209,8 @@ int cuEventDestroy_v2(ptm_cu_event event) {
 }
 
 int cuEventRecord(ptm_cu_event event, ptm_cu_stream stream) {
+    if (!contexts[depth])
+        return INVALID_CONTEXT;
     pthread_mutex_lock(&lock);
     faults += stream ? stream->is_captured : any_capture();
     stream = stream ? stream : &streams[0];
