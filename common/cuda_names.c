@@ -49,7 +49,8 @@ static ptm_call_kind kind_of_verb(const char *verb) {
 }
 
 ptm_call_kind ptm_call_kind_of(const char *name) {
-    static const char *const apis[] = {"cuda", "cu", "hip"};
+    /* From CUDA 13 on, <<<>>> compiles to __cudaLaunchKernel, which CUPTI has a name for. */
+    static const char *const apis[] = {"cuda", "__cuda", "cu", "hip"};
     for (size_t i = 0; i < COUNT_OF(apis); i++)
         if (starts_with(name, apis[i]))
             return kind_of_verb(name + strlen(apis[i]));

@@ -13,6 +13,7 @@ typedef struct decoding {
     const ptm_cupti_library *cupti;
     ptm_journal *journal;
     int64_t invalid;
+    int64_t last_call_ns; /* of the buffer so far, or 0 */
 } decoding;
 
 /* Demangling takes microseconds, and classing a call tens of comparisons. */
@@ -146,6 +147,7 @@ static known_name describe_call(const decoding *job, int domain, uint32_t functi
 }
 
 static void add_call(decoding *job, const ptm_cupti_call *call) {
+    job->last_call_ns = (int64_t)call->span.start;
     if (!is_wanted(job, call->span))
         return;
     bool is_driver = call->kind == PTM_CUPTI_DRIVER;
@@ -220,14 +222,22 @@ static void add_record(decoding *job, const void *record) {
     }
 }
 
+/* A forced flush gives up buffers that are still being written, and cuptiActivityGetNextRecord
+ * stops at an incomplete record. That is the usual end when the program outlasts the window. */
+static bool has_lost_the_rest(const decoding *job, int result) {
+    if (result != PTM_CUPTI_INVALID_KIND)
+        return result != PTM_CUPTI_MAX_LIMIT_REACHED;
+    return (job->last_call_ns ? job->last_call_ns : ptm_host_ns()) < ptm_session_window().until;
+}
+
 void ptm_cupti_decode(const ptm_cupti_library *cupti, ptm_journal *journal, uint8_t *buffer,
                       size_t used) {
-    decoding job = {cupti, journal, 0};
+    decoding job = {.cupti = cupti, .journal = journal};
     const uint32_t *record = NULL;
     int result;
     while ((result = cupti->ActivityGetNextRecord(buffer, used, &record)) == 0)
         add_record(&job, record);
     ptm_journal_add_note(journal, "invalid_times", job.invalid, "CUPTI gave them no times");
-    ptm_journal_add_note(journal, "dropped_records", result != PTM_CUPTI_MAX_LIMIT_REACHED,
+    ptm_journal_add_note(journal, "dropped_records", has_lost_the_rest(&job, result),
                          "or more: CUPTI could not read the rest of a buffer");
 }

@@ -78,6 +78,27 @@ def test_losses_are_counted(tmp_path):
     assert pick(show("kernels", tmp_path), "name") == ["k"]
 
 
+def test_the_launch_that_cuda_13_compiles_is_a_launch(tmp_path):
+    text = """
+        cuda.init(False)
+        cuda.launch(b'k', 10, 1), cuda.launch_and_lose_the_kernel(), cuda.launch(b'k', 10, 1)"""
+    record(tmp_path, *script(text))
+    assert faults(tmp_path) == {"launch_without_work": 1}
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_an_incomplete_record_is_a_loss_only_inside_the_window(tmp_path, is_late):
+    text = f"""
+        if {is_late}:  # a window that does not count Python's own start
+            os.environ['PASSTIME_RECORD_UNTIL'] = str(time.monotonic_ns() + 10**9)
+        cuda.init(False), cuda.launch(b'k', 10, 1)
+        time.sleep({is_late})
+        cuda.synchronize(), cuda.begin_record(), cuda.synchronize()"""
+    record(tmp_path, *script(text))
+    assert pick(show("kernels", tmp_path), "count") == [1]
+    assert faults(tmp_path) == ({} if is_late else {"dropped_records": 1})
+
+
 def test_another_profiler_holds_cupti(tmp_path):
     done = record(tmp_path, *script("cuda.init(True); cuda.launch(b'k', 10, 1); print('done')"))
     assert done.stdout == "done\n"

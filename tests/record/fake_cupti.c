@@ -1,6 +1,7 @@
 /* A CUDA driver and CUPTI in one, for the Python scripts to drive through ctypes. As the real one
  * does, it gives records only of the kinds that were enabled, and hands over a buffer when that is
- * full or flushed. Its records are larger than the part that we declare. */
+ * full or flushed; one with an incomplete record, only when the flush is forced. Its records are
+ * larger than the part that we declare. */
 #include "record/cuda/cupti.h"
 
 #include <dlfcn.h>
@@ -12,12 +13,13 @@
     PTM_ENTRY_POINT int name parameters;                                                           \
     int name parameters
 
-enum { RECORD_SIZE = 216, DEVICE = 3, CONTEXT = 1, STREAM = 7, INVALID_PARAMETER = 1 };
+enum { RECORD_SIZE = 216, RECORD_ALIGNMENT = 8 };
+enum { DEVICE = 3, CONTEXT = 1, STREAM = 7, INVALID_PARAMETER = 1 };
 
-static const char *const call_names[] = {"cudaLaunchKernel_v7000", "cudaGraphLaunch_v10000",
-                                         "cudaMemcpyAsync_v3020", "cudaMemsetAsync_v3020",
-                                         "cudaStreamSynchronize_v3020"};
-enum { LAUNCH, GRAPH_LAUNCH, COPY, FILL, SYNCHRONIZE };
+static const char *const call_names[] = {
+    "cudaLaunchKernel_v7000", "cudaGraphLaunch_v10000",      "cudaMemcpyAsync_v3020",
+    "cudaMemsetAsync_v3020",  "cudaStreamSynchronize_v3020", "__cudaLaunchKernel_v13000"};
+enum { LAUNCH, GRAPH_LAUNCH, COPY, FILL, SYNCHRONIZE, CHEVRONS };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ptm_cupti_request request;
@@ -28,7 +30,7 @@ static uint8_t *buffer;
 static size_t size, used;
 static _Atomic size_t dropped;
 static uint32_t correlation;
-static bool is_taken, has_system_ids;
+static bool is_taken, has_system_ids, is_incomplete;
 static const ptm_cupti_place place = {DEVICE, CONTEXT, STREAM};
 
 static void hand_over(void) {
@@ -36,15 +38,20 @@ static void hand_over(void) {
         complete(NULL, 0, buffer, size, used);
     buffer = NULL;
     used = 0;
+    is_incomplete = false;
 }
 
 static void emit(const void *record, size_t record_size) {
     pthread_mutex_lock(&lock);
-    if (enabled >> *(const uint32_t *)record & 1) {
+    uint32_t kind = *(const uint32_t *)record;
+    if (!kind || enabled >> kind & 1) {
         if (used + RECORD_SIZE > size)
             hand_over();
         if (!buffer)
             request(&buffer, &size, &(size_t){0});
+        if ((uintptr_t)buffer % RECORD_ALIGNMENT)
+            abort();
+        is_incomplete = is_incomplete || !kind;
         dropped += !buffer;
         if (buffer)
             memcpy(memset(buffer + used, 0xAB, RECORD_SIZE), record, record_size);
@@ -100,6 +107,18 @@ EXPORT(launch, (const char *name, int ns, int times)) {
         call(PTM_CUPTI_RUNTIME, LAUNCH);
         run_kernel(name, (uint64_t)ns, 0);
     }
+    return 0;
+}
+
+/* As CUDA 13 makes the call for <<<>>>. */
+EXPORT(launch_and_lose_the_kernel, (void)) {
+    call(PTM_CUPTI_RUNTIME, CHEVRONS);
+    return 0;
+}
+
+/* A record that its thread has only begun has no kind yet. */
+EXPORT(begin_record, (void)) {
+    EMIT(context, .kind = 0);
     return 0;
 }
 
@@ -174,14 +193,17 @@ EXPORT(cuptiActivityEnable, (int kind)) {
 
 EXPORT(cuptiActivityFlushAll, (uint32_t flags)) {
     pthread_mutex_lock(&lock);
-    hand_over();
+    if (!is_incomplete || flags & PTM_CUPTI_FLUSH_FORCED)
+        hand_over();
     pthread_mutex_unlock(&lock);
     return flags > PTM_CUPTI_FLUSH_FORCED;
 }
 
 EXPORT(cuptiActivityGetNextRecord, (const uint8_t *records, size_t valid, const uint8_t **record)) {
     *record = *record ? *record + RECORD_SIZE : records;
-    return *record < records + valid ? 0 : PTM_CUPTI_MAX_LIMIT_REACHED;
+    if (*record >= records + valid)
+        return PTM_CUPTI_MAX_LIMIT_REACHED;
+    return memcmp(*record, &(uint32_t){0}, sizeof(uint32_t)) != 0 ? 0 : PTM_CUPTI_INVALID_KIND;
 }
 
 EXPORT(cuptiActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *out_count)) {
