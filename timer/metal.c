@@ -22,7 +22,8 @@ enum { COMMITTED = 2, COMPLETED = 4, FAILED = 5 }; /* of MTLCommandBufferStatus 
 enum {
     BUFFER_SAMPLES = 4096, /* 32 KiB is the most that a buffer holds */
     MOST_BUFFERS = 16,     /* half of the 32 or so that a process can have */
-    SLACK_NS = 200000      /* between a sample and its command buffer's own times */
+    SLACK_NS = 200000,     /* between a sample and its command buffer's own times */
+    UNIT_CHECK_NS = 100000
 };
 
 /* X(member, selector): those of every frame. The others are looked up where they are sent. */
@@ -140,6 +141,18 @@ static bool read_clock(void *opaque, ptm_clock_reading *out_reading) {
     return true;
 }
 
+/* Apple silicon gives one number for both clocks. It has been described both as nanoseconds and
+ * as Mach's far longer ticks, so nanoseconds are believed only if it keeps up with the host. */
+static bool counts_nanoseconds(metal_state *state) {
+    ptm_clock_reading first, last;
+    if (!read_clock(state, &first) || state->last_pair.cpu_ns != state->last_pair.gpu_ticks)
+        return false;
+    while (ptm_timer_now(state->timer) - first.after_ns < UNIT_CHECK_NS) {
+    }
+    return read_clock(state, &last) &&
+           last.ticks >= first.ticks + (uint64_t)(last.before_ns - first.after_ns) / 2;
+}
+
 static ptm_timer_status prepare(metal_state *state, ptm_device_facts *facts) {
     void *set = find_timestamps(state);
     if (!set)
@@ -151,10 +164,7 @@ static ptm_timer_status prepare(metal_state *state, ptm_device_facts *facts) {
          slot += BUFFER_SAMPLES)
         status = make_buffer(state, set, slot);
     (void)snprintf(facts->name, sizeof facts->name, "%s", text_of(state->device, "name"));
-    /* Apple silicon gives the same nanoseconds for both clocks. Any other rate is measured. */
-    ptm_clock_reading reading;
-    if (read_clock(state, &reading) && state->last_pair.cpu_ns == state->last_pair.gpu_ticks)
-        facts->ns_per_tick = 1;
+    facts->ns_per_tick = counts_nanoseconds(state) ? 1 : 0; /* any other rate is measured */
     return status;
 }
 
@@ -210,7 +220,8 @@ static bool is_foreign(metal_state *state, void *commands, uint64_t ticks) {
     const clock_pair *last = &state->last_pair;
     double start_ns = PTM_SEND_0(double, commands, state->sel.start_time) * 1e9;
     double end_ns = PTM_SEND_0(double, commands, state->sel.end_time) * 1e9;
-    if (ticks == UINT64_MAX || last->gpu_ticks <= first->gpu_ticks || !(start_ns > 0))
+    bool has_times = start_ns > 0 && end_ns > 0; /* each is zero until the CPU has heard of it */
+    if (ticks == UINT64_MAX || last->gpu_ticks <= first->gpu_ticks || !has_times)
         return false;
     double rate =
         (double)(last->cpu_ns - first->cpu_ns) / (double)(last->gpu_ticks - first->gpu_ticks);

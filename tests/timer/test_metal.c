@@ -161,7 +161,7 @@ static void the_drivers_faults_give_reasons(void **state) {
                  {DOUBLE_NO_FAULT, PTM_TIMED},        {DOUBLE_NO_FAULT, PTM_TIMED},
                  {DOUBLE_SKIPPED, PTM_NEVER_WRITTEN}, {DOUBLE_ERROR_VALUE, PTM_DRIVER_ERROR},
                  {DOUBLE_BACKWARDS, PTM_BACKWARDS},   {DOUBLE_FOREIGN, PTM_NEVER_WRITTEN},
-                 {DOUBLE_FAILED, PTM_DRIVER_ERROR}};
+                 {DOUBLE_NO_END_TIME, PTM_TIMED},     {DOUBLE_FAILED, PTM_DRIVER_ERROR}};
     ptm_timer *timer;
     open_gpu(NULL, &timer);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -197,15 +197,19 @@ static void a_frame_may_lie_across_sample_buffers(void **state) {
 
 static void ticks_that_are_not_nanoseconds_are_scaled(void **state) {
     (void)state;
-    ptm_timer *timer;
-    assert_int_equal(open_on((double_device_options){.ns_per_tick = 40}, NULL, &timer),
-                     PTM_TIMER_OK);
-    ptm_timer_begin_frame(timer);
-    whole_pass(timer, 0, "main", DOUBLE_NO_FAULT);
-    settle_frame(timer);
-    assert_in_range(expect(timer, "main", PTM_TIMED), DOUBLE_MAIN_NS * 9 / 10,
-                    DOUBLE_MAIN_NS * 11 / 10);
-    destroy(timer);
+    for (int cpu_in_ticks = 0; cpu_in_ticks < 2; cpu_in_ticks++) {
+        ptm_timer *timer;
+        assert_int_equal(
+            open_on((double_device_options){.ns_per_tick = 40, .cpu_in_ticks = cpu_in_ticks}, NULL,
+                    &timer),
+            PTM_TIMER_OK);
+        ptm_timer_begin_frame(timer);
+        whole_pass(timer, 0, "main", DOUBLE_NO_FAULT);
+        settle_frame(timer);
+        assert_in_range(expect(timer, "main", PTM_TIMED), DOUBLE_MAIN_NS * 9 / 10,
+                        DOUBLE_MAIN_NS * 11 / 10);
+        destroy(timer);
+    }
 }
 
 static void wrong_objects_are_misuse_and_raise_nothing(void **state) {

@@ -12,6 +12,7 @@ enum { DOUBLE_VERTEX_NS = 3000, DOUBLE_TILING_NS = 6000, DOUBLE_MAIN_NS = 12000 
 
 typedef struct double_device_options {
     unsigned ns_per_tick; /* 0: the GPU's clock is the CPU's, as on Apple silicon */
+    bool cpu_in_ticks;    /* sampleTimestamps: gives the GPU's number for the CPU too */
     bool no_stage_sampling, no_counter_sets, no_buffers, no_clock;
 } double_device_options;
 
@@ -22,8 +23,9 @@ typedef enum double_fault {
     DOUBLE_SKIPPED,     /* an encoder with no work leaves its samples as they were */
     DOUBLE_ERROR_VALUE, /* MTLCounterErrorValue */
     DOUBLE_BACKWARDS,
-    DOUBLE_FOREIGN, /* a time from before the command buffer's own */
-    DOUBLE_FAILED   /* the command buffer ends in error */
+    DOUBLE_FOREIGN,     /* a time from before the command buffer's own */
+    DOUBLE_NO_END_TIME, /* GPUEndTime is still zero */
+    DOUBLE_FAILED       /* the command buffer ends in error */
 } double_fault;
 
 /* The caller releases what these make. */

@@ -221,6 +221,8 @@ void objc_autoreleasePoolPop(void *pool) {
 - (void)sampleTimestamps:(uint64_t *)cpu gpuTimestamp:(uint64_t *)gpu {
     *cpu = device_options.no_clock ? 0 : cpu_ns();
     *gpu = ticks_at(*cpu);
+    if (device_options.cpu_in_ticks)
+        *cpu = *gpu;
 }
 @end
 
@@ -310,7 +312,7 @@ typedef struct encoder {
     unsigned queue;
     encoder *encoders;
     size_t count;
-    bool is_committed, fails;
+    bool is_committed, fails, hides_end;
     uint64_t start_ns, end_ns; /* 0 until it runs */
     Commands *next_held;
 }
@@ -330,7 +332,7 @@ typedef struct encoder {
     return (double)start_ns / 1e9;
 }
 - (double)GPUEndTime {
-    return (double)end_ns / 1e9;
+    return hides_end ? 0 : (double)end_ns / 1e9;
 }
 /* It would never return for one that is not committed, or during a hold. */
 - (void)waitUntilCompleted {
@@ -409,6 +411,7 @@ void double_encode(void *opaque, void *descriptor, double_fault fault) {
     encoder *made = &commands->encoders[commands->count - 1];
     made->fault = fault;
     commands->fails = commands->fails || fault == DOUBLE_FAILED;
+    commands->hides_end = commands->hides_end || fault == DOUBLE_NO_END_TIME;
     for (int i = 0; i < ATTACHMENTS; i++) {
         made->samplings[i] = ((Descriptor *)descriptor)->attachments[i]->wanted;
         [made->samplings[i].buffer retain];
