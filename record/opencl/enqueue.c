@@ -157,6 +157,8 @@ static size_t image_bytes(cl_mem image, const size_t *region) {
     X(SVMMemFill, fill, size, (void *a, const void *b, size_t c, size_t size), (a, b, c, size))    \
     X(SVMMap, mapping, size, (cl_bool a, cl_map_flags b, void *c, size_t size), (a, b, c, size))   \
     X(SVMUnmap, unmapping, 0, (void *a), (a))                                                      \
+    X(SVMMigrateMem, migration, 0,                                                                 \
+      (cl_uint a, const void **b, const size_t *c, cl_mem_migration_flags d), (a, b, c, d))        \
     X(UnmapMemObject, unmapping, 0, (cl_mem a, void *b), (a, b))                                   \
     X(MigrateMemObjects, migration, 0, (cl_uint a, const cl_mem *b, cl_mem_migration_flags c),     \
       (a, b, c))

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MOST_DEVICES = 64, MOST_SKIPPED = 64, SAMPLE_NS = 100 * PTM_MILLISECOND };
 
@@ -240,6 +241,10 @@ static void collect_queue(queue *owner, bool is_last) {
         taken->first = taken->end = 0;
 }
 
+static bool is_busy(const queue *owner) {
+    return owner->running.first < owner->running.end;
+}
+
 /* Takes over the fresh commands, and frees the queues that are done with. Returns the first. */
 static queue *take_fresh(bool is_last) {
     pthread_mutex_lock(&lock);
@@ -251,7 +256,7 @@ static queue *take_fresh(bool is_last) {
             at->taken = at->fresh;
             at->fresh = empty;
         }
-        if (at->references || at->taken.end || at->running.first < at->running.end) {
+        if (at->references || at->taken.end || is_busy(at)) {
             link = &at->next;
             continue;
         }
@@ -266,7 +271,24 @@ static queue *take_fresh(bool is_last) {
     return first;
 }
 
+/* Releasing a queue only flushes it (see clReleaseCommandQueue), so a program may rightly end just
+ * ahead of its last command, such as an unmap. A blocking wait might never return. */
+static void let_commands_finish(void) {
+    for (int64_t end_ns = ptm_host_ns() + PTM_LAST_WAIT_NS; ptm_host_ns() < end_ns;) {
+        bool any_busy = false;
+        for (queue *at = take_fresh(false); at; at = at->next) {
+            collect_queue(at, false);
+            any_busy |= is_busy(at);
+        }
+        if (!any_busy)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = PTM_MILLISECOND}, NULL);
+    }
+}
+
 static void collect(bool is_last) {
+    if (is_last)
+        let_commands_finish();
     for (queue *at = take_fresh(is_last); at; at = at->next)
         collect_queue(at, is_last);
     int64_t now = ptm_host_ns();

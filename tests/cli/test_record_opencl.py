@@ -83,6 +83,20 @@ ctypes.CDLL(None).exit(0)
     assert pick(show("copies", tmp_path), "name") == ["Host-to-Device"]
 
 
+def test_a_command_that_ends_just_after_the_program_is_kept(tmp_path):
+    text = """
+cl.enqueue_fill_buffer(queue, buffer, numpy.int32(0), 0, 256).wait()
+soon = cl.UserEvent(context)
+cl.enqueue_fill_buffer(queue, buffer, numpy.int32(0), 0, 256, wait_for=[soon])
+queue.flush()
+threading.Timer(0.01, soon.set_status, [cl.command_execution_status.COMPLETE]).start()
+ctypes.CDLL(None).exit(0)
+"""
+    record(tmp_path, *script(SETUP + text, PYTHON))
+    assert faults(tmp_path) == {}
+    assert pick(show("copies", tmp_path), "count") == [2]
+
+
 def test_the_program_may_unload_the_loader(tmp_path):
     text = """
         import _ctypes
