@@ -1,9 +1,9 @@
 /* A table as an Arrow C stream: an array for each of its batches. */
+#include "base/utf8.h"
 #include "run/table.h"
 #include "write/arrow.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct streaming {
@@ -11,6 +11,18 @@ typedef struct streaming {
     ptm_status status;
     char error[PTM_ERROR_SIZE]; /* a consumer may ask for it from another thread */
 } streaming;
+
+/* The stream interface promises UTF-8, but a path is any bytes, and a long message is cut anywhere.
+ */
+static void keep_error(streaming *own) {
+    ptm_str text = ptm_str_of(ptm_last_error());
+    char *out = memcpy(own->error, text.bytes, text.length + 1);
+    for (size_t at = 0, size; at < text.length; at += size ? size : 1) {
+        size = ptm_utf8_decode((ptm_str){out + at, text.length - at}, &(uint32_t){0});
+        if (!size)
+            out[at] = '?';
+    }
+}
 
 /* Arrow speaks in error numbers. A failure lasts, since going on would skip rows. */
 static int settle(streaming *own, ptm_status status) {
@@ -24,7 +36,7 @@ static int settle(streaming *own, ptm_status status) {
                                   [PTM_ERROR_CANCELLED] = ECANCELED};
     if (status != PTM_OK && own->status == PTM_OK) {
         own->status = status;
-        (void)snprintf(own->error, sizeof own->error, "%s", ptm_last_error());
+        keep_error(own);
     }
     return numbers[status];
 }

@@ -281,6 +281,26 @@ static void a_stream_goes_on_from_the_cursor_and_its_columns_outlast_the_run(voi
     column.release(&column);
 }
 
+static void a_streams_error_is_utf8_whatever_the_path(void **state) {
+    const char *path = database_of(
+        *state, "caf\xC3\xA9 caf\xE9", 0,
+        "CREATE TABLE StringIds (id, value);"
+        "CREATE TABLE NVTX_EVENTS AS SELECT 'soon' start, 2 end, 59 eventType, 1 globalTid");
+    ptm_run *run;
+    ptm_table *table;
+    struct ArrowArrayStream stream;
+    struct ArrowArray batch;
+    OK(ptm_run_open(&path, 1, NULL, &run));
+    OK(ptm_table_open(run, "ranges", NULL, &table));
+    OK(ptm_table_open_arrow(table, &stream));
+    assert_int_equal(stream.get_next(&stream, &batch), EBADMSG);
+    assert_null(batch.release);
+    assert_non_null(strstr(stream.get_last_error(&stream), "caf\xC3\xA9 caf?: "));
+    stream.release(&stream);
+    ptm_table_close(table);
+    ptm_run_close(run);
+}
+
 static void a_comparison_gives_its_verdict_tables_and_text(void **state) {
     const char *path = export_of(*state, "a", 60);
     budget own = {.until_failure = -1};
@@ -320,6 +340,7 @@ int main(void) {
         TEST(a_stray_or_damaged_partial_result_is_refused),
         TEST(long_lists_travel_as_histograms_and_say_so),
         TEST(a_stream_goes_on_from_the_cursor_and_its_columns_outlast_the_run),
+        TEST(a_streams_error_is_utf8_whatever_the_path),
         TEST(a_comparison_gives_its_verdict_tables_and_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
