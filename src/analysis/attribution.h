@@ -20,6 +20,10 @@ ptm_status ptm_attribution_of(ptm_view *view, const ptm_attribution **out_attrib
 /* The same, with path_of_range. */
 ptm_status ptm_attribution_with_ranges(ptm_view *view, const ptm_attribution **out_attribution);
 
+/* The same again with paths that are a tree, for --tree. It is made anew, and fails with
+ * PTM_ERROR_LIMIT where that tree is too large to list. */
+ptm_status ptm_attribution_as_tree(ptm_view *view, const ptm_attribution **out_attribution);
+
 /* The path that each of the capture's calls, or OS calls, began in. */
 ptm_status ptm_paths_of_calls(ptm_view *view, const ptm_events *calls, uint32_t **out_paths);
 

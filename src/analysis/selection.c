@@ -1,7 +1,6 @@
 #include "analysis/selection.h"
 
 #include "analysis/attribution.h"
-#include "base/match.h"
 
 enum { WORK, WORK_WITH_TICKS, CALLS, OS_CALLS, RANGES, WAITS, MASK_COUNT };
 
@@ -53,16 +52,9 @@ static ptm_status start_mask(ptm_view *view, const ptm_events *events, bool **ou
 
 static ptm_status narrow_to_phase(ptm_view *view, const uint32_t *path_of_row, size_t count,
                                   bool *mask) {
-    const ptm_attribution *attribution = view->attribution;
-    const ptm_paths *paths = &attribution->paths;
-    bool *inside;
-    PTM_TRY(PTM_ALLOC(&view->arena, inside, paths->nodes.count));
-    for (size_t i = 1; i < paths->nodes.count; i++) {
-        const ptm_path *path = &paths->nodes.items[i];
-        inside[i] =
-            inside[path->parent] ||
-            ptm_glob_match(view->settings->phase, ptm_phase_name(attribution->phases, path->phase));
-    }
+    uint32_t *inside;
+    PTM_TRY(
+        ptm_paths_match(&view->attribution->paths, view->settings->phase, &view->arena, &inside));
     inside[PTM_ROOT_PATH] = strcmp(view->settings->phase, PTM_UNATTRIBUTED) == 0;
     for (size_t row = 0; row < count; row++)
         mask[row] = mask[row] && inside[path_of_row[row]];

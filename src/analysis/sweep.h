@@ -1,12 +1,6 @@
 /* Walks a capture's ranges forward in time, and answers "which phases are open on this thread
- * now?". A range is open from its start up to, but not at, its end.
- *
- * A thread also inherits the phases open on its process's main thread, except those that it opens
- * itself somewhere. That gives PyTorch's backward pass to the range that waits for it, and keeps
- * sibling workers apart.
- *
- * The cost is constant for each range and question where ranges nest. Where ranges of different
- * phases overlap without nesting, closing one costs as many as were opened after it. */
+ * now?". A range is open from its start up to, but not at, its end. A thread's own are kept by
+ * open_phases.h, and inheritance.h says which of the main thread's it has too. */
 #ifndef PTM_ANALYSIS_SWEEP_H
 #define PTM_ANALYSIS_SWEEP_H
 

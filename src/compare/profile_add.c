@@ -4,6 +4,7 @@
 
 #include "analysis/attribution.h"
 #include "analysis/idle.h"
+#include "analysis/path_walk.h"
 #include "analysis/selection.h"
 #include "base/match.h"
 #include "base/stats.h"
@@ -37,8 +38,12 @@ typedef struct adding {
     uint32_t *step_of_work; /* with the work between steps */
     memo *of_type, *of_phase, of_cause[PTM_UNEXPLAINED + 1];
     uint32_t latest_gap[PTM_UNEXPLAINED + 1]; /* the work that ended it, plus one */
-    bool *chosen_type, *chosen_path, *budgeted_phase;
-    bool has_budgets;
+    bool *chosen_type;
+    uint32_t *chosen_path;      /* NULL where no phase is chosen */
+    ptm_path_signs signs;       /* this and the next three are set only where there are budgets */
+    ptm_path_walk budget_walk;  /* sees the phases that have one */
+    PTM_VEC(uint32_t) budgeted; /* those that it holds */
+    bool *is_budgeted;          /* of each phase: it is in that list */
     lane busy, chosen, *phases;
     uint32_t *latest_device; /* of each process, plus one */
     double *devices;         /* of each process */
@@ -124,28 +129,34 @@ static bool is_chosen_kernel(const ptm_watch *watch, ptm_work_kind kind, const c
     return watch->kernel && !ptm_is_transfer(kind) && ptm_glob_match(watch->kernel, name);
 }
 
+static ptm_status match_budgets(adding *job, const ptm_watch *watch) {
+    ptm_arena *arena = &job->view->arena;
+    const ptm_phases *phases = job->attribution->phases;
+    bool *has_budget;
+    PTM_TRY(PTM_ALLOC(arena, has_budget, phases->names.count));
+    PTM_TRY(PTM_ALLOC(arena, job->is_budgeted, phases->names.count));
+    for (size_t budget = 0; budget < watch->budget_count; budget++)
+        for (uint32_t i = 0; i < phases->names.count; i++)
+            has_budget[i] |= ptm_glob_match(watch->budgets[budget], ptm_phase_name(phases, i));
+    PTM_TRY(ptm_path_signs_of(&job->attribution->paths, arena, &job->signs));
+    PTM_TRY(ptm_path_walk_init(&job->budget_walk, &job->signs, has_budget,
+                               job->view->capture->work.count, arena));
+    job->budget_walk.effort.cause = "thousands of phases that have a budget are open at once";
+    return PTM_OK;
+}
+
 static ptm_status match_names(adding *job, const ptm_watch *watch) {
     const ptm_capture *capture = job->view->capture;
-    const ptm_phases *phases = job->attribution->phases;
-    const ptm_path *paths = job->attribution->paths.nodes.items;
-    size_t path_count = job->attribution->paths.nodes.count;
     PTM_TRY(PTM_ALLOC(&job->view->arena, job->chosen_type, capture->work_types.count));
-    PTM_TRY(PTM_ALLOC(&job->view->arena, job->chosen_path, path_count));
-    PTM_TRY(PTM_ALLOC(&job->view->arena, job->budgeted_phase, phases->names.count));
     for (size_t i = 0; i < capture->work_types.count; i++) {
         const ptm_work_type *type = &capture->work_types.items[i];
         job->chosen_type[i] =
             is_chosen_kernel(watch, type->kind, ptm_capture_text(capture, type->name));
     }
-    for (size_t i = PTM_ROOT_PATH + 1; watch->phase && i < path_count; i++)
-        job->chosen_path[i] = job->chosen_path[paths[i].parent] ||
-                              ptm_glob_match(watch->phase, ptm_phase_name(phases, paths[i].phase));
-    for (size_t budget = 0; budget < watch->budget_count; budget++)
-        for (uint32_t i = 0; i < phases->names.count; i++)
-            job->budgeted_phase[i] |=
-                ptm_glob_match(watch->budgets[budget], ptm_phase_name(phases, i));
-    job->has_budgets = watch->budget_count > 0;
-    return PTM_OK;
+    if (watch->phase)
+        PTM_TRY(ptm_paths_match(&job->attribution->paths, watch->phase, &job->view->arena,
+                                &job->chosen_path));
+    return watch->budget_count ? match_budgets(job, watch) : PTM_OK;
 }
 
 /* NULL for work in no counted step. */
@@ -187,6 +198,28 @@ static inline ptm_status add_to_lane(adding *job, lane *series, const turn *step
     return PTM_OK;
 }
 
+static ptm_status add_to_budgets(adding *job, uint32_t path, const turn *step, int64_t ns) {
+    ptm_path_walk *walk = &job->budget_walk;
+    size_t kept = 0;
+    PTM_TRY(ptm_path_walk_to(walk, walk->ends[path]));
+    for (size_t i = 0; i < walk->turned.count; i++) {
+        uint32_t phase = walk->turned.items[i];
+        if (!job->is_budgeted[phase])
+            PTM_TRY(PTM_PUSH(&job->view->arena, &job->budgeted, phase));
+        job->is_budgeted[phase] = true;
+    }
+    for (size_t i = 0; i < job->budgeted.count; i++) {
+        uint32_t phase = job->budgeted.items[i];
+        job->is_budgeted[phase] = walk->held[phase] > 0;
+        if (!job->is_budgeted[phase])
+            continue;
+        job->budgeted.items[kept++] = phase;
+        PTM_TRY(add_to_lane(job, &job->phases[phase], step, ns));
+    }
+    job->budgeted.count = kept;
+    return ptm_spend(&walk->effort, kept);
+}
+
 static ptm_item_kind item_kind_of(ptm_work_kind kind) {
     return ptm_is_transfer(kind)   ? PTM_ITEM_TRANSFER
            : kind == PTM_WORK_PASS ? PTM_ITEM_PASS
@@ -222,12 +255,9 @@ static ptm_status add_work(adding *job, uint32_t row, const turn *step) {
         step->loop->work_ns += (double)ns;
         step->loop->threads += threads_of(type);
     }
-    if (job->chosen_type[capture->work.type[row]] || job->chosen_path[path])
+    if (job->chosen_type[capture->work.type[row]] || (job->chosen_path && job->chosen_path[path]))
         PTM_TRY(add_to_lane(job, &job->chosen, step, ns));
-    for (; job->has_budgets && path != PTM_ROOT_PATH; path = paths[path].parent)
-        if (job->budgeted_phase[paths[path].phase] && !paths[path].repeats)
-            PTM_TRY(add_to_lane(job, &job->phases[paths[path].phase], step, ns));
-    return PTM_OK;
+    return job->is_budgeted ? add_to_budgets(job, path, step, ns) : PTM_OK;
 }
 
 static ptm_status add_delay(void *user, const ptm_delay *delay) {

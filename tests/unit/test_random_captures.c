@@ -2,10 +2,12 @@
  * nanosecond at a time. Times are small, so ties, touching ends and empty events are common. */
 #include "sketch.h"
 
-enum { ROUNDS = 400, HORIZON = 120, PROCESSES = 2, THREADS = 3, DEVICES = 2, MOST = 200 };
+enum { ROUNDS = 400, HORIZON = 120, PROCESSES = 2, THREADS = 3, DEVICES = 2, MOST = 240 };
 enum { STEP = 4, NAMES, NO_NAME = NAMES };
 
-static const char *const names[] = {"a", "b", "c", "d", "ProfilerStep", PTM_UNATTRIBUTED};
+enum { CROWDED_ROUNDS = 60, CROWD = 100 }; /* of names, which follow the others */
+
+static char names[NAMES + 1 + CROWD][16] = {"a", "b", "c", "d", "ProfilerStep", PTM_UNATTRIBUTED};
 
 typedef struct range {
     int process, thread, name;
@@ -25,6 +27,7 @@ typedef struct world {
     int range_count, work_count;
     int main_thread[PROCESSES];
     bool same_thread;
+    bool opens[PROCESSES][THREADS][PTM_COUNT_OF(names)];
 } world;
 
 #define EACH_RANGE(w, r)                                                                           \
@@ -77,8 +80,28 @@ static void invent(fixture *test, world *w) {
     add_work(test, w);
 }
 
+/* So many ranges are open that stacks settle, runs are indexed, and threads are walked apart. */
+static void invent_crowd(fixture *test, world *w) {
+    *w = (world){.same_thread = pick(test, 4) == 0};
+    int variety = pick(test, 4) ? CROWD : 4;
+    int shape = pick(test, 3);
+    for (int left = 200; left; left--) {
+        range *r = &w->ranges[w->range_count++];
+        r->name = NO_NAME + 1 + pick(test, variety);
+        r->thread = pick(test, 4) ? r->name % 2 : pick(test, THREADS);
+        r->start = 1 + pick(test, 50);
+        r->end = shape == 0   ? r->start + 30
+                 : shape == 1 ? 105 - r->start
+                              : r->start + pick(test, 60);
+    }
+    for (int i = 0; i < 4; i++)
+        add_work(test, w);
+    for (int i = 0; i < w->work_count; i++)
+        w->works[i].process = 0;
+}
+
 /* Thread 0 has its process's number. Correlation ids recur in each process. */
-static ptm_capture *capture_of(fixture *test, const world *w) {
+static ptm_capture *capture_of(fixture *test, world *w) {
     ptm_capture *capture = sketch_capture(test);
     int64_t links[PROCESSES] = {0};
     EACH_RANGE (w, r) {
@@ -88,6 +111,7 @@ static ptm_capture *capture_of(fixture *test, const world *w) {
                                .queue = PTM_NO_ID,
                                .unfinished = r->unfinished,
                                .migrates = r->migrates};
+        w->opens[r->process][r->thread][r->name] = true;
         sketch_range(capture, type, (sketch_event){r->start, r->end, 0, PTM_NO_ID});
     }
     EACH_WORK (w, k) {
@@ -108,10 +132,8 @@ static bool is_during(const work *k, const range *r) {
 }
 
 static bool inherits(const world *w, const work *k, const range *from) {
-    bool opens_itself = false;
-    EACH_RANGE (w, r)
-        opens_itself |= r->process == k->process && r->thread == k->thread && r->name == from->name;
-    return !w->same_thread && from->thread == w->main_thread[k->process] && !opens_itself;
+    return !w->same_thread && from->thread == w->main_thread[k->process] &&
+           !w->opens[k->process][k->thread][from->name];
 }
 
 static bool is_further_in(const range *r, const range *other) {
@@ -165,13 +187,15 @@ static int64_t host_time(const world *w, int name, int64_t *out_instances) {
     int64_t total = 0;
     EACH_RANGE (w, r) {
         bool nested = false;
+        if (r->name != name)
+            continue;
         EACH_RANGE (w, outer)
             nested |= outer->name == name && outer->process == r->process &&
                       outer->thread == r->thread && outer->start <= r->start &&
                       r->end <= outer->end &&
                       (outer < r || outer->end - outer->start > r->end - r->start);
-        *out_instances += r->name == name;
-        total += r->name == name && !nested ? r->end - r->start : 0;
+        ++*out_instances;
+        total += nested ? 0 : r->end - r->start;
     }
     return total;
 }
@@ -202,6 +226,8 @@ static void check_phase(const world *w, const sketch_table *flat, const sketch_t
     EXPECT_CELL(flat, row, "kernel_count", kernels);
     EXPECT_CELL(flat, row, "instances", name == NO_NAME ? PTM_NONE : instances);
     EXPECT_CELL(flat, row, "host_ns", name == NO_NAME ? PTM_NONE : host);
+    if (!tree)
+        return;
     for (row = 0; row < tree->rows.count; row++)
         if (strcmp(sketch_cell(tree, row, "name").text, names[name]) == 0)
             self -= sketch_cell(tree, row, "gpu_self_ns").integer;
@@ -274,6 +300,39 @@ static void phases_devices_and_steps_follow_their_rules(void **state) {
     }
 }
 
+static void check_filter(fixture *test, const world *w, ptm_capture *capture, ptm_settings settings,
+                         int name) {
+    int64_t missing = 0;
+    settings.phase = names[name];
+    sketch_table queues = sketch_show(test, capture, "queues", settings);
+    EACH_WORK (w, k)
+        missing += ownership_of(w, k, name).owned;
+    for (size_t row = 0; row < queues.rows.count; row++)
+        missing -= sketch_cell(&queues, row, "count").integer;
+    assert_int_equal(missing, 0);
+}
+
+static void crowds_of_open_phases_follow_the_same_rules(void **state) {
+    fixture *test = *state;
+    for (int i = 0; i < CROWD; i++)
+        memcpy(names[NO_NAME + 1 + i], (char[]){(char)('a' + i / 10), (char)('a' + i % 10)}, 2);
+    for (int round = 0; round < CROWDED_ROUNDS; round++) {
+        world w;
+        invent_crowd(test, &w);
+        ptm_capture *capture = capture_of(test, &w);
+        ptm_settings settings = {
+            .same_thread = w.same_thread, .step = names[STEP], .no_fold = round % 2};
+        sketch_table flat = sketch_show(test, capture, "phases", settings);
+        check_filter(test, &w, capture, settings, w.ranges[0].name);
+        settings.tree = true;
+        sketch_table tree = sketch_show(test, capture, "phases", settings);
+        for (int name = NO_NAME; name < (int)PTM_COUNT_OF(names); name++)
+            check_phase(&w, &flat, name < NO_NAME + 5 ? &tree : NULL, name);
+        ptm_capture_destroy(capture);
+        ptm_arena_release(&test->arena);
+    }
+}
+
 /* 0 for a phase that cannot mark steps. Otherwise its GPU time decides, and then its length. */
 static int64_t claim_of(const world *w, int name) {
     int64_t instances = 0;
@@ -314,6 +373,7 @@ static void the_phase_with_the_best_claim_marks_the_steps(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(phases_devices_and_steps_follow_their_rules),
+        TEST(crowds_of_open_phases_follow_the_same_rules),
         TEST(the_phase_with_the_best_claim_marks_the_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

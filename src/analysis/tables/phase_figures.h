@@ -12,13 +12,14 @@ typedef struct ptm_phase_figures {
 } ptm_phase_figures;
 
 typedef struct ptm_phase_results {
-    const ptm_attribution *attribution;
     size_t count;
     ptm_phase_figures *figures; /* by path or by phase */
     ptm_phase_figures unattributed;
     int64_t step_count;
 } ptm_phase_results;
 
-ptm_status ptm_measure_phases(ptm_view *view, bool by_path, ptm_phase_results *out_results);
+/* By path where the attribution is a tree. */
+ptm_status ptm_measure_phases(ptm_view *view, const ptm_attribution *attribution,
+                              ptm_phase_results *out_results);
 
 #endif

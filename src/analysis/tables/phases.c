@@ -7,10 +7,6 @@
 #define JOINT "\xFF"
 
 enum {
-    MOST_TREE_DEPTH = 1000
-}; /* every row spells out its path, so the output is quadratic in it */
-
-enum {
     PHASE,
     INSTANCES,
     HOST,
@@ -97,43 +93,35 @@ static ptm_status add_totals(const ptm_view *view, ptm_partial *partial) {
 
 static ptm_status scan_flat(ptm_view *view, ptm_partial *partial) {
     ptm_phase_results results;
-    PTM_TRY(ptm_measure_phases(view, false, &results));
+    const ptm_attribution *attribution;
+    PTM_TRY(ptm_attribution_of(view, &attribution));
+    PTM_TRY(ptm_measure_phases(view, attribution, &results));
     partial->step_count += results.step_count;
     for (uint32_t i = 0; i < results.count; i++)
         if (results.figures[i].instances || results.figures[i].ops)
-            PTM_TRY(add_phase(view, ptm_phase_name(results.attribution->phases, i),
-                              &results.figures[i], partial));
+            PTM_TRY(add_phase(view, ptm_phase_name(attribution->phases, i), &results.figures[i],
+                              partial));
     PTM_TRY(add_totals(view, partial));
     return view->capture->totals_only ? PTM_OK
                                       : add_phase(view, NULL, &results.unattributed, partial);
-}
-
-static ptm_status check_depth(ptm_view *view) {
-    const ptm_attribution *attribution;
-    PTM_TRY(ptm_attribution_with_ranges(view, &attribution));
-    for (size_t i = 0; i < attribution->paths.nodes.count; i++)
-        if (attribution->paths.nodes.items[i].depth > MOST_TREE_DEPTH)
-            return PTM_FAIL(PTM_ERROR_LIMIT,
-                            "phases nest more than %d deep, which --tree cannot show",
-                            MOST_TREE_DEPTH);
-    return PTM_OK;
 }
 
 static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     ptm_phase_results results;
     bool *listed;
     const char **texts;
-    ptm_status fits = check_depth(view);
+    const ptm_attribution *attribution;
+    ptm_status fits = ptm_attribution_as_tree(view, &attribution);
     if (fits == PTM_ERROR_LIMIT && view->settings->tree_is_optional) {
         ptm_view_note_source(view, PTM_NOTE_TREE_TOO_DEEP);
         return PTM_OK;
     }
     PTM_TRY(fits);
-    PTM_TRY(ptm_measure_phases(view, true, &results));
+    PTM_TRY(ptm_measure_phases(view, attribution, &results));
     partial->step_count += results.step_count;
     PTM_TRY(PTM_ALLOC(&view->arena, listed, results.count));
     PTM_TRY(PTM_ALLOC(&view->arena, texts, results.count));
-    const ptm_path *paths = results.attribution->paths.nodes.items;
+    const ptm_path *paths = attribution->paths.nodes.items;
     for (size_t i = results.count - 1; i > PTM_ROOT_PATH; i--) {
         listed[i] = listed[i] || results.figures[i].instances || results.figures[i].ops;
         listed[paths[i].parent] = listed[paths[i].parent] || listed[i];
@@ -141,7 +129,7 @@ static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
     for (size_t i = PTM_ROOT_PATH + 1; i < results.count; i++) {
         if (!listed[i])
             continue;
-        texts[i] = ptm_phase_name(results.attribution->phases, paths[i].phase);
+        texts[i] = ptm_phase_name(attribution->phases, paths[i].phase);
         if (paths[i].parent != PTM_ROOT_PATH)
             PTM_TRY(ptm_arena_printf(&view->arena, &texts[i], "%s" JOINT "%s",
                                      texts[paths[i].parent], texts[i]));
