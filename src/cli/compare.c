@@ -78,12 +78,28 @@ static ptm_status list_runs(comparing *job) {
     return PTM_OK;
 }
 
+/* The files need not exist yet, so their folders are compared. */
+static ptm_status refuse_same_output(ptm_arena *arena, const char *junit, const char *output) {
+    const char *paths[] = {junit, output};
+    const char *folders[PTM_COUNT_OF(paths)];
+    struct stat facts;
+    for (size_t i = 0; i < PTM_COUNT_OF(paths); i++)
+        PTM_TRY(ptm_arena_printf(arena, &folders[i], "%.*s.",
+                                 (int)(ptm_base_name(paths[i]) - paths[i]), paths[i]));
+    bool same_name = strcmp(ptm_base_name(junit), ptm_base_name(output)) == 0 &&
+                     stat(folders[0], &facts) == 0 && ptm_is_file(folders[1], &facts);
+    if (same_name ||
+        (stat(junit, &facts) == 0 && S_ISREG(facts.st_mode) && ptm_is_file(output, &facts)))
+        return PTM_FAIL(PTM_ERROR_USAGE, "--junit and the result cannot both go to '%s'", junit);
+    return PTM_OK;
+}
+
 static ptm_status open_runs(comparing *job) {
     const char *junit = ptm_own_value(&job->call->options, JUNIT);
     const char *output = job->call->options.output;
     size_t piped = 0;
-    if (junit && strcmp(junit, output ? output : "-") == 0)
-        return PTM_FAIL(PTM_ERROR_USAGE, "--junit and the result cannot both go to '%s'", junit);
+    if (junit)
+        PTM_TRY(refuse_same_output(&job->call->arena, junit, output ? output : "-"));
     for (size_t side = 0; side < PTM_SIDES; side++) {
         for (size_t i = 0; i < job->runs[side].count; i++) {
             ptm_named_run *named = &job->runs[side].items[i];

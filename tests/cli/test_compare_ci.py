@@ -135,6 +135,19 @@ def test_outputs_never_replace_an_input_or_appear_after_an_error(shifted, tmp_pa
     assert sorted(tmp_path.iterdir()) == sorted(shifted)
 
 
+def test_the_junit_report_and_the_result_never_share_a_file(shifted, tmp_path):
+    (tmp_path / "here").symlink_to(".")
+    (tmp_path / "old").write_text("kept")
+    (tmp_path / "link").symlink_to("old")
+    for junit, output in (("./new", "new"), ("here/new", "new"), ("link", "old"), ("-", "-")):
+        error = fails("compare", *shifted, "--junit", junit, "-o", output, code=2, cwd=tmp_path)
+        assert "cannot both go to" in error
+    assert (tmp_path / "old").read_text() == "kept"
+    (tmp_path / "other").mkdir()
+    run("compare", *shifted, "--junit", "other/new", "-o", "new", cwd=tmp_path)
+    assert (tmp_path / "other/new").read_text().startswith("<?xml")
+
+
 def test_csv_opens_with_the_verdict_and_limit_cuts_only_the_lists(shifted):
     text = run("compare", *shifted, "-f", "csv", "-n", 1).stdout
     rows = list(csv.DictReader(io.StringIO(text)))
