@@ -66,18 +66,16 @@ static const option known[] = {OPTIONS(KNOWN)};
 const ptm_option ptm_nsys_listed_options[] = {OPTIONS(LISTED)};
 _Static_assert(PTM_COUNT_OF(known) == PTM_NSYS_OPTION_COUNT, "help walks this many options");
 
-typedef PTM_VEC(const char *) list;
-
 typedef struct parser {
     ptm_arena *arena;
     ptm_nsys_options *options;
     char **next, **end;
-    list reports, formats, outputs;
+    ptm_texts reports, formats, outputs;
     const ptm_nsys_unit *time_unit;
 } parser;
 
 /* A blank item repeats the one before it. The first stays blank. */
-static ptm_status add_items(ptm_arena *arena, list *items, const char *value) {
+static ptm_status add_items(ptm_arena *arena, ptm_texts *items, const char *value) {
     for (ptm_str rest = ptm_str_of(value); rest.bytes;) {
         const char *item;
         PTM_TRY(ptm_arena_copy(arena, ptm_nsys_take_item(&rest, ','), &item));
@@ -112,9 +110,9 @@ static ptm_status apply_required(parser *self, const option *which, const char *
         self->options->sqlite = value;
         return PTM_OK;
     }
-    list *items = which->id == REPORT   ? &self->reports
-                  : which->id == FORMAT ? &self->formats
-                                        : &self->outputs;
+    ptm_texts *items = which->id == REPORT   ? &self->reports
+                       : which->id == FORMAT ? &self->formats
+                                             : &self->outputs;
     return add_items(self->arena, items, value);
 }
 
@@ -224,7 +222,7 @@ static ptm_nsys_digits digits_of_locale(void) {
 }
 
 /* A list that is too short repeats its last item. */
-static const char *item_for(const list *items, size_t task) {
+static const char *item_for(const ptm_texts *items, size_t task) {
     return items->count ? items->items[PTM_MIN(task, items->count - 1)] : "";
 }
 

@@ -52,8 +52,10 @@ static inline int64_t ptm_nsys_call_end(const ptm_events *calls, size_t row) {
     return PTM_MAX(calls->start[row], calls->end[row]);
 }
 
-static inline bool ptm_nsys_is_timed(const ptm_events *events, size_t row) {
-    return events->start[row] != PTM_NONE && events->end[row] != PTM_NONE;
+/* A call that lacks a time lies in no range, and so counts as on no thread. */
+static inline int64_t ptm_nsys_thread_if_timed(const ptm_nsight_records *calls, size_t row) {
+    bool timed = calls->events.start[row] != PTM_NONE && calls->events.end[row] != PTM_NONE;
+    return timed ? ptm_nsys_call_trait(calls, row, PTM_NSYS_CALL_THREAD) : PTM_NONE;
 }
 
 #endif

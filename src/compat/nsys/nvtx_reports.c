@@ -1,5 +1,4 @@
 /* The reports of NVTX ranges as the host saw them. */
-#include "base/parallel.h"
 #include "compat/nsys/figures.h"
 #include "compat/nsys/range_tree.h"
 
@@ -83,7 +82,6 @@ ptm_status ptm_nsys_nvtx_startend_sum(const ptm_nsys_request *request, ptm_nsys_
 }
 
 typedef struct range_trace {
-    ptm_context *context;
     ptm_nsys_ranges ranges;
     ptm_nsys_node *nodes;
     int64_t *child_time;
@@ -112,16 +110,12 @@ static ptm_status add_trace_row(const void *state, size_t item, ptm_nsys_rows *r
     return PTM_OK;
 }
 
-static ptm_status tree_task(void *shared, size_t thread, unsigned worker) {
-    (void)worker;
+static ptm_status nest_thread(void *shared, ptm_arena *scratch, size_t thread) {
     range_trace *report = shared;
     const ptm_groups *threads = &report->ranges.by_thread.groups;
     size_t first = threads->first[thread];
-    ptm_arena scratch = ptm_arena_of(report->context);
-    ptm_status status = ptm_nsys_build_tree(&scratch, &report->ranges.events, threads->rows + first,
-                                            threads->first[thread + 1] - first, report->nodes);
-    ptm_arena_release(&scratch);
-    return status;
+    return ptm_nsys_build_tree(scratch, &report->ranges.events, threads->rows + first,
+                               threads->first[thread + 1] - first, report->nodes);
 }
 
 static int shorter_first(const void *shared, uint32_t a, uint32_t b) {
@@ -174,14 +168,12 @@ ptm_status ptm_nsys_nvtx_pushpop_trace(const ptm_nsys_request *request, ptm_nsys
     ptm_arena *arena = request->arena;
     range_trace *report;
     PTM_TRY(PTM_ALLOC(arena, report, 1));
-    report->context = arena->context;
     ptm_nsys_ranges *ranges = &report->ranges;
     PTM_TRY(ptm_nsys_read_ranges(request, PTM_NSYS_WITH_PUSH_POP | PTM_NSYS_WITH_IDS, ranges));
     PTM_TRY(ptm_nsys_thread_ranges(arena, ranges));
     ptm_arena_free(arena, ranges->by_thread.keys);
     PTM_TRY(PTM_ALLOC(arena, report->nodes, ranges->events.count));
-    PTM_TRY(
-        ptm_parallel(arena->context, "nesting ranges", ranges->threads.count, tree_task, report));
+    PTM_TRY(ptm_nsys_visit_threads(ranges, "nesting ranges", nest_thread, report));
     ptm_arena_free(arena, ranges->by_thread.groups.rows);
     PTM_TRY(list_ranges(arena, report));
     *out_table = PTM_NSYS_TABLE(columns, report->count, report, add_trace_row);

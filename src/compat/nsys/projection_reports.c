@@ -1,6 +1,5 @@
 /* Projections of NVTX ranges onto the GPU. A range owns the work of every launch call that it
  * contains, and its projection runs from the first start of that work to the last end. */
-#include "base/parallel.h"
 #include "compat/nsys/calls.h"
 #include "compat/nsys/figures.h"
 #include "compat/nsys/range_tree.h"
@@ -18,7 +17,6 @@ typedef struct projection {
 } projection;
 
 typedef struct projecting {
-    ptm_context *context;
     projection *result;
     ptm_nsys_calls calls;
     extent *work_of_call;
@@ -80,9 +78,7 @@ static ptm_status find_launches(const ptm_nsys_request *request, projecting *job
     ptm_arena_free(arena, job->calls.by_id.groups.rows);
     PTM_TRY(PTM_ALLOC(arena, threads, calls->events.count));
     for (size_t row = 0; row < calls->events.count; row++)
-        threads[row] = has_work[row] && ptm_nsys_is_timed(&calls->events, row)
-                           ? ptm_nsys_call_trait(calls, row, PTM_NSYS_CALL_THREAD)
-                           : PTM_NONE;
+        threads[row] = has_work[row] ? ptm_nsys_thread_if_timed(calls, row) : PTM_NONE;
     return ptm_nsys_join_threads(arena, &job->result->ranges, calls->events.start, threads,
                                  calls->events.count, &job->launches);
 }
@@ -130,7 +126,8 @@ static void admit_launches(const projecting *job, launches *own, int64_t from) {
 
 /* Sweeps from the last range to the first. Whatever contains a range with a projection has one too,
  * so the tree needs only those. */
-static ptm_status project_thread(const projecting *job, ptm_arena *scratch, size_t thread) {
+static ptm_status project_thread(void *shared, ptm_arena *scratch, size_t thread) {
+    const projecting *job = shared;
     projection *result = job->result;
     const ptm_join *ranges = &result->ranges.by_thread;
     const ptm_events *events = &result->ranges.events;
@@ -156,22 +153,12 @@ static ptm_status project_thread(const projecting *job, ptm_arena *scratch, size
                                result->nodes);
 }
 
-static ptm_status project_task(void *shared, size_t thread, unsigned worker) {
-    (void)worker;
-    const projecting *job = shared;
-    ptm_arena scratch = ptm_arena_of(job->context);
-    ptm_status status = project_thread(job, &scratch, thread);
-    ptm_arena_release(&scratch);
-    return status;
-}
-
 /* `request` is for what is not kept. */
 static ptm_status sweep(const ptm_nsys_request *request, projection *result) {
-    projecting job = {.context = request->arena->context, .result = result};
+    projecting job = {.result = result};
     PTM_TRY(ptm_nsys_thread_ranges(request->arena, &result->ranges));
     PTM_TRY(find_launches(request, &job));
-    return ptm_parallel(job.context, "projecting", result->ranges.threads.count, project_task,
-                        &job);
+    return ptm_nsys_visit_threads(&result->ranges, "projecting", project_thread, &job);
 }
 
 static ptm_status project(const ptm_nsys_request *request, bool for_trace, projection **out) {

@@ -31,9 +31,7 @@ static ptm_status sort_launches(ptm_arena *arena, ptm_nsys_range_kernels *all) {
     PTM_TRY(PTM_ALLOC(arena, threads, pairs->count));
     for (size_t i = 0; i < pairs->count; i++) {
         starts[i] = calls->events.start[pairs->call[i]];
-        threads[i] = ptm_nsys_is_timed(&calls->events, pairs->call[i])
-                         ? ptm_nsys_call_trait(calls, pairs->call[i], PTM_NSYS_CALL_THREAD)
-                         : PTM_NONE;
+        threads[i] = ptm_nsys_thread_if_timed(calls, pairs->call[i]);
     }
     PTM_TRY(
         ptm_nsys_join_threads(arena, &all->ranges, starts, threads, pairs->count, &all->launches));

@@ -1,11 +1,9 @@
 /* The nvtx-name argument: a kernel takes the text of the innermost range around its launch, which
  * is the one that starts last. */
-#include "base/parallel.h"
 #include "compat/nsys/calls.h"
 #include "compat/nsys/ranges.h"
 
 typedef struct naming {
-    ptm_context *context;
     ptm_nsys_ranges ranges;
     ptm_nsys_calls calls;
     ptm_join calls_by_thread;
@@ -13,7 +11,8 @@ typedef struct naming {
     ptm_dict blank_ranges; /* the ids of those whose text is empty, and not NULL */
 } naming;
 
-static ptm_status sweep_thread(naming *job, ptm_arena *scratch, size_t thread) {
+static ptm_status sweep_thread(void *shared, ptm_arena *scratch, size_t thread) {
+    naming *job = shared;
     const ptm_join *ranges = &job->ranges.by_thread;
     const ptm_join *calls = &job->calls_by_thread;
     size_t first = ranges->groups.first[thread];
@@ -32,15 +31,6 @@ static ptm_status sweep_thread(naming *job, ptm_arena *scratch, size_t thread) {
         job->range_of_call[call] = ptm_nsys_reaching(&open, end).row;
     }
     return PTM_OK;
-}
-
-static ptm_status sweep_task(void *shared, size_t thread, unsigned worker) {
-    (void)worker;
-    naming *job = shared;
-    ptm_arena scratch = ptm_arena_of(job->context);
-    ptm_status status = sweep_thread(job, &scratch, thread);
-    ptm_arena_release(&scratch);
-    return status;
 }
 
 /* The first call of each correlation id takes the best range of them all. */
@@ -70,14 +60,12 @@ static ptm_status find_ranges(const ptm_nsys_request *request, naming *job) {
     PTM_TRY(PTM_ALLOC(arena, threads, calls->events.count));
     PTM_TRY(PTM_ALLOC(arena, job->range_of_call, calls->events.count));
     for (size_t row = 0; row < calls->events.count; row++) {
-        bool timed = ptm_nsys_is_timed(&calls->events, row);
-        threads[row] = timed ? ptm_nsys_call_trait(calls, row, PTM_NSYS_CALL_THREAD) : PTM_NONE;
+        threads[row] = ptm_nsys_thread_if_timed(calls, row);
         job->range_of_call[row] = PTM_NO_ID;
     }
     PTM_TRY(ptm_nsys_join_threads(arena, &job->ranges, calls->events.start, threads,
                                   calls->events.count, &job->calls_by_thread));
-    PTM_TRY(
-        ptm_parallel(job->context, "matching ranges", job->ranges.threads.count, sweep_task, job));
+    PTM_TRY(ptm_nsys_visit_threads(&job->ranges, "matching ranges", sweep_thread, job));
     pool_repeated_ids(job);
     return PTM_OK;
 }
@@ -126,7 +114,7 @@ static ptm_status append_prefix(const ptm_nsys_request *request, naming *job, pt
 /* Gives the kernels new types, whose text is the whole name. `request` is for what is not kept. */
 static ptm_status rename_kernels(const ptm_nsys_request *request, ptm_arena *arena,
                                  ptm_nsys_work *kernels) {
-    naming job = {.context = arena->context};
+    naming job = {0};
     PTM_TRY(find_ranges(request, &job));
     ptm_dict types = ptm_dict_of(arena, kernels->traits.width);
     PTM_VEC(ptm_str) names = {0};

@@ -1,5 +1,7 @@
 #include "compat/nsys/ranges.h"
 
+#include "base/parallel.h"
+
 enum { EVENT_TYPE, THREAD, TEXT_ID, DOMAIN_ID, END_THREAD };
 
 typedef struct domain {
@@ -174,6 +176,27 @@ ptm_status ptm_nsys_thread_ranges(ptm_arena *arena, ptm_nsys_ranges *ranges) {
                            &ranges->by_thread));
     ptm_arena_free(arena, groups);
     return PTM_OK;
+}
+
+typedef struct visiting {
+    ptm_context *context;
+    ptm_nsys_thread_visitor *visit;
+    void *job;
+} visiting;
+
+static ptm_status visit_thread(void *shared, size_t thread, unsigned worker) {
+    (void)worker;
+    const visiting *all = shared;
+    ptm_arena scratch = ptm_arena_of(all->context);
+    ptm_status status = all->visit(all->job, &scratch, thread);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+ptm_status ptm_nsys_visit_threads(const ptm_nsys_ranges *ranges, const char *stage,
+                                  ptm_nsys_thread_visitor *visit, void *job) {
+    visiting all = {ranges->threads.arena->context, visit, job};
+    return ptm_parallel(all.context, stage, ranges->threads.count, visit_thread, &all);
 }
 
 ptm_status ptm_nsys_join_threads(ptm_arena *arena, const ptm_nsys_ranges *ranges,

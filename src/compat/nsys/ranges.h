@@ -37,8 +37,15 @@ ptm_status ptm_nsys_read_ranges(const ptm_nsys_request *request, unsigned what,
 /* Fills `threads` and `by_thread`. A range with no thread or no start is on none. */
 ptm_status ptm_nsys_thread_ranges(ptm_arena *arena, ptm_nsys_ranges *ranges);
 
-/* Sorts the rows of `events` by start, under the threads of the ranges. Row r has the global thread
- * id thread_of_row[r]; PTM_NONE, or a thread with no ranges, leaves it out. Frees thread_of_row. */
+/* `scratch` is freed after each thread. */
+typedef ptm_status ptm_nsys_thread_visitor(void *job, ptm_arena *scratch, size_t thread);
+
+/* Visits each of `threads`, side by side. */
+ptm_status ptm_nsys_visit_threads(const ptm_nsys_ranges *ranges, const char *stage,
+                                  ptm_nsys_thread_visitor *visit, void *job);
+
+/* Sorts rows by start, under the threads of the ranges. Row r has the global thread id
+ * thread_of_row[r]; PTM_NONE, or a thread with no ranges, leaves it out. Frees thread_of_row. */
 ptm_status ptm_nsys_join_threads(ptm_arena *arena, const ptm_nsys_ranges *ranges,
                                  const int64_t *starts, int64_t *thread_of_row, size_t count,
                                  ptm_join *out_join);

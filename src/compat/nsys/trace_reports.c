@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "compat/nsys/calls.h"
 #include "compat/nsys/figures.h"
+#include "compat/nsys/labels.h"
 
 typedef struct thread_name {
     int64_t priority, name_id;

@@ -61,18 +61,4 @@ ptm_status ptm_nsys_prefix_range_names(const ptm_nsys_request *request, ptm_nsys
 /* The grid and the block, as two cells. */
 void ptm_nsys_add_shape(ptm_nsys_rows *rows, const int64_t *traits);
 
-/* Texts by number: a table of the export, or `built_in` where the export is too old to have it. */
-typedef struct ptm_nsys_labels {
-    ptm_dict numbers;
-    PTM_VEC(ptm_str) texts;
-    const char *(*built_in)(int64_t number);
-} ptm_nsys_labels;
-
-ptm_status ptm_nsys_read_memory_labels(const ptm_nsys_request *request,
-                                       ptm_nsys_labels *out_labels);
-ptm_status ptm_nsys_read_device_names(const ptm_nsys_request *request, ptm_nsys_labels *out_labels);
-
-/* No bytes for a number that has no label. */
-ptm_str ptm_nsys_label(const ptm_nsys_labels *labels, int64_t number);
-
 #endif

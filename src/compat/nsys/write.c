@@ -3,7 +3,7 @@
 #include "compat/nsys/write.h"
 
 #include "base/escape.h"
-#include "base/match.h"
+#include "compat/nsys/formulas.h"
 
 typedef struct writer {
     const ptm_nsys_page *page;
@@ -15,47 +15,6 @@ typedef struct writer {
 static void write_number(ptm_output *output, const ptm_nsys_cell *cell, const ptm_nsys_view *view) {
     char *out = ptm_output_reserve(output, PTM_NSYS_NUMBER_SIZE);
     ptm_output_commit(output, ptm_nsys_put_number(out, cell, view->unit));
-}
-
-/* The functions through which a formula can fetch, send or run something. */
-static bool reaches_outside(const char *text) {
-    static const char *const functions[] = {"hyperlink", "webservice", "import", "image",   "dde",
-                                            "rtd",       "call",       "exec",   "register"};
-    for (const char *open = text; (open = strchr(open, '(')); open++) {
-        const char *end = open;
-        while (end > text && end[-1] == ' ')
-            end--;
-        char word[16] = "";
-        size_t length = 0;
-        while (end - length > text && length < sizeof word - 1 &&
-               (unsigned)((end[-1 - (ptrdiff_t)length] | 0x20) - 'a') < 26)
-            length++;
-        memcpy(word, end - length, length);
-        for (size_t i = 0; i < PTM_COUNT_OF(functions); i++) {
-            bool family = strcmp(functions[i], "import") == 0; /* IMPORTXML, IMPORTDATA... */
-            if ((family || length == strlen(functions[i])) &&
-                ptm_contains_any_case(word, functions[i]))
-                return true;
-        }
-    }
-    const char *bar = strchr(text, '|'); /* program|topic!item */
-    return bar && strchr(bar, '!');
-}
-
-/* Every nested name opens with "--". Before the default domain's colon that is a syntax error, and
- * before an ordinary name it is arithmetic on names that no sheet defines. */
-static ptm_status tree_cell_could_run(writer *self, ptm_str text, bool *out_could) {
-    ptm_str name = text;
-    while (ptm_str_starts_with(name, "--"))
-        name = (ptm_str){name.bytes + 2, name.length - 2};
-    *out_could = ptm_is_formula(name);
-    if (*out_could || name.length == text.length || ptm_str_starts_with(name, ":"))
-        return PTM_OK;
-    self->spare.count = 0;
-    PTM_TRY(ptm_append_visible(self->page->arena, &self->spare, name));
-    const char *plain = self->spare.items;
-    *out_could = plain[strcspn(plain, "(:")] == '(' || reaches_outside(plain);
-    return PTM_OK;
 }
 
 enum { HAS_COMMA = 1, HAS_SEMICOLON = 2, HAS_OTHER = 4 };
@@ -75,14 +34,6 @@ static unsigned survey(ptm_str text) {
     return (comma ? HAS_COMMA : 0U) | (semicolon ? HAS_SEMICOLON : 0U) | (other ? HAS_OTHER : 0U);
 }
 
-/* Some spreadsheets split a line at semicolons. */
-static bool has_formula_after_semicolon(ptm_str text) {
-    for (ptm_nsys_take_item(&text, ';'); text.bytes;)
-        if (ptm_is_formula(ptm_nsys_take_item(&text, ';')))
-            return true;
-    return false;
-}
-
 static ptm_status write_csv_text(writer *self, ptm_str text, bool guard) {
     ptm_output *output = self->page->output;
     unsigned found = survey(text);
@@ -92,7 +43,7 @@ static ptm_status write_csv_text(writer *self, ptm_str text, bool guard) {
         text = ptm_buffer_str(&self->spare);
     }
     if (guard || found & HAS_OTHER ||
-        (found & HAS_SEMICOLON && has_formula_after_semicolon(text))) {
+        (found & HAS_SEMICOLON && ptm_nsys_has_formula_after_semicolon(text))) {
         ptm_write_csv_cell(output, text, ',', guard);
     } else if (found & HAS_COMMA) {
         ptm_write_char(output, '"');
@@ -121,7 +72,7 @@ static ptm_status write_delimited_text(writer *self, ptm_str text, ptm_nsys_cate
         return PTM_OK;
     bool guard = ptm_is_formula(text);
     if (guard && category == PTM_NSYS_NAME_TREE)
-        PTM_TRY(tree_cell_could_run(self, text, &guard));
+        PTM_TRY(ptm_nsys_tree_could_run(self->page->arena, &self->spare, text, &guard));
     if (self->page->format->layout == PTM_NSYS_CSV)
         return write_csv_text(self, text, guard);
     write_tsv_text(self, text, guard);
