@@ -39,8 +39,14 @@ static ptm_status merge_cell(ptm_arena *arena, const ptm_column *column, ptm_cel
             PTM_TRY(PTM_ALLOC(arena, into->durations, 1));
         return ptm_durations_merge(arena, into->durations, from.durations);
     }
-    if (is_new || column->merge != PTM_SUM || from.integer == PTM_NONE)
+    if (is_new || (column->merge != PTM_SUM && column->merge != PTM_WHOLE_SUM))
         return PTM_OK;
+    if (column->merge == PTM_WHOLE_SUM && into->integer == PTM_NONE)
+        return PTM_OK;
+    if (from.integer == PTM_NONE) {
+        into->integer = column->merge == PTM_SUM ? into->integer : PTM_NONE;
+        return PTM_OK;
+    }
     if (into->integer == PTM_NONE)
         into->integer = 0;
     return ptm_add_checked(&into->integer, from.integer);

@@ -27,8 +27,9 @@ typedef enum ptm_unit {
     PTM_DURATIONS   /* only in partial results */
 } ptm_unit;
 
-/* How partial results combine. Where no column is a key, rows are simply appended. */
-typedef enum ptm_merge { PTM_KEEP_FIRST, PTM_KEY, PTM_SUM } ptm_merge;
+/* How partial results combine. Where no column is a key, rows are simply appended. A sum is of
+ * the known parts, but a whole one is unknown where any part is. */
+typedef enum ptm_merge { PTM_KEEP_FIRST, PTM_KEY, PTM_SUM, PTM_WHOLE_SUM } ptm_merge;
 
 /* A `spare` for a column that people are shown only when some row has it. */
 enum { PTM_RARE = 100 };

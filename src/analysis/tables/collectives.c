@@ -16,7 +16,8 @@ static const ptm_column columns[COLUMN_COUNT] = {
     {"hidden_ns", PTM_NS, PTM_SUM, 1, "the part beside compute, or an earlier collective"},
     {"exposed_ns", PTM_NS, PTM_SUM, .help = "the rest; a device's add up to its comm_exposed_ns"},
     {"exposed_share", PTM_SHARE, .spare = 2, .help = "exposed_ns over total_ns"},
-    {"bytes", PTM_BYTES, PTM_SUM, 2, "the sum of their message sizes, where the capture has them"},
+    {"bytes", PTM_BYTES, PTM_WHOLE_SUM, 2,
+     "the sum of their message sizes, where the capture has them"},
     {"bus_bytes_per_second", PTM_RATE, PTM_SUM, 1,
      "bytes over their time, scaled to the traffic on a link as nccl-tests does"},
 };

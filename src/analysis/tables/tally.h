@@ -14,7 +14,7 @@ enum { PTM_TALLY_MOST_TEXTS = 4 };
 #define PTM_TALLY_PARTIAL_COLUMNS                                                                  \
     {"clock", PTM_NAME, .merge = PTM_KEY}, {"durations", PTM_DURATIONS, .merge = PTM_SUM},         \
         {"step_count", PTM_COUNT, .merge = PTM_SUM}, {"step_ns", PTM_NS, .merge = PTM_SUM}, {      \
-        "bytes", PTM_BYTES, .merge = PTM_SUM                                                       \
+        "bytes", PTM_BYTES, .merge = PTM_WHOLE_SUM                                                 \
     }
 
 #define PTM_TALLY_COLUMNS                                                                          \
