@@ -1,13 +1,16 @@
 #include "base/input.h"
 
 #include "base/file.h"
+#include "base/utf16.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEAD_SIZE = 4096, MAGIC_SIZE = 4, BUFFER_SIZE = 256 << 10 };
+enum { HEAD_SIZE = 4096, LONGEST_HEAD = 1 << 20, MAGIC_SIZE = 4, BUFFER_SIZE = 256 << 10 };
+enum { WIDE_SIZE = 64 << 10 };
 
 static size_t take(ptm_str *from, char *buffer, size_t size) {
     size = PTM_MIN(size, from->length);
@@ -50,10 +53,25 @@ static ptm_status read_piece(ptm_input *input, char *buffer, size_t size, size_t
     }
 }
 
+/* As read_piece(). Half a character at the very end is left out: the reader finds the text cut. */
+static ptm_status decode_piece(ptm_input *input, char *buffer, size_t size, size_t *out_read) {
+    for (size_t got = 1; got && input->text.length == 0;) {
+        size_t kept = input->wide.length;
+        memmove(input->wide_buffer, input->wide.bytes, kept);
+        input->wide.bytes = input->wide_buffer;
+        PTM_TRY(read_piece(input, input->wide_buffer + kept, WIDE_SIZE - kept, &got));
+        input->wide.length += got;
+        PTM_TRY(ptm_utf16_decode(input->encoding, &input->wide, input->text_buffer, &input->text));
+    }
+    *out_read = take(&input->text, buffer, size);
+    return PTM_OK;
+}
+
 ptm_status ptm_input_read(ptm_input *input, void *buffer, size_t size, size_t *out_read) {
     *out_read = take(&input->unread_head, buffer, size);
     for (size_t got = 1; got && *out_read < size; *out_read += got)
-        PTM_TRY(read_piece(input, (char *)buffer + *out_read, size - *out_read, &got));
+        PTM_TRY((input->encoding ? decode_piece : read_piece)(input, (char *)buffer + *out_read,
+                                                              size - *out_read, &got));
     return PTM_OK;
 }
 
@@ -73,6 +91,46 @@ static ptm_status open_descriptor(ptm_input *input) {
     return PTM_OK;
 }
 
+/* Leaves the head shorter than `size` only at the end, or at a cut that a later read meets again.
+ */
+static ptm_status grow_head(ptm_input *input, ptm_buffer *head, size_t size) {
+    size_t got;
+    PTM_TRY(PTM_RESERVE(&input->arena, head, size - head->count));
+    ptm_status status = ptm_input_read(input, head->items + head->count, size - head->count, &got);
+    head->count += got;
+    return input->is_cut && head->count ? PTM_OK : status;
+}
+
+/* What was read as the head becomes the first text to convert. */
+static ptm_status start_decoding(ptm_input *input, ptm_buffer *head) {
+    PTM_TRY(PTM_ALLOC(&input->arena, input->wide_buffer, WIDE_SIZE));
+    PTM_TRY(PTM_ALLOC(&input->arena, input->text_buffer, ptm_utf16_room(WIDE_SIZE)));
+    memcpy(input->wide_buffer, head->items, head->count);
+    input->wide = (ptm_str){input->wide_buffer, head->count};
+    head->count = 0;
+    PTM_TRY(ptm_utf16_decode(input->encoding, &input->wide, input->text_buffer, &input->text));
+    return grow_head(input, head, HEAD_SIZE);
+}
+
+static ptm_status read_head(ptm_input *input) {
+    ptm_buffer head = {0};
+    PTM_TRY(grow_head(input, &head, HEAD_SIZE));
+    input->encoding = ptm_utf16_encoding(ptm_buffer_str(&head));
+    if (input->encoding)
+        PTM_TRY(start_decoding(input, &head));
+    for (size_t size = HEAD_SIZE;
+         head.count == size && size < LONGEST_HEAD &&
+         ptm_skip_blank_start(ptm_buffer_str(&head)).length < HEAD_SIZE / 2;
+         size *= 2)
+        PTM_TRY(grow_head(input, &head, size * 2));
+    input->head = input->unread_head = ptm_buffer_str(&head);
+    if (ptm_skip_blank_start(input->head).length)
+        return PTM_OK;
+    return PTM_FAIL(PTM_ERROR_FORMAT, "%s",
+                    head.count < LONGEST_HEAD ? "the file is empty"
+                                              : "its first megabyte is blank");
+}
+
 static ptm_status start(ptm_input *input, const char *path) {
     PTM_TRY(ptm_arena_copy(&input->arena, ptm_str_of(path), &input->path));
     PTM_TRY(open_descriptor(input));
@@ -81,15 +139,7 @@ static ptm_status start(ptm_input *input, const char *path) {
     input->codec = ptm_codec_of(input->pending);
     if (input->codec != PTM_CODEC_NONE)
         PTM_TRY(ptm_inflater_open(&input->arena, input->codec, &input->inflater));
-
-    char *head;
-    size_t length;
-    PTM_TRY(PTM_ALLOC(&input->arena, head, HEAD_SIZE));
-    ptm_status status = ptm_input_read(input, head, HEAD_SIZE, &length);
-    if (status != PTM_OK && !(input->is_cut && length)) /* a later read meets the cut again */
-        return status;
-    input->head = input->unread_head = (ptm_str){head, length};
-    return length ? PTM_OK : PTM_FAIL(PTM_ERROR_FORMAT, "the file is empty");
+    return read_head(input);
 }
 
 ptm_status ptm_input_open(ptm_context *context, const char *path, ptm_input **out_input) {
@@ -147,7 +197,7 @@ static ptm_status spool(ptm_input *input, const char *name) {
 }
 
 ptm_status ptm_input_as_file(ptm_input *input, const char *name, const char **out_path) {
-    bool plain = input->is_file && input->codec == PTM_CODEC_NONE;
+    bool plain = ptm_input_is_plain(input);
     if (!plain && !input->spooled)
         PTM_TRY(spool(input, name));
     *out_path = plain ? input->path : input->spooled;

@@ -1,5 +1,6 @@
-/* An input's content: a file, pipe or standard input, seen through gzip or zstd. Its first bytes
- * can be looked at without losing them, which is how formats are told apart. */
+/* An input's content: a file, pipe or standard input, seen through gzip or zstd, and with UTF-16
+ * turned into UTF-8. Its first bytes can be looked at without losing them, which is how formats are
+ * told apart. */
 #ifndef PTM_BASE_INPUT_H
 #define PTM_BASE_INPUT_H
 
@@ -7,11 +8,12 @@
 
 typedef struct ptm_input {
     const char *path; /* as given; "-" is standard input */
-    ptm_str head;     /* up to 4 KB of content */
+    ptm_str head;     /* 4 KB of content, or more where that is mostly a blank start */
     ptm_codec codec;
-    bool is_file;   /* a regular file, which can be opened again */
-    bool is_cut;    /* a read failed because the compressed stream is cut short */
-    bool keeps_cut; /* set by a reader: spooling then keeps what came before such a cut */
+    const char *encoding; /* of UTF-16 text; NULL for any other content */
+    bool is_file;         /* a regular file, which can be opened again */
+    bool is_cut;          /* a read failed because the compressed stream is cut short */
+    bool keeps_cut;       /* set by a reader: spooling then keeps what came before such a cut */
     int fd;
     uint64_t file_size;     /* 0 for a pipe */
     uint64_t file_position; /* how much of it has been read in order */
@@ -23,8 +25,15 @@ typedef struct ptm_input {
     char *buffer;
     ptm_str pending; /* read from fd, and not yet used */
     ptm_str unread_head;
+    char *wide_buffer, *text_buffer;
+    ptm_str wide, text; /* UTF-16 still to convert, and UTF-8 still to give */
     const char *temp_folder, *spooled;
 } ptm_input;
+
+/* True where the content is a regular file's own bytes, so that any part of it can be read. */
+static inline bool ptm_input_is_plain(const ptm_input *input) {
+    return input->is_file && input->codec == PTM_CODEC_NONE && !input->encoding;
+}
 
 /* An empty input is an error. Errors here do not name the path. */
 ptm_status ptm_input_open(ptm_context *context, const char *path, ptm_input **out_input);
@@ -36,8 +45,8 @@ void ptm_input_close(ptm_input *input);
  * with a failure. */
 ptm_status ptm_input_read(ptm_input *input, void *buffer, size_t size, size_t *out_read);
 
-/* For readers that must seek: the path of a plain file with this content. A pipe or a compressed
- * file is spooled to a temporary one called `name`, which lasts until the input is closed. */
+/* For readers that must seek: the path of a plain file with this content. Any other input
+ * is spooled to a temporary one called `name`, which lasts until the input is closed. */
 ptm_status ptm_input_as_file(ptm_input *input, const char *name, const char **out_path);
 
 #endif

@@ -39,15 +39,28 @@ static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-bool ptm_contains_any_case(const char *text, const char *word) {
+bool ptm_equal_any_case(ptm_str text, const char *word) {
+    size_t i = 0;
+    while (i < text.length && word[i] && lower(text.bytes[i]) == lower(word[i]))
+        i++;
+    return i == text.length && !word[i];
+}
+
+bool ptm_ends_any_case(ptm_str text, const char *word) {
+    size_t length = strlen(word);
+    return text.length >= length &&
+           ptm_equal_any_case((ptm_str){text.bytes + text.length - length, length}, word);
+}
+
+const char *ptm_find_any_case(const char *text, const char *word) {
     for (; *text; text++) {
         size_t i = 0;
-        while (word[i] && lower(text[i]) == word[i])
+        while (word[i] && lower(text[i]) == lower(word[i]))
             i++;
         if (!word[i])
-            return true;
+            return text;
     }
-    return false;
+    return NULL;
 }
 
 int ptm_compare_natural(const char *a, const char *b) {

@@ -8,8 +8,17 @@
  * are plain, since kernel and copy names are full of them. */
 bool ptm_glob_match(const char *pattern, const char *text);
 
-/* `word` is lower-case ASCII. */
-bool ptm_contains_any_case(const char *text, const char *word);
+/* These know the cases of ASCII alone. Those of <strings.h> follow the host program's locale, and
+ * in Turkish "I" is not "i". */
+bool ptm_equal_any_case(ptm_str text, const char *word);
+bool ptm_ends_any_case(ptm_str text, const char *word);
+
+/* The first place where the word is, or NULL. */
+const char *ptm_find_any_case(const char *text, const char *word);
+
+static inline bool ptm_contains_any_case(const char *text, const char *word) {
+    return ptm_find_any_case(text, word) != NULL;
+}
 
 /* As strcmp, but runs of digits compare as numbers: rank2 goes before rank10. */
 int ptm_compare_natural(const char *a, const char *b);

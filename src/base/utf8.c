@@ -42,6 +42,20 @@ char *ptm_utf8_put(char *out, uint32_t code) {
     return out;
 }
 
+ptm_str ptm_skip_mark(ptm_str text) {
+    static const char mark[] = "\xEF\xBB\xBF";
+    return ptm_str_starts_with(text, mark)
+               ? (ptm_str){text.bytes + strlen(mark), text.length - strlen(mark)}
+               : text;
+}
+
+ptm_str ptm_skip_blank_start(ptm_str text) {
+    text = ptm_skip_mark(text);
+    while (text.length && text.bytes[0] && strchr(" \t\r\n", text.bytes[0]))
+        text = (ptm_str){text.bytes + 1, text.length - 1};
+    return text;
+}
+
 bool ptm_utf8_is_clean(ptm_str text) {
     return clean_prefix(text) == text.length;
 }

@@ -11,6 +11,12 @@ size_t ptm_utf8_decode(ptm_str text, uint32_t *out_code);
 /* Writes a character in up to four bytes, and returns their end. */
 char *ptm_utf8_put(char *out, uint32_t code);
 
+/* The text after its byte-order mark, if it has one. */
+ptm_str ptm_skip_mark(ptm_str text);
+
+/* The same, and after any spaces and empty lines. */
+ptm_str ptm_skip_blank_start(ptm_str text);
+
 /* True for UTF-8 with no NUL in it. */
 bool ptm_utf8_is_clean(ptm_str text);
 

@@ -1,7 +1,7 @@
 /* Holds the labels that were projected onto the GPU against those that were promised. */
 #include "evidence/inquiry.h"
 
-#include <strings.h>
+#include "base/match.h"
 
 typedef struct counting {
     ptm_inquiry *inquiry;
@@ -24,8 +24,7 @@ static bool is_known_library(ptm_str domain) {
         "libkvikio", "librmm",      "MPI",      "NCCL",  "NVSHMEM", "OpenSHMEM",
         "TensorRT",  "myelin-exec", "TSL",      "UCX"};
     for (size_t i = 0; i < PTM_COUNT_OF(libraries); i++)
-        if (strlen(libraries[i]) == domain.length &&
-            strncasecmp(libraries[i], domain.bytes, domain.length) == 0)
+        if (ptm_equal_any_case(domain, libraries[i]))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "evidence/manifest.h"
 
 #include "base/escape.h"
+#include "base/utf16.h"
 
 static ptm_status read_artifact(ptm_arena *arena, const json_t *object, ptm_artifact *artifact) {
     PTM_TRY(ptm_tree_copy(arena, object, "path", &artifact->path));
@@ -60,10 +61,21 @@ static ptm_status read_fields(ptm_arena *arena, const json_t *root, ptm_manifest
     return keep_json(arena, root, &manifest->json);
 }
 
+static ptm_status read_text(ptm_arena *arena, const ptm_entry *entry, ptm_str *out_text) {
+    char *room;
+    PTM_TRY(ptm_entry_read(arena, entry, out_text));
+    ptm_str bytes = *out_text;
+    const char *encoding = ptm_utf16_encoding(bytes);
+    if (!encoding)
+        return PTM_OK;
+    PTM_TRY(PTM_ALLOC(arena, room, ptm_utf16_room(bytes.length)));
+    return ptm_utf16_decode(encoding, &bytes, room, out_text);
+}
+
 static ptm_status read_manifest(ptm_arena *arena, const ptm_entry *entry, ptm_manifest *manifest) {
     ptm_str content;
     json_t *root;
-    PTM_TRY(ptm_entry_read(arena, entry, &content));
+    PTM_TRY(read_text(arena, entry, &content));
     PTM_TRY(ptm_tree_parse(content, 1, &root));
     ptm_status status = read_fields(arena, root, manifest);
     json_decref(root);

@@ -53,8 +53,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(AMBIGUOUS_NUMBERS, "repaired_text", PTM_WARNING,                                             \
       "in # {table|tables}, nothing shows whether 1,234 or 1.234 is over a thousand")              \
     X(NAMELESS_ROWS, "nameless_rows", PTM_WARNING,                                                 \
-      "# {row has|rows have} no name, like the total under a spreadsheet's column, and {is|are} "  \
-      "in no figure")                                                                              \
+      "# {row is|rows are} nameless or a spreadsheet's total, and in no figure")                   \
     X(REPEATED_REPORT, "repeated_report", PTM_WARNING,                                             \
       "# {report comes|reports come} again with other figures, as from another rank: summaries "   \
       "are added, but only the first trace is read")                                               \
@@ -63,6 +62,9 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(UNJOINED_REPORTS, "unjoined_reports", PTM_WARNING,                                           \
       "a saved GPU trace does not say which of # processes launched its work, so that has no "     \
       "phases (read the .sqlite export instead)")                                                  \
+    X(INTERLEAVED_PROCESSES, "interleaved_processes", PTM_WARNING,                                 \
+      "the events of # processes interleave, and GPU events name none, so all GPU work counts as " \
+      "the first one's in phases, steps and findings (give each rank's own trace)")                \
     X(UNKNOWN_CATEGORY, "unknown_category", PTM_WARNING,                                           \
       "# {event|events} on GPU streams {is|are} of an unknown category, and in no figure")         \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \

@@ -1,9 +1,9 @@
 #include "read/tables.h"
 
 #include "base/file.h"
+#include "base/match.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 void ptm_note_sheet(ptm_capture *capture, const ptm_sheet *sheet, const char *path) {
     const char *name = strcmp(path, "-") == 0 ? capture->source : ptm_base_name(path);
@@ -15,6 +15,7 @@ void ptm_note_sheet(ptm_capture *capture, const ptm_sheet *sheet, const char *pa
     ptm_health_add(&capture->health, PTM_NOTE_INFERRED_NUMBERS,
                    sheet->votes.comma > sheet->votes.point, name);
     ptm_health_add(&capture->health, PTM_NOTE_ROUNDED_TIMES, sheet->scientific, name);
+    ptm_health_add(&capture->health, PTM_NOTE_NAMELESS_ROWS, sheet->had_total, name);
     if (!capture->health.counts[PTM_NOTE_TRUNCATED])
         ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, sheet->cut, name);
 }
@@ -38,11 +39,8 @@ ptm_status ptm_note_rejection(ptm_capture *capture, ptm_status status, const cha
 ptm_str ptm_table_stem(const char *name) {
     static const char *const endings[] = {".gz", ".zst", ".zstd", ".csv", ".tsv", ".json", ".txt"};
     ptm_str stem = ptm_str_of(name);
-    for (size_t i = 0; i < PTM_COUNT_OF(endings); i++) {
-        size_t length = strlen(endings[i]);
-        if (stem.length >= length &&
-            strncasecmp(name + stem.length - length, endings[i], length) == 0)
-            stem.length -= length;
-    }
+    for (size_t i = 0; i < PTM_COUNT_OF(endings); i++)
+        if (ptm_ends_any_case(stem, endings[i]))
+            stem.length -= strlen(endings[i]);
     return stem;
 }

@@ -1,6 +1,7 @@
 #include "run/roll.h"
 
 #include "base/file.h"
+#include "base/match.h"
 #include "base/number.h"
 
 #include <stdio.h>
@@ -8,7 +9,7 @@
 
 /* As in rank7.sqlite, job_rank-7.json and "rank 7". */
 static int64_t rank_in_name(const char *name) {
-    for (const char *at = name; (at = strcasestr(at, "rank")); at++) {
+    for (const char *at = name; (at = ptm_find_any_case(at, "rank")); at++) {
         const char *digits = at + strlen("rank");
         digits += *digits && strchr(" _-.=", *digits);
         int64_t rank;

@@ -90,7 +90,7 @@ typedef struct reading {
 
 static bool ends_table(ptm_str line) {
     line = ptm_trim(line);
-    return line.length == 0 || ptm_str_starts_with(line, "+-");
+    return line.length == 0 || ptm_str_starts_with(line, "+-") || ptm_is_fence(line);
 }
 
 /* True when the row so far stops inside a column of users' text, short of its padding. */

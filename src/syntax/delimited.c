@@ -48,6 +48,7 @@ bool ptm_delimited_header(ptm_str line, ptm_dialect *out_dialect,
             continue;
         }
         ptm_str title = ptm_trim((ptm_str){line.bytes + start, i - start});
+        out_dialect->padded |= title.length && title.length < i - start;
         out_titles[count++] = ptm_trim(without_quotes(title));
         if (out_titles[count - 1].length) /* a spreadsheet pads its rows with empty cells */
             out_dialect->columns = count;
@@ -240,7 +241,7 @@ static bool fit_cell(fitting *fit, const char *at, size_t column) {
     }
 }
 
-static bool is_blank(const ptm_dialect *dialect, ptm_str line) {
+bool ptm_is_blank_row(const ptm_dialect *dialect, ptm_str line) {
     for (size_t i = 0; i < line.length; i++)
         if (line.bytes[i] != dialect->separator && line.bytes[i] != ' ' && line.bytes[i] != '"')
             return false;
@@ -251,7 +252,7 @@ static bool is_blank(const ptm_dialect *dialect, ptm_str line) {
 static const char *skip_gap(const ptm_dialect *dialect, const char *at, const char *end) {
     for (const char *next; at < end; at = next) {
         ptm_str line = ptm_first_line(between(at, end), &next);
-        if (memchr(line.bytes, dialect->separator, line.length) && !is_blank(dialect, line))
+        if (memchr(line.bytes, dialect->separator, line.length) && !ptm_is_blank_row(dialect, line))
             break;
     }
     return at;
@@ -266,8 +267,8 @@ static const char *extend_last_cell(const ptm_dialect *dialect, ptm_str *cell, c
     const char *taken = at;
     for (const char *next; at < gap_end; at = next) {
         ptm_str line = ptm_first_line(between(at, end), &next);
-        bool blank = is_blank(dialect, line);
-        if (next[-1] != '\n' || (blank && !row_follows))
+        bool blank = ptm_is_blank_row(dialect, line);
+        if (next[-1] != '\n' || ((blank || ptm_is_fence(line)) && !row_follows))
             break;
         if (!blank) {
             *cell = between(cell->bytes, line.bytes + line.length);
@@ -284,9 +285,10 @@ static ptm_record_kind find_row(const ptm_dialect *dialect, const char **at, con
         return gap_end == end ? PTM_RECORD_END : PTM_RECORD_ROW;
     if (!resumes_table(dialect, gap_end, end)) {
         bool cut = !find(*at, end, '\n') && (ptm_is_digit(**at) || dialect->may_break[0]);
-        return cut && !is_blank(dialect, between(*at, end)) ? PTM_RECORD_CUT : PTM_RECORD_END;
+        return cut && !ptm_is_blank_row(dialect, between(*at, end)) ? PTM_RECORD_CUT
+                                                                    : PTM_RECORD_END;
     }
-    for (const char *next; is_blank(dialect, ptm_first_line(between(*at, end), &next));)
+    for (const char *next; ptm_is_blank_row(dialect, ptm_first_line(between(*at, end), &next));)
         *at = next;
     return PTM_RECORD_ROW;
 }
@@ -322,7 +324,7 @@ ptm_record_kind ptm_delimited_next(ptm_records *records) {
     const char *next = line_end;
     ptm_record_kind kind = PTM_RECORD_ROW;
     records->line = records->lines;
-    if (!split_plainly(dialect, line, records->cells) || is_blank(dialect, line))
+    if (!split_plainly(dialect, line, records->cells) || ptm_is_blank_row(dialect, line))
         kind = split_with_care(records, end, &next);
     bool looked_at_all = end == rest.bytes + rest.length;
     if (!looked_at_all && (kind == PTM_RECORD_CUT || (kind == PTM_RECORD_ROW && next[-1] != '\n')))

@@ -13,12 +13,17 @@ typedef struct ptm_dialect {
     size_t columns;
     /* Columns of users' text, in which a line may break without quotes. */
     bool may_break[PTM_MOST_COLUMNS];
+    /* The header has spaces around its titles, so those around a name are not its own. */
+    bool padded;
 } ptm_dialect;
 
 /* Splits a header at whichever of comma, semicolon, tab and bar it has most of, and sets the
  * dialect from it. False for a line that has none, or too many. */
 bool ptm_delimited_header(ptm_str line, ptm_dialect *out_dialect,
                           ptm_str out_titles[PTM_MOST_COLUMNS]);
+
+/* True for a line of nothing but empty cells. */
+bool ptm_is_blank_row(const ptm_dialect *dialect, ptm_str line);
 
 /* Tells a row from a header, from other output, and from the rest of a name that broke a line: it
  * has enough cells, and a number among them. */

@@ -1,23 +1,15 @@
 #include "syntax/json_window.h"
 
 #include "base/file.h"
+#include "base/utf8.h"
 #include "syntax/json_shapes.h"
 
 /* A block is parsed while it is still in the cache of the core that fetched it. */
 enum { BLOCK_SIZE = 256 << 10, FIRST_FETCH = 16 << 10 };
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-static size_t mark_length(ptm_str head) {
-    return ptm_str_starts_with(head, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-}
-
 int ptm_json_opener(ptm_str head) {
-    size_t at = mark_length(head);
-    while (at < head.length && ptm_json_is_space(head.bytes[at]))
-        at++;
-    return at < head.length && (head.bytes[at] == '{' || head.bytes[at] == '[') ? head.bytes[at]
-                                                                                : 0;
+    head = ptm_skip_blank_start(head);
+    return head.length && (head.bytes[0] == '{' || head.bytes[0] == '[') ? head.bytes[0] : 0;
 }
 
 ptm_status ptm_json_fetch(const ptm_json *json, uint64_t offset, char *buffer, size_t size,
@@ -74,7 +66,7 @@ static ptm_status fetch_more(ptm_json *json, size_t size) {
 ptm_status ptm_json_open(ptm_arena *arena, ptm_input *input, ptm_json *out_json) {
     *out_json = (ptm_json){
         .isa = ptm_json_best_isa(), .block_size = BLOCK_SIZE, .arena = arena, .input = input};
-    size_t mark = mark_length(input->head);
+    size_t mark = input->head.length - ptm_skip_mark(input->head).length;
     PTM_TRY(fetch_more(out_json, mark + 1));
     out_json->lexer.at += PTM_MIN(mark, ptm_json_unread(out_json));
     return PTM_OK;

@@ -90,8 +90,8 @@ typedef struct ptm_json_sink {
     ptm_status (*flush)(void *user, unsigned batch, bool keep);
 } ptm_json_sink;
 
-/* Reads to the end of the array that the last token opened, whose items must be objects. One that
- * is cut short is left out. */
+/* Reads to the end of the array that the last token opened, whose items must be objects. A null,
+ * and an object that is cut short, are left out. */
 ptm_status ptm_json_read_records(ptm_json *json, const ptm_json_sink *sink);
 
 #endif

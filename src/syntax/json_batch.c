@@ -7,6 +7,7 @@ typedef struct reading {
     ptm_json_lexer lexer;
     ptm_json_member members[MOST_MEMBERS];
     size_t member_count; /* may be more than are kept */
+    bool is_null;        /* it is no record, but a hole that a script left in the array */
     char path[LONGEST_PATH];
     size_t path_lengths[DEEPEST_PATH + 1]; /* at each level; LONGEST_PATH where none is wanted */
 } reading;
@@ -76,6 +77,9 @@ static ptm_json_outcome read_item(reading *state, const ptm_dict *paths, ptm_jso
         return outcome;
     if (token.value.kind == PTM_JSON_OBJECT)
         return read_members(state, paths, record);
+    state->is_null = token.value.kind == PTM_JSON_NULL;
+    if (state->is_null)
+        return PTM_JSON_READ;
     state->lexer.fault = token.value.text.bytes - (token.value.kind == PTM_JSON_STRING);
     state->lexer.expected = "an object";
     return PTM_JSON_INVALID;
@@ -84,8 +88,13 @@ static ptm_json_outcome read_item(reading *state, const ptm_dict *paths, ptm_jso
 static ptm_status read_carefully(ptm_json_batch *batch, ptm_json_lexer *lexer,
                                  ptm_json_record *record, ptm_json_outcome *out_outcome) {
     reading state;
-    state.lexer = *lexer;
-    *out_outcome = read_item(&state, batch->paths, record);
+    do {
+        state.lexer = *lexer;
+        state.is_null = false;
+        *out_outcome = read_item(&state, batch->paths, record);
+        if (state.is_null)
+            *lexer = state.lexer;
+    } while (state.is_null);
     if (*out_outcome != PTM_JSON_READ) {
         lexer->fault = state.lexer.fault;
         lexer->expected = state.lexer.expected;

@@ -9,7 +9,7 @@ enum { PTM_JSON_PADDING = 64 };
 
 /* Then any thread may fetch any part. Other content is fetched in order. */
 static inline bool ptm_json_can_seek(const ptm_json *json) {
-    return json->input->is_file && json->input->codec == PTM_CODEC_NONE;
+    return ptm_input_is_plain(json->input);
 }
 
 /* How much of the file lies before an offset in its content, which must be the next to fetch. */

@@ -1,5 +1,7 @@
 #include "syntax/numerals.h"
 
+#include "base/number.h"
+
 #include <math.h>
 
 enum { MOST_EXPONENT = 9999 };
@@ -112,6 +114,17 @@ double ptm_numeral_real(ptm_numeral numeral) {
         return 0;
     return numeral.exponent < 0 ? digits / pow(10, -numeral.exponent)
                                 : digits * pow(10, numeral.exponent);
+}
+
+int64_t ptm_numeral_id(ptm_str text) {
+    int64_t id;
+    size_t length = text.length;
+    while (length && text.bytes[length - 1] == '0')
+        length--;
+    bool has_mark = length && (text.bytes[length - 1] == '.' || text.bytes[length - 1] == ',');
+    if (has_mark && text.length - length < 3) /* three would be a group of thousands */
+        text.length = length - 1;
+    return ptm_parse_int(text, &id) ? id : PTM_NONE;
 }
 
 void ptm_mark_vote(ptm_mark_votes *votes, ptm_str cell, bool whole) {

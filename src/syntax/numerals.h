@@ -22,6 +22,10 @@ bool ptm_numeral_scaled(ptm_numeral numeral, unsigned scale, int64_t *out_value)
 
 double ptm_numeral_real(ptm_numeral numeral);
 
+/* A number that names something, such as a stream; or PTM_NONE. A data frame writes 7 as 7.0 where
+ * its column has a gap. */
+int64_t ptm_numeral_id(ptm_str text);
+
 /* Empty when zeroed. */
 typedef struct ptm_mark_votes {
     size_t point, comma;

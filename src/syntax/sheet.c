@@ -1,5 +1,7 @@
 #include "syntax/sheet.h"
 
+#include "base/match.h"
+
 #include <endian.h>
 #include <math.h>
 
@@ -162,13 +164,30 @@ static ptm_status make_key(ptm_sheet *sheet, const ptm_str *cells) {
     return PTM_OK;
 }
 
-static ptm_status find_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t line,
+/* Gives the type's cells the spaces that the profiler wrote. The key has room for them all. */
+static ptm_status tidy(ptm_sheet *sheet, const ptm_str *cells, ptm_str *out_cells) {
+    PTM_TRY(PTM_RESERVE(sheet->arena, &sheet->tidied, sheet->key.count));
+    char *out = sheet->tidied.items;
+    for (size_t i = 0; i < sheet->key_count; i++) {
+        ptm_str cell = cells[sheet->key_columns[i]];
+        if (cell.bytes)
+            cell = ptm_put_plain_spaces(out, sheet->trims_names ? ptm_trim(cell) : cell);
+        out_cells[sheet->key_columns[i]] = cell;
+        out += cell.length;
+    }
+    return PTM_OK;
+}
+
+/* For a row whose key is not known as it stands. */
+static ptm_status make_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t line,
                             uint32_t *out_type) {
-    PTM_TRY(make_key(sheet, cells));
+    ptm_str tidied[PTM_MOST_COLUMNS];
+    if (sheet->trims_names || ptm_has_hard_space(ptm_buffer_str(&sheet->key))) {
+        PTM_TRY(tidy(sheet, cells, tidied));
+        cells = tidied;
+        PTM_TRY(make_key(sheet, cells));
+    }
     ptm_str key = ptm_buffer_str(&sheet->key);
-    *out_type = ptm_dict_find(&sheet->types, NULL, key);
-    if (*out_type != PTM_NO_ID)
-        return PTM_OK;
     ptm_sheet_value values[PTM_SHEET_MOST_FIELDS];
     const char *at = key.bytes;
     for (size_t i = 0; i < sheet->field_count; i++) {
@@ -182,6 +201,13 @@ static ptm_status find_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t lin
         at += cell.length + 1;
     }
     return add_type(sheet, key, values, out_type);
+}
+
+static ptm_status find_type(ptm_sheet *sheet, const ptm_str *cells, uint64_t line,
+                            uint32_t *out_type) {
+    PTM_TRY(make_key(sheet, cells));
+    *out_type = ptm_dict_find(&sheet->types, NULL, ptm_buffer_str(&sheet->key));
+    return *out_type == PTM_NO_ID ? make_type(sheet, cells, line, out_type) : PTM_OK;
 }
 
 static ptm_status reserve(ptm_sheet *sheet, size_t rows) {
@@ -256,6 +282,28 @@ ptm_status ptm_sheet_take_rows(ptm_sheet *sheet, ptm_sheet *from) {
     sheet->scientific |= from->scientific;
     from->count = 0;
     return PTM_OK;
+}
+
+static bool names_a_total(ptm_str name) {
+    static const char *const words[] = {"", "total", "totals", "grand total", "sum"};
+    for (size_t i = 0; i < PTM_COUNT_OF(words); i++)
+        if (ptm_equal_any_case(ptm_trim(name), words[i]))
+            return true;
+    return false;
+}
+
+void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure_field) {
+    size_t last = sheet->count - 1;
+    if (sheet->count < 2 || !names_a_total(ptm_sheet_text(sheet, last, name_field)))
+        return;
+    int64_t left = ptm_sheet_integer(sheet, last, figure_field);
+    if (left <= 0)
+        return;
+    for (size_t row = 0; row < last; row++)
+        if (__builtin_sub_overflow(left, ptm_sheet_integer(sheet, row, figure_field), &left))
+            return;
+    sheet->had_total = left == 0;
+    sheet->count -= sheet->had_total;
 }
 
 size_t ptm_sheet_drop_empty(ptm_sheet *sheet, size_t field) {

@@ -13,7 +13,7 @@ enum { PTM_SHEET_MOST_FIELDS = 40 };
 
 typedef enum ptm_sheet_kind {
     PTM_SHEET_ABSENT, /* the table has no such column, so every value is unknown */
-    PTM_SHEET_NAME,   /* kept byte for byte */
+    PTM_SHEET_NAME,   /* kept as written, but for no-break spaces */
     PTM_SHEET_TEXT,   /* trimmed; an empty cell or None is unknown, here and below */
     PTM_SHEET_NUMBER,
     PTM_SHEET_SERIES /* a number that differs in each row */
@@ -47,6 +47,7 @@ typedef struct ptm_sheet {
     /* Set these, after ptm_sheet_of(). */
     ptm_sheet_field fields[PTM_SHEET_MOST_FIELDS];
     bool point_is_usual; /* the format has a decimal point, unless the cells show otherwise */
+    bool trims_names;
 
     size_t count;
     uint32_t *type;
@@ -57,12 +58,13 @@ typedef struct ptm_sheet {
     bool guessed;    /* a number reads two ways, and no cell showed which is meant */
     bool scientific; /* a whole number has an exponent, so a spreadsheet has rounded it */
     bool cut;        /* the text ended inside a row, which was left out */
+    bool had_total;
 
     /* Private. */
     ptm_arena *arena;
     size_t field_count, capacity;
     PTM_VEC(ptm_sheet_value) values; /* for each type, one for each field */
-    ptm_buffer key;
+    ptm_buffer key, tidied;
     size_t key_count, series_count; /* of the next two, which are made for the first row */
     uint16_t key_columns[PTM_SHEET_MOST_FIELDS], series_fields[PTM_SHEET_MOST_FIELDS];
     PTM_VEC(uint32_t) moved_types;
@@ -94,6 +96,10 @@ ptm_status ptm_refuse_stray_rows(ptm_text_file *file, const ptm_dialect *dialect
 
 /* Leaves out the rows in which this field is empty, and gives their number. */
 size_t ptm_sheet_drop_empty(ptm_sheet *sheet, size_t field);
+
+/* Leaves out a last row that a spreadsheet added: it is called "Total" or nothing, and its figure
+ * is the sum of those above. Sets `had_total`. */
+void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure_field);
 
 /* Of any field but a series. */
 static inline const ptm_sheet_value *ptm_sheet_type(const ptm_sheet *sheet, uint32_t type) {

@@ -144,6 +144,7 @@ static ptm_status read_table(reading *job, ptm_text_place *place) {
         part->sheet = ptm_sheet_of(&part->arena, job->sheet->field_count);
         memcpy(part->sheet.fields, job->sheet->fields, sizeof part->sheet.fields);
         part->sheet.point_is_usual = job->sheet->point_is_usual;
+        part->sheet.trims_names = job->sheet->trims_names;
         part->sheet.votes = job->sheet->votes;
     }
     return read_pieces(job, place);
@@ -153,6 +154,7 @@ ptm_status ptm_sheet_read(ptm_sheet *sheet, const ptm_text_file *file, const ptm
                           ptm_text_place *place) {
     reading job = {ptm_arena_of(sheet->arena->context), sheet, file, .dialect = dialect};
     sheet->point_is_usual = dialect->separator != ';';
+    sheet->trims_names = dialect->padded;
     ptm_status status = read_table(&job, place);
     for (size_t i = 0; i < job.desk_count; i++)
         ptm_arena_release(&job.desks[i].arena);

@@ -8,48 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
-
-/* Without a mark, UTF-16 shows in the zero halves of its first characters. */
-static encoding encoding_of(ptm_str head, size_t *out_mark) {
-    const char *at = head.bytes;
-    *out_mark = 2;
-    if (ptm_str_starts_with(head, "\xFF\xFE"))
-        return UTF16_LITTLE;
-    if (ptm_str_starts_with(head, "\xFE\xFF"))
-        return UTF16_BIG;
-    *out_mark = ptm_str_starts_with(head, "\xEF\xBB\xBF") ? 3 : 0;
-    if (head.length < 6 || !at[0] == !at[1] || !at[0] != !at[2] || !at[1] != !at[3] ||
-        !at[0] != !at[4] || !at[1] != !at[5])
-        return UTF8;
-    return at[0] ? UTF16_LITTLE : UTF16_BIG;
-}
-
 bool ptm_text_recognises(ptm_str head) {
-    size_t mark;
     size_t zeros = 0; /* a program may print a stray one */
     for (size_t i = 0; i < head.length; i++)
         zeros += head.bytes[i] == '\0';
-    return encoding_of(head, &mark) != UTF8 || zeros <= head.length / 512;
-}
-
-static uint32_t unit_at(ptm_str bytes, size_t at, encoding order) {
-    const unsigned char *pair = (const unsigned char *)bytes.bytes + at;
-    return (uint32_t)pair[order == UTF16_LITTLE] << 8 | pair[order != UTF16_LITTLE];
-}
-
-static size_t convert_utf16(ptm_str bytes, encoding order, char *text) {
-    char *out = text;
-    for (size_t at = 0; at + 2 <= bytes.length; at += 2) {
-        uint32_t code = unit_at(bytes, at, order);
-        uint32_t low = at + 4 <= bytes.length ? unit_at(bytes, at + 2, order) : 0;
-        if (code >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
-            code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-            at += 2;
-        }
-        out = ptm_utf8_put(out, code);
-    }
-    return (size_t)(out - text);
+    return zeros <= head.length / 512;
 }
 
 /* A progress bar also returns the carriage, but among lines that end properly. */
@@ -57,28 +20,22 @@ static bool ends_lines_with_cr(ptm_str text) {
     return !memchr(text.bytes, '\n', text.length) && memchr(text.bytes, '\r', text.length);
 }
 
-static ptm_status convert(ptm_text_file *file, ptm_str bytes) {
-    size_t mark;
-    char *text;
-    encoding order = encoding_of(bytes, &mark);
-    bytes = (ptm_str){bytes.bytes + mark, bytes.length - mark};
-    PTM_TRY(PTM_ALLOC(&file->arena, text, order == UTF8 ? bytes.length : bytes.length / 2 * 3));
-    size_t length = bytes.length;
-    if (order == UTF8)
-        memcpy(text, bytes.bytes, length);
-    else
-        length = convert_utf16(bytes, order, text);
+static void hold(ptm_text_file *file, char *text, size_t length) {
     if (ends_lines_with_cr((ptm_str){text, length}))
         for (char *at = text; (at = memchr(at, '\r', (size_t)(text + length - at)));)
             *at = '\n';
     file->converted = text;
     file->size = length;
-    return PTM_OK;
 }
 
 ptm_status ptm_text_of_bytes(ptm_context *context, ptm_str bytes, ptm_text_file *out_file) {
+    char *text;
     *out_file = (ptm_text_file){ptm_arena_of(context), .fd = -1};
-    return convert(out_file, bytes);
+    bytes = ptm_skip_mark(bytes);
+    PTM_TRY(PTM_ALLOC(&out_file->arena, text, bytes.length));
+    memcpy(text, bytes.bytes, bytes.length);
+    hold(out_file, text, bytes.length);
+    return PTM_OK;
 }
 
 ptm_status ptm_text_open(ptm_input *input, ptm_text_file *out_file) {
@@ -91,17 +48,14 @@ ptm_status ptm_text_open(ptm_input *input, ptm_text_file *out_file) {
     if (file->fd < 0 || fstat(file->fd, &facts) != 0)
         return PTM_FAIL_SYSTEM(errno, "cannot open");
     size_t size = (size_t)facts.st_size;
-    size_t mark;
-    if (encoding_of(input->head, &mark) == UTF8 && !ends_lines_with_cr(input->head)) {
-        file->skipped = PTM_MIN(mark, size);
-        file->size = size - file->skipped;
+    file->skipped = PTM_MIN(input->head.length - ptm_skip_mark(input->head).length, size);
+    file->size = size - file->skipped;
+    if (!ends_lines_with_cr(input->head))
         return PTM_OK;
-    }
-    char *bytes;
-    PTM_TRY(PTM_ALLOC(&file->arena, bytes, size));
-    PTM_TRY(ptm_read_at(file->fd, bytes, size, 0));
-    PTM_TRY(convert(file, (ptm_str){bytes, size}));
-    ptm_arena_free(&file->arena, bytes);
+    char *text;
+    PTM_TRY(PTM_ALLOC(&file->arena, text, (size_t)file->size));
+    PTM_TRY(ptm_read_at(file->fd, text, (size_t)file->size, file->skipped));
+    hold(file, text, (size_t)file->size);
     return PTM_OK;
 }
 
@@ -140,7 +94,21 @@ ptm_status ptm_text_line(ptm_text_file *file, ptm_text_place *place, ptm_str *ou
     *out_line = ptm_first_line((ptm_str){at, (size_t)(end - place->offset)}, &next);
     place->offset += (uint64_t)(next - at);
     place->line += next[-1] == '\n';
+    if (!ptm_has_hard_space(*out_line))
+        return PTM_OK;
+    PTM_TRY(PTM_RESERVE(&file->arena, &file->line, out_line->length + PTM_TEXT_PADDING));
+    *out_line = ptm_put_plain_spaces(file->line.items, *out_line);
     return PTM_OK;
+}
+
+ptm_str ptm_put_plain_spaces(char *out, ptm_str text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        bool is_hard = ptm_str_starts_with((ptm_str){text.bytes + i, text.length - i}, "\xC2\xA0");
+        out[length++] = (char)(is_hard ? ' ' : text.bytes[i]);
+        i += is_hard;
+    }
+    return (ptm_str){out, length};
 }
 
 ptm_str ptm_trim(ptm_str text) {

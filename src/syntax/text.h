@@ -1,5 +1,5 @@
-/* A text file as UTF-8, whatever saved it: a byte-order mark is skipped, and UTF-16 and lines that
- * end in a bare CR are converted. A large file is never held whole. */
+/* An input as lines of text: a byte-order mark is skipped, and lines that end in a bare CR are
+ * converted. Any other file is never held whole. */
 #ifndef PTM_SYNTAX_TEXT_H
 #define PTM_SYNTAX_TEXT_H
 
@@ -20,6 +20,7 @@ typedef struct ptm_text_file {
     const char *converted; /* all of the text, or NULL while it is in the file */
     ptm_buffer window;
     uint64_t window_offset;
+    ptm_buffer line; /* the last, where its spaces were changed */
 } ptm_text_file;
 
 /* The input outlasts the file. After a failure, still close it. */
@@ -46,7 +47,7 @@ typedef struct ptm_text_place {
 #define PTM_TEXT_START ((ptm_text_place){0, 1})
 
 /* Gives the line at `place` without its ending, and moves on. It lasts until the next call. At the
- * end of the file its bytes are NULL. */
+ * end of the file its bytes are NULL. Its spaces are plain. */
 ptm_status ptm_text_line(ptm_text_file *file, ptm_text_place *place, ptm_str *out_line);
 
 /* The line that opens `text`, without its ending. */
@@ -55,6 +56,20 @@ static inline ptm_str ptm_first_line(ptm_str text, const char **out_next) {
     size_t length = end ? (size_t)(end - text.bytes) : text.length;
     *out_next = text.bytes + length + (end != NULL);
     return (ptm_str){text.bytes, length - (length && text.bytes[length - 1] == '\r')};
+}
+
+/* Text that was copied from a web page has no-break spaces for some or all of its spaces. */
+static inline bool ptm_has_hard_space(ptm_str text) {
+    return text.length && memchr(text.bytes, '\xC2', text.length) &&
+           memmem(text.bytes, text.length, "\xC2\xA0", 2);
+}
+
+/* Writes the text with plain spaces, which is no longer, and gives what it wrote. */
+ptm_str ptm_put_plain_spaces(char *out, ptm_str text);
+
+/* True for a line that opens or closes a block of Markdown, as around a pasted table. */
+static inline bool ptm_is_fence(ptm_str line) {
+    return ptm_str_starts_with(line, "```");
 }
 
 /* Without spaces, tabs and no-break spaces at either end. */

@@ -227,7 +227,9 @@ def test_another_gpu_or_driver_is_pointed_out(pair, tmp_path):
     traces = [tmp_path / "old.json", tmp_path / "new.json"]
     for path, version in zip(traces, (12040, 12080)):
         path.write_bytes(trace(training_events(8), cuda_driver_version=version))
-    assert "12080" in caveats(compare(*traces))["different_driver"]
+    assert "CUDA 12.4 in" in caveats(compare(*traces))["different_driver"]
+    traces[1].write_bytes(trace(training_events(8), hip_driver_version=60342134))
+    assert pick(compare(*traces)["runs"], "driver") == ["CUDA 12.4", "HIP 6.3.42134"]
 
 
 def cut(_, folder):

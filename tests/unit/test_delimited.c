@@ -66,7 +66,7 @@ enum { START, NAME, THREAD, TREE, FIELD_COUNT };
 static ptm_status read_sheet(fixture *test, ptm_str text, ptm_sheet *sheet) {
     static const ptm_sheet_kind kinds[] = {PTM_SHEET_SERIES, PTM_SHEET_NAME, PTM_SHEET_NUMBER,
                                            PTM_SHEET_NAME};
-    ptm_dialect dialect = {',', FIELD_COUNT, {[NAME] = true, [TREE] = true}};
+    ptm_dialect dialect = {',', FIELD_COUNT, .may_break = {[NAME] = true, [TREE] = true}};
     ptm_text_place place = PTM_TEXT_START;
     ptm_text_file file;
     *sheet = ptm_sheet_of(&test->arena, FIELD_COUNT);

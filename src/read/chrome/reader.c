@@ -90,6 +90,18 @@ static int64_t rank_of(ptm_context *context, const char *path) {
     return status == PTM_OK ? header.rank : PTM_NONE;
 }
 
+/* CUDA writes 12.4 as 12040, and HIP 6.3.42134 as 60342134. */
+static ptm_status keep_driver(ptm_capture *capture, long long number) {
+    enum { CUDA_MAJOR = 1000, CUDA_MINOR = 10, HIP_MAJOR = 10000000, HIP_MINOR = 100000 };
+    if (number >= HIP_MAJOR)
+        return ptm_arena_printf(&capture->arena, &capture->driver, "HIP %lld.%lld.%lld",
+                                number / HIP_MAJOR, number % HIP_MAJOR / HIP_MINOR,
+                                number % HIP_MINOR);
+    return number > 0 ? ptm_arena_printf(&capture->arena, &capture->driver, "CUDA %lld.%lld",
+                                         number / CUDA_MAJOR, number % CUDA_MAJOR / CUDA_MINOR)
+                      : PTM_OK;
+}
+
 static ptm_status keep_facts(ptm_capture *capture, const ptm_json *json,
                              const ptm_chrome_header *header) {
     char detail[PTM_NOTE_DETAIL_SIZE];
@@ -105,9 +117,7 @@ static ptm_status keep_facts(ptm_capture *capture, const ptm_json *json,
     (void)snprintf(detail, sizeof detail, "%s%s", is_cut ? "" : "the profiler's buffers filled in ",
                    capture->source);
     ptm_health_add(&capture->health, PTM_NOTE_TRUNCATED, is_cut || header->stopped_early, detail);
-    return header->driver > 0 ? ptm_arena_printf(&capture->arena, &capture->driver, "%lld",
-                                                 (long long)header->driver)
-                              : PTM_OK;
+    return keep_driver(capture, header->driver);
 }
 
 static ptm_status read_trace(ptm_input *input, ptm_chrome_pass *pass) {
@@ -136,7 +146,7 @@ static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
                             .earliest = INT64_MAX,
                             .latest = PTM_NONE,
                             .launcher = PTM_NO_ID};
-    if (capture->loaded && input->codec != PTM_CODEC_NONE)
+    if (capture->loaded && !ptm_input_is_plain(input))
         PTM_TRY(ptm_input_open(capture->arena.context, input->path, &reopened));
     ptm_status status = read_trace(reopened ? reopened : input, &pass);
     ptm_arena_release(&pass.arena);

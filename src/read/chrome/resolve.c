@@ -67,15 +67,22 @@ static ptm_status find_xla_host(resolving *job) {
 static ptm_status find_launchers(resolving *job) {
     ptm_chrome_pass *pass = job->pass;
     ptm_chrome_traits traits;
+    int64_t callers = 0;
     PTM_TRY(PTM_ALLOC(&pass->arena, job->launchers, pass->hosts.count + 1));
     for (uint32_t i = 0; i < pass->hosts.count; i++) {
         job->launchers[i] = PTM_NO_ID;
         ptm_chrome_unpack(ptm_dict_text(&pass->hosts, i), &traits);
+        callers += pass->makes_calls.items[i];
         if (pass->makes_calls.items[i])
             PTM_TRY(ptm_chrome_process(pass, &traits, &job->launchers[i]));
         if (pass->launcher == PTM_NO_ID)
             pass->launcher = job->launchers[i];
     }
+    /* An XLA trace is of one process. The note is made once, when the work is read. */
+    if (pass->is_interleaved && callers > 1 && !job->is_xla && pass->parts & PTM_PART_WORK &&
+        pass->counts[PTM_CHROME_WORK])
+        ptm_health_add(&pass->capture->health, PTM_NOTE_INTERLEAVED_PROCESSES, callers,
+                       pass->capture->source);
     for (uint32_t i = 0; i <= pass->hosts.count; i++)
         if (i == pass->hosts.count || pass->is_interleaved || job->launchers[i] == PTM_NO_ID)
             job->launchers[i] = pass->launcher;

@@ -3,7 +3,7 @@
  * repeat the same time as operations, modules and steps. */
 #include "read/chrome/types.h"
 
-#include <strings.h>
+#include "base/match.h"
 
 static ptm_status number_in_label(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
                                   ptm_chrome_field field, int64_t *out_number) {
@@ -29,8 +29,11 @@ static ptm_status name_memory(ptm_capture *capture, ptm_str details, const char 
                               uint32_t *out_name) {
     static const char *const kinds[] = {"Pageable", "Pinned", "Device", "Array", "Managed"};
     const char *at = memmem(details.bytes, details.length, key, strlen(key));
-    for (size_t i = 0; at && i < PTM_COUNT_OF(kinds); i++) /* the details end with a NUL */
-        if (strncasecmp(at + strlen(key), kinds[i], strlen(kinds[i])) == 0)
+    if (!at)
+        return PTM_OK;
+    at += strlen(key);
+    for (size_t i = 0; i < PTM_COUNT_OF(kinds); i++) /* the details end with a NUL */
+        if (ptm_equal_any_case((ptm_str){at, strnlen(at, strlen(kinds[i]))}, kinds[i]))
             return ptm_capture_string(capture, ptm_str_of(kinds[i]), out_name);
     return PTM_OK;
 }

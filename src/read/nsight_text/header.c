@@ -268,8 +268,12 @@ void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
     may_break[columns - 1] |= report->kind == PTM_REPORT_PUSH_POP_TRACE; /* NameTree */
 }
 
-/* cuda_api_sum and osrt_sum have the same header. */
 void ptm_report_finish(ptm_report *report) {
+    ptm_sheet_drop_total(&report->rows, PTM_REPORT_NAME,
+                         report->kind >= PTM_REPORT_GPU_TRACE         ? PTM_REPORT_DURATION
+                         : report->kind == PTM_REPORT_MEMORY_SIZE_SUM ? PTM_REPORT_COUNT
+                                                                      : PTM_REPORT_TOTAL);
+    /* cuda_api_sum and osrt_sum have the same header. */
     size_t of_cuda = 0;
     for (size_t row = 0; report->kind == PTM_REPORT_OS_SUM && row < report->rows.count; row++)
         of_cuda += ptm_str_starts_with(ptm_sheet_text(&report->rows, row, PTM_REPORT_NAME), "cu");

@@ -74,6 +74,22 @@ ptm_report_name ptm_report_name_in(ptm_str text) {
     return best;
 }
 
+ptm_str ptm_report_before_title(ptm_str line) {
+    static const char *const openings[] = {"Processing [", "Running [", "** ", "Executing '"};
+    const char *at = NULL;
+    for (size_t i = 0; i < PTM_COUNT_OF(openings) && !at; i++)
+        at = find(line, openings[i]);
+    at = at ? at : find(line, " Statistics") ? find(line, "CUDA ") : NULL;
+    size_t length = at ? (size_t)(at - line.bytes) : 0;
+    if (!at || ptm_report_name_in((ptm_str){at, line.length - length}).kind == PTM_REPORT_NONE)
+        return PTM_NO_TEXT;
+    /* The "[3/8] " before "Executing" is nsys's own, as is the space before the stars. */
+    const char *own = *at == 'E'   ? memrchr(line.bytes, '[', length)
+                      : *at == '*' ? memrchr(line.bytes, ' ', length)
+                                   : NULL;
+    return (ptm_str){line.bytes, own ? (size_t)(own - line.bytes) : length};
+}
+
 const char *ptm_report_kind_name(ptm_report_kind kind) {
     for (size_t i = 0; kind != PTM_REPORT_OTHER && i < PTM_COUNT_OF(known); i++)
         if (known[i].kind == kind)

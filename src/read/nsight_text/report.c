@@ -3,8 +3,9 @@
 
 #include "base/file.h"
 #include "syntax/aligned.h"
+#include "syntax/tagged.h"
 
-enum { LONGEST_HEADER = 4096, PEEK_SIZE = 16 << 20 };
+enum { LONGEST_HEADER = 4096, PEEK_SIZE = 16 << 20, MOST_PREFIX_SHAPES = 4 };
 
 typedef struct scanning {
     ptm_arena *arena;
@@ -14,6 +15,9 @@ typedef struct scanning {
     bool peeking;          /* it stops at the first header */
     bool printed;          /* the last report has a title or a rule */
     ptm_mark_votes locale; /* the last printed table has one vote in the next */
+    bool tried_json;       /* with no title above it */
+    bool ends_in_table;
+    ptm_buffer prefix; /* that a title had, where the scan then stopped */
     ptm_text_place place;
     ptm_buffer above[2]; /* the last two lines of text, nearest first */
     ptm_str titles[PTM_MOST_COLUMNS];
@@ -89,14 +93,30 @@ static ptm_status try_json(scanning *scan, ptm_text_place start) {
     return PTM_OK;
 }
 
-static bool opens_json(const scanning *scan, ptm_str text) {
-    return ptm_str_equal(text, ptm_str_of("[")) &&
-           ptm_report_name_in(line_above(scan, 0)).kind != PTM_REPORT_NONE;
+/* Under any other title, only the first array is worth a try. */
+static bool opens_json(scanning *scan, ptm_str text) {
+    bool is_alone = ptm_str_equal(text, ptm_str_of("["));
+    if (is_alone && ptm_report_name_in(line_above(scan, 0)).kind != PTM_REPORT_NONE)
+        return true;
+    if (scan->tried_json || !(is_alone || ptm_report_is_json(text)))
+        return false;
+    scan->tried_json = true;
+    return true;
 }
 
 static ptm_status keep_report(scanning *scan) {
     ptm_report_finish(&scan->report);
     scan->above[0].count = scan->above[1].count = 0;
+    scan->ends_in_table = scan->place.offset == scan->file.size;
+    return PTM_PUSH(scan->arena, scan->reports, scan->report);
+}
+
+/* A peek takes the title's word for it, and leaves the prefixes on. */
+static ptm_status stop_at_prefix(scanning *scan, ptm_str line, ptm_str prefix) {
+    if (!scan->peeking)
+        return ptm_buffer_append(&scan->file.arena, &scan->prefix, prefix);
+    scan->printed = true;
+    scan->report.kind = ptm_report_name_in(line).kind;
     return PTM_PUSH(scan->arena, scan->reports, scan->report);
 }
 
@@ -109,7 +129,12 @@ static ptm_status scan_lines(scanning *scan) {
         if (!line.bytes)
             return PTM_OK;
         ptm_str text = ptm_trim(line);
-        if (text.length == 0 || line.length > LONGEST_HEADER || ptm_is_digit(text.bytes[0]))
+        if (text.length == 0 || line.length > LONGEST_HEADER)
+            continue;
+        ptm_str prefix = ptm_report_before_title(line);
+        if (ptm_may_be_prefix(prefix))
+            return stop_at_prefix(scan, line, prefix);
+        if (ptm_is_digit(text.bytes[0]))
             continue;
         scan->report.kind = PTM_REPORT_NONE;
         bool is_rule = ptm_ruler_of(line, &ruler);
@@ -135,6 +160,53 @@ static ptm_status scan_text(scanning *scan, const char *path) {
     return scan->report.kind == PTM_REPORT_NONE ? PTM_OK : keep_report(scan);
 }
 
+static ptm_status read_text(scanning *scan, const char *path, int shapes_left);
+
+/* nsys ends a table with an empty line. Where a tag's lines stop before that, and others go on,
+ * rows may be under a tag that changed. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static ptm_status read_tag(const scanning *whole, const ptm_tagged *tagged, uint32_t id,
+                           const char *path, int shapes_left) {
+    scanning scan = {whole->arena, .reports = whole->reports};
+    ptm_str tag = ptm_dict_text(&tagged->tags, id);
+    ptm_status status = ptm_text_of_bytes(whole->arena->context,
+                                          ptm_buffer_str(&tagged->texts.items[id]), &scan.file);
+    if (status == PTM_OK)
+        status = read_text(&scan, path, shapes_left);
+    ptm_text_close(&scan.file);
+    if (tagged->tags.count == 1 || tag.length == 0)
+        return status;
+    if (status == PTM_OK && scan.ends_in_table)
+        scan.reports->items[scan.reports->count - 1].rows.cut = true;
+    return status == PTM_ERROR_DAMAGED
+               ? PTM_FAIL(status, "of the lines under '%s', %s", tag.bytes, ptm_last_error())
+               : status;
+}
+
+/* Where a title has a prefix, the text is read again without those of its shape. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static ptm_status read_text(scanning *scan, const char *path, int shapes_left) {
+    size_t before = scan->reports->count;
+    PTM_TRY(scan_text(scan, path));
+    if (scan->prefix.count == 0)
+        return PTM_OK;
+    ptm_tagged tagged = {0};
+    scan->reports->count = before;
+    scan->ends_in_table = false;
+    if (shapes_left)
+        PTM_TRY(ptm_untag(&scan->file.arena, &scan->file, ptm_buffer_str(&scan->prefix), &tagged));
+    for (uint32_t id = 0; id < tagged.texts.count; id++)
+        if (tagged.texts.items[id].count)
+            PTM_TRY(read_tag(scan, &tagged, id, path, shapes_left - 1));
+    bool is_whole_file = shapes_left == MOST_PREFIX_SHAPES;
+    if (shapes_left && (scan->reports->count > before || !is_whole_file))
+        return PTM_OK;
+    return PTM_FAIL(PTM_ERROR_DAMAGED,
+                    "a report's title has the prefix '%s', and no table is found under it; remove "
+                    "the prefix of each line",
+                    scan->prefix.items);
+}
+
 static ptm_status refuse(ptm_report_kind named) {
     if (named == PTM_REPORT_NONE)
         return PTM_FAIL(PTM_ERROR_FORMAT, "no line of this text is the header of an nsys report");
@@ -153,7 +225,7 @@ ptm_status ptm_reports_read(ptm_arena *arena, ptm_input *input, ptm_reports *rep
     size_t before = reports->count;
     ptm_status status = ptm_text_open(input, &scan.file);
     if (status == PTM_OK)
-        status = scan_text(&scan, input->path);
+        status = read_text(&scan, input->path, MOST_PREFIX_SHAPES);
     ptm_text_close(&scan.file);
     return status == PTM_OK && reports->count == before ? refuse(scan.in_name.kind) : status;
 }
@@ -174,9 +246,8 @@ static ptm_status peek_at(ptm_arena *arena, ptm_str bytes, const char *path,
 static ptm_status read_more(ptm_arena *arena, const ptm_input *input, ptm_str *out_bytes) {
     char *bytes;
     ptm_input *again;
-    size_t size = input->codec == PTM_CODEC_NONE
-                      ? (size_t)PTM_MIN(input->file_size, (uint64_t)PEEK_SIZE)
-                      : PEEK_SIZE;
+    size_t size = ptm_input_is_plain(input) ? (size_t)PTM_MIN(input->file_size, (uint64_t)PEEK_SIZE)
+                                            : PEEK_SIZE;
     PTM_TRY(PTM_ALLOC(arena, bytes, size));
     PTM_TRY(ptm_input_open(arena->context, input->path, &again));
     out_bytes->bytes = bytes;

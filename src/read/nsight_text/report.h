@@ -111,6 +111,9 @@ typedef struct ptm_report_name {
 
 ptm_report_name ptm_report_name_in(ptm_str text);
 
+/* What comes before the words with which nsys announces a report, where a line has those. */
+ptm_str ptm_report_before_title(ptm_str line);
+
 /* Today's name, such as "cuda_gpu_kern_sum". */
 const char *ptm_report_kind_name(ptm_report_kind kind);
 

@@ -1,7 +1,6 @@
 /* Traces. Each type of the sheet becomes one of the capture, so the rows need no change. */
 #include "read/nsight_text/convert.h"
 
-#include "base/number.h"
 #include "model/range_name.h"
 
 /* Takes a start and a duration from the sheet. An end that overflows makes the event invalid. */
@@ -72,20 +71,15 @@ ptm_status ptm_report_add_calls(ptm_capture *capture, ptm_report *report) {
     return capture->calls.link ? drop_backtraces(capture) : PTM_OK;
 }
 
-static int64_t number_in(ptm_str text) {
-    int64_t number;
-    return ptm_parse_int(text, &number) ? number : PTM_NONE;
-}
-
 /* "Tesla T4 (0)", or either half alone. */
 static ptm_status device_of(ptm_capture *capture, ptm_str text, uint32_t *out_id) {
-    int64_t number = number_in(text);
+    int64_t number = ptm_numeral_id(text);
     const char *open = ptm_str_ends_with(text, ")") ? memrchr(text.bytes, '(', text.length) : NULL;
     if (number != PTM_NONE) {
         text = (ptm_str){0};
     } else if (open) {
         size_t length = (size_t)(open - text.bytes);
-        number = number_in((ptm_str){open + 1, text.length - length - 2});
+        number = ptm_numeral_id((ptm_str){open + 1, text.length - length - 2});
         text = number == PTM_NONE ? text : ptm_trim((ptm_str){text.bytes, length});
     }
     PTM_TRY(ptm_capture_device(capture, number, out_id));
@@ -99,7 +93,7 @@ static void read_shape(const ptm_sheet_value *fields, ptm_str cell, int64_t shap
         cell = ptm_trim(cell);
         const char *gap = cell.length ? memchr(cell.bytes, ' ', cell.length) : NULL;
         size_t length = gap ? (size_t)(gap - cell.bytes) : cell.length;
-        shape[i] = length ? number_in((ptm_str){cell.bytes, length}) : fields[i].integer;
+        shape[i] = length ? ptm_numeral_id((ptm_str){cell.bytes, length}) : fields[i].integer;
         cell = (ptm_str){gap, cell.length - length};
     }
 }
@@ -107,8 +101,8 @@ static void read_shape(const ptm_sheet_value *fields, ptm_str cell, int64_t shap
 static ptm_status add_work_type(ptm_capture *capture, const ptm_report *report,
                                 const ptm_sheet_value *values, uint32_t process) {
     ptm_work_type type = ptm_work_type_of(PTM_WORK_KERNEL);
-    ptm_queue queue = {number_in(values[PTM_REPORT_CONTEXT].text),
-                       number_in(values[PTM_REPORT_STREAM].text), .process = process};
+    ptm_queue queue = {ptm_numeral_id(values[PTM_REPORT_CONTEXT].text),
+                       ptm_numeral_id(values[PTM_REPORT_STREAM].text), .process = process};
     PTM_TRY(ptm_report_name_work(capture, values[PTM_REPORT_NAME].text, &type.kind, &type.name));
     if (process == PTM_NO_ID)
         PTM_TRY(process_of(capture, values, &queue.process));
