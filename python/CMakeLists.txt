@@ -4,7 +4,8 @@ cmake_minimum_required(VERSION 3.18)
 find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/passtime)
-Python_add_library(passtime_python MODULE native/arrays.c native/handles.c native/module.c)
+Python_add_library(passtime_python MODULE native/arrays.c native/handles.c native/module.c
+                   native/pickling.c)
 target_compile_definitions(passtime_python PRIVATE Py_LIMITED_API=0x03090000)
 target_link_libraries(passtime_python PRIVATE passtime_core)
 # Another libpasstime in the same process must not stand in for this one's functions.

@@ -1,20 +1,10 @@
 /* A table's Arrow arrays, shared by every consumer. Each gets structs of its own that point at the
  * same buffers, and the last to let go frees them, from any thread and without the GIL. */
-#include "native.h"
+#include "arrays.h"
 
-#include "passtime/arrow.h"
-
-#include <stdatomic.h>
-
-#define ARRAYS "passtime.arrays"
 #define STREAM "arrow_array_stream"
 
-typedef struct shared {
-    atomic_size_t holders;
-    struct ArrowSchema schema;
-    struct ArrowArray *batches;
-    size_t count, rows;
-} shared;
+typedef ptm_py_arrays shared;
 
 static shared *hold(shared *arrays) {
     atomic_fetch_add(&arrays->holders, 1);
@@ -102,7 +92,7 @@ static void destroy_stream(PyObject *capsule) {
 
 PyObject *ptm_py_arrays_stream(PyObject *module, PyObject *arrays) {
     (void)module;
-    shared *own = PyCapsule_GetPointer(arrays, ARRAYS);
+    shared *own = PyCapsule_GetPointer(arrays, PTM_PY_ARRAYS);
     if (!own)
         return NULL;
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
@@ -140,7 +130,15 @@ static int drain(struct ArrowArrayStream *stream, size_t least_rows, shared *arr
 }
 
 static void destroy_arrays(PyObject *capsule) {
-    let_go(PyCapsule_GetPointer(capsule, ARRAYS));
+    let_go(PyCapsule_GetPointer(capsule, PTM_PY_ARRAYS));
+}
+
+PyObject *ptm_py_wrap_arrays(ptm_py_arrays *arrays) {
+    PyObject *capsule =
+        PyErr_Occurred() ? NULL : PyCapsule_New(arrays, PTM_PY_ARRAYS, destroy_arrays);
+    if (!capsule)
+        let_go(arrays);
+    return capsule;
 }
 
 PyObject *ptm_py_read_arrays(ptm_table *table, size_t least_rows) {
@@ -153,18 +151,16 @@ PyObject *ptm_py_read_arrays(ptm_table *table, size_t least_rows) {
     atomic_init(&arrays->holders, 1);
     int error;
     UNLOCKED(error = drain(&stream, least_rows, arrays));
-    PyObject *capsule = error ? ptm_py_raise("from_errno", error, stream.get_last_error(&stream))
-                              : PyCapsule_New(arrays, ARRAYS, destroy_arrays);
+    if (error)
+        (void)ptm_py_raise("from_errno", error, stream.get_last_error(&stream));
     stream.release(&stream);
-    if (!capsule)
-        let_go(arrays);
-    return capsule;
+    return ptm_py_wrap_arrays(arrays);
 }
 
 /* The count of rows, and the columns' names. */
 PyObject *ptm_py_arrays_shape(PyObject *module, PyObject *arrays) {
     (void)module;
-    const shared *own = PyCapsule_GetPointer(arrays, ARRAYS);
+    const shared *own = PyCapsule_GetPointer(arrays, PTM_PY_ARRAYS);
     PyObject *names = own ? PyTuple_New((Py_ssize_t)own->schema.n_children) : NULL;
     for (Py_ssize_t i = 0; names && i < own->schema.n_children; i++) {
         PyObject *name = PyUnicode_FromString(own->schema.children[i]->name);
@@ -195,7 +191,7 @@ PyObject *ptm_py_arrays_column(PyObject *module, PyObject *arguments) {
     Py_ssize_t count;
     if (!PyArg_ParseTuple(arguments, "Onn", &arrays, &index, &count))
         return NULL;
-    const shared *own = PyCapsule_GetPointer(arrays, ARRAYS);
+    const shared *own = PyCapsule_GetPointer(arrays, PTM_PY_ARRAYS);
     if (!own)
         return NULL;
     if (index < 0 || index >= own->schema.n_children || (size_t)count > own->rows)

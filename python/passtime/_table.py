@@ -58,6 +58,12 @@ class Table:
         self.total_rows = total_rows  # Before `limit` cut them.
         self.health = health
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_arrays": _native.arrays_dump(self._arrays)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _arrays=_native.arrays_load(*state["_arrays"]))
+
     def __len__(self) -> int:
         return self._length
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -207,3 +208,26 @@ def test_an_unknown_table_or_column_is_a_usage_error(training):
 def test_a_star_import_does_not_hide_pytorch():
     assert "torch" not in passtime.__all__
     assert callable(passtime.torch.trace_handler)
+
+
+def test_results_can_be_pickled(training, long_trace):
+    run = passtime.open(training)
+    tables = [*map(run.table, passtime.table_names()), passtime.open(long_trace).table("work")]
+    for table in tables:
+        copy = pickle.loads(pickle.dumps(table))
+        assert (repr(copy), copy.health, list(copy)) == (repr(table), table.health, list(table))
+        arrow = copy.to_arrow()
+        del copy
+        arrow.validate(full=True)
+        assert arrow.equals(table.to_arrow())
+    for result in run.summary(), passtime.compare(training, training):
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+
+
+def test_a_pickle_whose_buffers_do_not_fit_is_refused(training):
+    table = passtime.open(training).table("kernels")
+    state = table.__getstate__()
+    _, [(_, columns)] = state["_arrays"]
+    columns[0] = (*columns[0][:3], b"")
+    with pytest.raises(ValueError, match="not a pickled"):
+        table.__setstate__(state)
