@@ -4,7 +4,39 @@
 #include "evidence/verify.h"
 #include "write/comparison.h"
 
-/* A shared option is explained once, and only named under each command that takes it. */
+static bool lists(const ptm_syntax *syntax, const char *name) {
+    const ptm_option *option;
+    for (size_t next = syntax->own_count; (option = ptm_next_option(syntax, &next));)
+        if (strcmp(option->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A shared option is explained once. A command names those that it takes, or those that it lacks
+ * where they are fewer. */
+static ptm_status write_shared_options(ptm_markup *markup, const ptm_syntax *syntax) {
+    const char *names[2] = {"", ""}; /* lacked, taken */
+    size_t counts[2] = {0};
+    const char *text;
+    const ptm_option *option;
+    for (size_t next = 0; (option = ptm_next_option(&(ptm_syntax){0}, &next));) {
+        bool taken = lists(syntax, option->name);
+        PTM_TRY(ptm_arena_printf(markup->page.arena, &names[taken], "%s%s `%s`", names[taken],
+                                 counts[taken] ? "," : "", option->name));
+        counts[taken]++;
+    }
+    if (counts[true] == 0)
+        return PTM_OK;
+    bool by_taken = counts[true] <= counts[false];
+    PTM_TRY(ptm_arena_printf(markup->page.arena, &text, "Shared options:%s%s",
+                             by_taken        ? ""
+                             : counts[false] ? " all but"
+                                             : " all",
+                             names[by_taken]));
+    ptm_markup_paragraph(markup, text);
+    return PTM_OK;
+}
+
 static ptm_status write_options(ptm_markup *markup, const ptm_syntax *syntax) {
     ptm_syntax own = *syntax;
     own.shared = (const char *const[]){NULL};
@@ -12,33 +44,48 @@ static ptm_status write_options(ptm_markup *markup, const ptm_syntax *syntax) {
         ptm_markup_heading(markup, PTM_CAPTION, "Options");
         PTM_TRY(ptm_list_options(markup, &own));
     }
-    const char *names = NULL;
-    const ptm_option *option;
-    for (size_t next = syntax->own_count; (option = ptm_next_option(syntax, &next));)
-        PTM_TRY(ptm_arena_printf(markup->page.arena, &names, "%s%s `%s`",
-                                 names ? names : "Shared options", names ? "," : ":",
-                                 option->name));
-    if (names)
-        ptm_markup_paragraph(markup, names);
+    return write_shared_options(markup, syntax);
+}
+
+static const ptm_command usual = {.exits = PTM_USUAL_EXITS};
+
+static bool has_usual_exits(const ptm_command *command) {
+    for (size_t i = 0; i < PTM_MOST_EXITS; i++) {
+        const char *own = command->exits[i].meaning;
+        const char *other = usual.exits[i].meaning;
+        if (own && other ? strcmp(own, other) != 0 : own != other)
+            return false;
+    }
+    return true;
+}
+
+/* The forms of a command are a line of text, so that every block of code can be run as it is. */
+static ptm_status write_forms(ptm_markup *markup, const ptm_command *command) {
+    const char *text = "";
+    for (const char *form = command->arguments; *form;) {
+        int length = (int)strcspn(form, "\n");
+        PTM_TRY(ptm_arena_printf(markup->page.arena, &text, "%s%s`passtime %s %.*s`", text,
+                                 *text ? " or " : "", command->name, length, form));
+        form += length + (form[length] == '\n');
+    }
+    ptm_markup_paragraph(markup, text);
     return PTM_OK;
 }
 
 static ptm_status write_command(ptm_markup *markup, const ptm_command *command) {
-    const char *usage;
-    PTM_TRY(ptm_help_usage(markup->page.arena, command, "", &usage));
     ptm_markup_heading(markup, PTM_SUBSECTION, command->name);
-    ptm_markup_code(markup, usage);
+    PTM_TRY(write_forms(markup, command));
     ptm_markup_paragraph(markup, command->about);
-    ptm_show_examples(markup, command->examples);
+    ptm_markup_code(markup, command->examples);
     PTM_TRY(write_options(markup, &command->syntax));
-    ptm_list_exits(markup, command);
+    if (!has_usual_exits(command))
+        ptm_list_exits(markup, command);
     return PTM_OK;
 }
 
 static ptm_status write_table(ptm_markup *markup, const ptm_analysis *analysis) {
     const char *text;
-    PTM_TRY(
-        ptm_arena_printf(markup->page.arena, &text, "`%s`: %s.", analysis->name, analysis->help));
+    PTM_TRY(ptm_arena_printf(markup->page.arena, &text, "Lists %s.", analysis->help));
     ptm_markup_heading(markup, PTM_SUBSECTION, analysis->name);
     ptm_markup_paragraph(markup, text);
     return ptm_explain_columns(markup, analysis);
@@ -109,6 +156,8 @@ static void write_environment(ptm_markup *markup) {
 
 static ptm_status write_sections(ptm_markup *markup) {
     ptm_markup_heading(markup, PTM_SECTION, "Commands");
+    ptm_markup_paragraph(markup, "These exit codes hold where a command lists none of its own.");
+    ptm_list_exits(markup, &usual);
     for (size_t i = 0; ptm_command_at(i); i++)
         PTM_TRY(write_command(markup, ptm_command_at(i)));
     ptm_markup_heading(markup, PTM_SECTION, "Shared options");

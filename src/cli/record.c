@@ -210,7 +210,7 @@ const ptm_command ptm_record_command = {
              "then sealed. NVTX ranges and Vulkan's debug labels become phases. Once the program "
              "has started, record exits as it did.",
     .examples = "passtime record -- ./game --level 3\n"
-                "passtime record -o ranks -- torchrun --nproc-per-node 8 train.py\n"
+                "passtime record -o job -- torchrun --nproc-per-node 8 train.py\n"
                 "passtime record --delay 30s --duration 5s -- ./server\n"
                 "passtime record --repeat 5 -o before -- ./benchmark\n",
     .syntax = {.own = own,

@@ -92,6 +92,11 @@ static ptm_status parse_sort(ptm_arena *arena, const char *text, ptm_request *re
     const char *direction = text + strcspn(text, ":");
     PTM_TRY(ptm_arena_copy(arena, (ptm_str){text, (size_t)(direction - text)}, &guess.typed));
     int column = ptm_schema_find(schema, guess.typed);
+    if (column < 0) { /* a terminal's headings leave the unit out */
+        const char *with_unit;
+        PTM_TRY(ptm_arena_printf(arena, &with_unit, "%s_ns", guess.typed));
+        column = ptm_schema_find(schema, with_unit);
+    }
     if (column < 0) {
         for (size_t i = 0; i < schema.count; i++)
             ptm_guess_offer(&guess, schema.columns[i].name);

@@ -171,7 +171,7 @@ def test_naming_standard_output_appends_to_a_log(training, tmp_path):
         ("show kernels x --fromat csv", "did you mean '--format'?"),
         ("show kernels x -format csv", "did you mean '--format'?"),
         ("show kernels x --format jsn", "did you mean 'json'?"),
-        ("show kernels x --sort total", "did you mean 'total_ns'?"),
+        ("show kernels x --sort totl_ns", "did you mean 'total_ns'?"),
         ("x --sort cuont", "did you mean 'count'?"),
         ("show zzzzzz x", "there is no table 'zzzzzz'; `passtime show` lists them\n"),
         ("evidence x -f cvs", "takes table, json or markdown, not 'cvs'\n"),
@@ -230,3 +230,9 @@ def test_a_glob_that_meets_nothing_says_how_globs_match(training):
     assert "try" not in run("show", "kernels", training, "--match", "*none*").stdout
     assert "--phase meets a whole name" in run(training, "--phase", "for").stderr
     assert "--phase" not in run(training, "--phase", "for*").stderr
+
+
+def test_a_column_sorts_by_its_heading_too(training):
+    by_heading = show("kernels", training, "--sort", "median:asc")
+    assert by_heading == show("kernels", training, "--sort", "median_ns:asc")
+    assert by_heading != show("kernels", training)
