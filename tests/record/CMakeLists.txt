@@ -10,6 +10,8 @@ target_link_libraries(fake_cupti PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(vulkan-program vulkan_program.c)
 target_link_libraries(vulkan-program PRIVATE vulkan_device)
+add_executable(vulkan-transfers vulkan_transfers.c)
+target_link_libraries(vulkan-transfers PRIVATE vulkan_device)
 add_library(two_queues MODULE two_queues.c)
 target_include_directories(two_queues SYSTEM PRIVATE ${PASSTIME_VULKAN_HEADERS})
 
