@@ -1,6 +1,6 @@
 // The page of `passtime compare`.
 import {Surface, box, write} from './canvas.js';
-import {quantile} from './data.js';
+import {groupBy, quantile} from './data.js';
 import {choices, cssShare, el, legend, prose, section, withTip} from './dom.js';
 import {axisTime, capitalised, count, counted, duration, figure, roundTicks, wordsOf} from './format.js';
 import {showPage} from './frame.js';
@@ -12,15 +12,24 @@ import {tabbedTables} from './tables.js';
 const SIDES = ['base', 'candidate'];
 const WATERFALL_ROWS = 10;
 const LEAST_OF_LARGEST = 0.01;
+const NAMED_PHASES = 3;
+
+/** @param {Row[]} rows of one budget, with one outcome */
+function missedBudget(rows) {
+  const [{gate, budget}] = rows;
+  const phases = rows.slice(0, NAMED_PHASES).map((row) => row.phase).join(', ');
+  const others = rows.length > NAMED_PHASES ? ` and ${count(rows.length - NAMED_PHASES)} more` : '';
+  return el('p', {}, `${gate === 'fail' ? 'Over budget' : 'Budget undecided'}: ${budget}, in ${phases}${others}.`);
+}
 
 /** @param {Data} data @param {Row} verdict */
 function verdictBox(data, verdict) {
   const [words] = data.rows('words');
-  const missed = data.rows('budgets').filter((budget) => budget.gate !== 'pass');
+  const missed = groupBy(data.rows('budgets').filter((row) => row.gate !== 'pass'), (row) => `${row.gate} ${row.budget}`);
   return el('div', {id: 'verdict', class: `verdict ${verdict.verdict}`},
     el('strong', {}, capitalised(verdict.verdict), verdict.change !== null && el('span', {}, figure(verdict.change, 'change'))),
     el('p', {}, words.outcome),
-    ...missed.map((budget) => el('p', {}, `${budget.gate === 'fail' ? 'Over budget' : 'Budget undecided'}: ${budget.budget}.`)),
+    ...[...missed.values()].map(missedBudget),
     ...data.rows('caveats').map((caveat) => el('p', {class: 'muted'}, ...prose(caveat.message))));
 }
 

@@ -310,6 +310,15 @@ def test_a_comparison(visit, save):
     assert [float(cell) for cell in column(page, "change_ns")] == changes
 
 
+def test_a_missed_budget_is_stated_once_with_its_phases(visit, save):
+    paths = [save(loop(12, gemm, slow=None), f"{gemm}.sqlite") for gemm in (400, 500)]
+    budgets = document("compare", *paths, "--budget", "*<=1us")["tables"]["budgets"]["rows"]
+    assert len(budgets) == 2
+    text = visit("compare", *paths, "--budget", "*<=1us").inner_text("#verdict")
+    assert text.count("Over budget") == 1
+    assert f"Over budget: *<=1us, in {', '.join(row['phase'] for row in budgets)}." in text
+
+
 def test_an_unusable_comparison_says_why(visit, export, save):
     export.range("alone", 100, 900)
     paths = save(loop(), "base.sqlite"), save(export)
