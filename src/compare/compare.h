@@ -13,7 +13,7 @@ typedef struct ptm_named_run {
 /* Text is that of the command-line option of the same name, and NULL for its default. */
 typedef struct ptm_compare_request {
     const ptm_named_run *runs[PTM_SIDES];
-    size_t run_counts[PTM_SIDES];
+    size_t run_counts[PTM_SIDES]; /* at least one each */
     const char *metric, *statistic, *threshold;
     const char *const *budgets;
     size_t budget_count;

@@ -57,8 +57,7 @@ static ptm_status read_sources(ptm_arena *arena, ptm_profile *profile, ptm_table
             status = ptm_run_release(run, i,
                                      read_source(arena, profile, health, capture, watch, &models));
         PTM_TRY(ptm_table_pass_over(health, i, status));
-        if (run->readers[i] == 0) /* even a lone source, since more runs follow */
-            ptm_source_close(&run->sources.all.items[i]);
+        ptm_run_unload(run, i); /* even a lone source, since more runs follow */
     }
     PTM_TRY(ptm_sources_verify(&run->context, &run->sources));
     ptm_table_note_run(health);

@@ -97,8 +97,6 @@ ptm_status ptm_terms_parse(ptm_arena *arena, const ptm_compare_request *request,
     *out_terms = (ptm_terms){.threshold = USUAL_THRESHOLD,
                              .require_decision = request->require_decision,
                              .watch.budget_count = request->budget_count};
-    if (!request->run_counts[PTM_BASE] || !request->run_counts[PTM_CANDIDATE])
-        return PTM_FAIL(PTM_ERROR_USAGE, "a comparison needs at least one run on each side");
     PTM_TRY(
         ptm_utf8_copy_clean(arena, request->metric ? request->metric : "step", &out_terms->metric));
     PTM_TRY(parse_metric(out_terms));

@@ -97,12 +97,21 @@ ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture) 
     return PTM_OK;
 }
 
+void ptm_run_unload(ptm_run *run, size_t source) {
+    ptm_source *loaded = &run->sources.all.items[source];
+    bool is_pipe = loaded->input && !loaded->input->is_file;
+    if (run->readers[source] == 0 && !is_pipe)
+        ptm_source_close(loaded);
+}
+
 ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status) {
     ptm_source *held = &run->sources.all.items[source];
     if (held->capture->rank != PTM_NONE)
         run->roll.seats[source] = (ptm_seat){held->capture->rank, held->capture->world_size};
-    if (--run->readers[source] == 0 && (held->capture->failed || run->sources.all.count > 1))
+    if (--run->readers[source] == 0 && held->capture->failed)
         ptm_source_close(held);
+    else if (run->sources.all.count > 1)
+        ptm_run_unload(run, source);
     return status == PTM_ERROR_USAGE ? status : ptm_in_file(status, held->path);
 }
 

@@ -27,6 +27,9 @@ ptm_status ptm_run_hold(ptm_run *run, size_t source, ptm_capture **out_capture);
  * largest file and not their sum. Returns `status`, with the file's name in its error. */
 ptm_status ptm_run_release(ptm_run *run, size_t source, ptm_status status);
 
+/* Frees a source's capture, unless it is held, or came from a pipe that cannot be read again. */
+void ptm_run_unload(ptm_run *run, size_t source);
+
 /* For a result that will be sent on, since a folder may be named after its user. Call it before
  * any table is computed. */
 ptm_status ptm_hide_source_folders(ptm_run *run);

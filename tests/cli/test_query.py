@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from chrome_builder import trace, training_events
 from command import PASSTIME, document, fails, pick, run, show, table_names
 from nsight_builder import Export, training_run
 from passtime_builder import END, HEADER, block
@@ -228,3 +229,12 @@ def test_an_endless_query_can_be_interrupted(training, tmp_path):
         child.terminate()
         assert child.wait(60) == -signal.SIGTERM
     assert not list(tmp_path.iterdir())
+
+
+def test_a_piped_source_among_others_serves_every_table(tmp_path):
+    content = trace(training_events())
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_bytes(content)
+    sql = "SELECT (SELECT sum(count) FROM kernels) AS kernels, (SELECT count(*) FROM work) AS work"
+    piped = document("query", sql, "-", tmp_path / "b.json", stdin=content)
+    assert piped["tables"]["query"]["rows"] == rows(sql, tmp_path / "a.json", tmp_path / "b.json")
