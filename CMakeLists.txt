@@ -20,6 +20,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+# An empty list or text is NULL with a length of 0, and we add the two. GCC and C2y define that, and
+# this makes Clang do so too.
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-fno-delete-null-pointer-checks>)
 if(PASSTIME_WERROR)
   add_compile_options(-Werror)
 endif()

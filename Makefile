@@ -9,10 +9,12 @@ override SMALL_TRACE := $(value SMALL_TRACE)
 override NSYS := $(value NSYS)
 override ONLY := $(value ONLY)
 override SKIP := $(value SKIP)
-export CAPTURE SMALL TRACE SMALL_TRACE NSYS ONLY SKIP
+override MINUTES := $(value MINUTES)
+export CAPTURE SMALL TRACE SMALL_TRACE NSYS ONLY SKIP MINUTES
 MAKEOVERRIDES :=
 
-.PHONY: all vulkan-packages demo test coverage bench dist wheel reference gpu-check format clean help
+.PHONY: all vulkan-packages demo test coverage fuzz bench dist wheel reference gpu-check format clean \
+	help
 # The targets share one build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -36,6 +38,10 @@ test:
 coverage:
 	@scripts/install-packages build vulkan test python
 	@scripts/coverage
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@scripts/fuzz
 
 bench: vulkan-packages all
 	@scripts/install-packages bench python
@@ -71,6 +77,9 @@ help:
 	@echo 'make demo CAPTURE=FILE   summarise your own capture'
 	@echo 'make test                build and run every test'
 	@echo 'make coverage            run them again, and count the lines that ran'
+	@echo 'make fuzz                fuzz every parser under ASan and UBSan'
+	@echo '    ONLY=NAME,NAME       some targets of docs/testing.md'
+	@echo '    MINUTES=N            of CPU time for each, instead of 10'
 	@echo 'make bench               time passtime beside its peers on generated captures'
 	@echo '    ONLY=A,B SKIP=C      only these suites of bench/suites/, or all but these'
 	@echo '    CAPTURE=FILE         on this Nsight export instead'

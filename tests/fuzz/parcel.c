@@ -1,0 +1,96 @@
+/* The partial results that travel between machines. An input is a parcel before compression, less
+ * the version and the source's name that open it. It is merged as each of a run's two sources. */
+#include "common/little_endian.h"
+#include "passtime/passtime.h"
+#include "tests/fuzz/sandbox.h"
+#include "tests/fuzz/targets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+enum { NUMBER_SIZE = 8, SOURCES = 2 };
+
+static const char *const tables[] = {
+    "sources",  "findings",      "devices", "steps",  "phases",  "kernels",
+    "copies",   "queues",        "gaps",    "ranks",  "apis",    "collectives",
+    "launches", "critical-path", "memory",  "clocks", "metrics", "health"};
+
+static ptm_plan *open_plan(const char *path, ptm_run **out_run) {
+    ptm_run_options terms = {.size = sizeof terms, .threads = 1};
+    ptm_table_options options = {.size = sizeof options, .flags = PTM_TABLE_PER_STEP};
+    ptm_plan *plan = NULL;
+    SANDBOX_CHECK(ptm_run_open(&path, 1, &terms, out_run) == PTM_OK &&
+                      ptm_plan_open(*out_run, tables, PTM_COUNT_OF(tables), &options, &plan) ==
+                          PTM_OK,
+                  "cannot open a plan");
+    return plan;
+}
+
+static uint8_t *allocate(size_t size) {
+    uint8_t *bytes = malloc(size);
+    SANDBOX_CHECK(bytes, "no memory");
+    return bytes;
+}
+
+static size_t put_text(uint8_t *at, const char *text) {
+    size_t size = strlen(text) + 1;
+    ptm_store_bytes(at, size, NUMBER_SIZE);
+    memcpy(at + NUMBER_SIZE, text, size);
+    return NUMBER_SIZE + size;
+}
+
+static bool merge(ptm_plan *plan, const char *source, ptm_str body) {
+    uint8_t *plain = allocate(body.length + 256);
+    size_t size = put_text(plain, ptm_version());
+    size += put_text(plain + size, source);
+    memcpy(plain + size, body.bytes, body.length);
+    size += body.length;
+    size_t room = ZSTD_compressBound(size);
+    uint8_t *frame = allocate(room);
+    ptm_status status = ptm_plan_merge(plan, frame, ZSTD_compress(frame, room, plain, size, -5));
+    free(frame);
+    free(plain);
+    return status == PTM_OK;
+}
+
+static bool finish(ptm_plan *plan) {
+    char *summary = NULL;
+    bool finished = ptm_plan_summarise(plan, 0, 0, &summary) == PTM_OK;
+    free(summary);
+    return finished;
+}
+
+bool fuzz_parcel(ptm_str input, fuzz_reach reach) {
+    (void)reach;
+    ptm_run *run;
+    sandbox_clear();
+    sandbox_unpack(
+        ptm_str_of("\frank0.json\n{\"traceEvents\":[]}\frank1.json\n{\"traceEvents\":[]}"));
+    ptm_plan *plan = open_plan(sandbox_path(""), &run);
+    bool accepted = true;
+    for (size_t i = 0; i < SOURCES; i++)
+        accepted = accepted && merge(plan, ptm_run_source_name(run, i), input);
+    accepted = accepted && finish(plan);
+    ptm_plan_close(plan);
+    ptm_run_close(run);
+    return accepted;
+}
+
+void fuzz_print_parcel(const char *capture) {
+    ptm_run *run;
+    ptm_plan *plan = open_plan(capture, &run);
+    void *frame = NULL;
+    size_t frame_size = 0;
+    SANDBOX_CHECK(ptm_plan_scan(plan, 0, &frame, &frame_size) == PTM_OK, "cannot scan");
+    size_t size = (size_t)ZSTD_getFrameContentSize(frame, frame_size);
+    uint8_t *plain = allocate(size);
+    SANDBOX_CHECK(ZSTD_decompress(plain, size, frame, frame_size) == size, "a parcel is not zstd");
+    size_t head = NUMBER_SIZE + (size_t)ptm_load_64(plain);
+    head += NUMBER_SIZE + (size_t)ptm_load_64(plain + head);
+    SANDBOX_CHECK(fwrite(plain + head, size - head, 1, stdout) == 1, "cannot print");
+    free(plain);
+    free(frame);
+    ptm_plan_close(plan);
+    ptm_run_close(run);
+}
