@@ -65,6 +65,15 @@ static ptm_status explain_gap(const explaining *job, uint32_t work, int64_t star
                       ptm_cause_when_ready(ready, end - released));
 }
 
+ptm_status ptm_visit_lead_in(ptm_view *view, uint32_t work, ptm_window window,
+                             ptm_delay_visitor *visit, void *user) {
+    explaining job = {view->capture, .window = window, .visit = visit, .user = user};
+    int64_t end = view->capture->work.start[work];
+    PTM_TRY(ptm_dependencies_of(view, &job.dependencies));
+    PTM_TRY(ptm_host_of(view, &job.host));
+    return window.start < end ? explain_gap(&job, work, window.start, end) : PTM_OK;
+}
+
 ptm_status ptm_visit_idle(ptm_view *view, uint32_t device, ptm_window window,
                           ptm_delay_visitor *visit, void *user) {
     const ptm_events *work = &view->capture->work;

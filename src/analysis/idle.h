@@ -40,6 +40,10 @@ bool ptm_can_tell_idle(ptm_view *view);
 ptm_status ptm_visit_idle(ptm_view *view, uint32_t device, ptm_window window,
                           ptm_delay_visitor *visit, void *user);
 
+/* The same for the time from the window's start until `work`, which is its device's first. */
+ptm_status ptm_visit_lead_in(ptm_view *view, uint32_t work, ptm_window window,
+                             ptm_delay_visitor *visit, void *user);
+
 /* Visits `whole`, a stretch of a thread's time, one activity after another. */
 ptm_status ptm_visit_host(ptm_host *host, uint32_t thread, ptm_delay whole,
                           ptm_delay_visitor *visit, void *user);

@@ -65,8 +65,9 @@ const ptm_command ptm_seal_command = {
              " in a capture folder: the size and SHA-256 of every file, the run's ids and labels, "
              "and the tool and devices that the capture names. `passtime verify` and `passtime "
              "evidence` hold the folder against it.",
-    .examples = "passtime seal reports/ --run-id 7 --correlation-id step-3 --label forward\n"
-                "passtime seal reports/ --trace trace.jsonl --revision app=$(git rev-parse HEAD)\n",
+    .examples =
+        "passtime seal reports/ --run-id 7 --correlation-id step-3 --label forward\n"
+        "passtime seal reports/ --force --trace trace.jsonl --revision app=$(git rev-parse HEAD)\n",
     .syntax = {.own = own_options,
                .own_count = PTM_COUNT_OF(own_options),
                .shared = (const char *const[]){"--threads", "--quiet", "--help", NULL}},

@@ -47,6 +47,7 @@ typedef struct adding {
     lane busy, chosen, *phases;
     uint32_t *latest_device; /* of each process, plus one */
     double *devices;         /* of each process */
+    bool in_lead_in;
 } adding;
 
 static ptm_status find_loop(adding *job, const ptm_loop *loop, size_t *out_index) {
@@ -169,10 +170,11 @@ typedef struct charge {
     ptm_item_kind kind;
     const char *name;
     int64_t calls, ns;
+    bool only_in_step;
 } charge;
 
 static inline ptm_status add_charge(adding *job, const turn *step, memo *known, charge cost) {
-    for (size_t i = 0; i < (step ? 2 : 1); i++) {
+    for (size_t i = cost.only_in_step; i < (step ? 2 : 1); i++) {
         ptm_scope *scope = i ? step->loop : &job->profile->whole;
         if (known->scope[i] != scope)
             PTM_TRY(ptm_scope_item(scope, cost.kind, cost.name, &known->item[i]));
@@ -242,13 +244,13 @@ static ptm_status add_work(adding *job, uint32_t row, const turn *step) {
     int64_t ns = ptm_events_duration(&capture->work, row);
     PTM_TRY(add_charge(
         job, step, &job->of_type[capture->work.type[row]],
-        (charge){item_kind_of(type->kind), ptm_capture_text(capture, type->name), 1, ns}));
+        (charge){item_kind_of(type->kind), ptm_capture_text(capture, type->name), 1, .ns = ns}));
     bool has_phase = path != PTM_ROOT_PATH;
     uint32_t phase = has_phase ? paths[path].phase : phases->names.count;
-    PTM_TRY(
-        add_charge(job, step, &job->of_phase[phase],
-                   (charge){PTM_ITEM_PHASE,
-                            has_phase ? ptm_phase_name(phases, phase) : PTM_UNATTRIBUTED, 1, ns}));
+    PTM_TRY(add_charge(job, step, &job->of_phase[phase],
+                       (charge){PTM_ITEM_PHASE,
+                                has_phase ? ptm_phase_name(phases, phase) : PTM_UNATTRIBUTED, 1,
+                                .ns = ns}));
     job->profile->has_phases |= has_phase;
     job->profile->whole.work_ns += (double)ns;
     if (step) {
@@ -264,9 +266,23 @@ static ptm_status add_delay(void *user, const ptm_delay *delay) {
     adding *job = user;
     bool is_new = job->latest_gap[delay->cause] != delay->work + 1;
     job->latest_gap[delay->cause] = delay->work + 1;
-    return add_charge(
-        job, turn_of(job, delay->work), &job->of_cause[delay->cause],
-        (charge){PTM_ITEM_IDLE, ptm_cause_name(delay->cause), is_new, delay->end - delay->start});
+    return add_charge(job, turn_of(job, delay->work), &job->of_cause[delay->cause],
+                      (charge){PTM_ITEM_IDLE, ptm_cause_name(delay->cause), is_new,
+                               delay->end - delay->start, job->in_lead_in});
+}
+
+/* A step begins before its device's first work, where the run's span does not. Without that idle
+ * time, the rows would not add up to the step. */
+static ptm_status add_lead_in(adding *job, uint32_t first) {
+    const turn *step = turn_of(job, first);
+    if (!step || !ptm_is_on_clock_of_steps(job->steps, ptm_queue_at(job->view->capture, first)))
+        return PTM_OK;
+    ptm_window window = ptm_whole_window(job->view->settings);
+    window.start = PTM_MAX(window.start, job->steps->all.items[step - job->turns].start);
+    job->in_lead_in = true;
+    ptm_status status = ptm_visit_lead_in(job->view, first, window, add_delay, job);
+    job->in_lead_in = false;
+    return status;
 }
 
 static ptm_status keep_longest(ptm_scope *scope, ptm_series_kind kind, const char *name,
@@ -309,10 +325,10 @@ static ptm_status add_device(adding *job, uint32_t device, const uint32_t *rows,
     PTM_TRY(keep_longest(whole, PTM_SERIES_DURATION, "", 0, span));
     PTM_TRY(add_to_whole(job, PTM_SERIES_BUSY, "", busy.length));
     job->profile->tells_idle &= ptm_can_tell_idle(job->view);
-    return job->profile->tells_idle
-               ? ptm_visit_idle(job->view, device, ptm_whole_window(job->view->settings), add_delay,
-                                job)
-               : PTM_OK;
+    if (!job->profile->tells_idle)
+        return PTM_OK;
+    PTM_TRY(add_lead_in(job, rows[0]));
+    return ptm_visit_idle(job->view, device, ptm_whole_window(job->view->settings), add_delay, job);
 }
 
 static ptm_status keep_lane(adding *job, lane series, ptm_series_kind kind, const char *name) {
@@ -356,7 +372,7 @@ static ptm_status add_totals(adding *job, const ptm_watch *watch) {
             continue;
         ptm_work_kind kind = (ptm_work_kind)total->kind;
         charge cost = {item_kind_of(kind), ptm_capture_text(capture, total->name),
-                       PTM_MAX(total->count, 0), total->total};
+                       PTM_MAX(total->count, 0), .ns = total->total};
         job->profile->totals_only = true;
         job->profile->whole.work_ns += (double)cost.ns;
         PTM_TRY(add_charge(job, NULL, &(memo){0}, cost));

@@ -61,9 +61,19 @@ static ptm_status write_health(const ptm_page *page, const ptm_health *health) {
     for (ptm_note note = 0; note < PTM_NOTE_COUNT; note++)
         notes += health->counts[note] > 0;
     if (notes)
-        PTM_TRY(
-            ptm_arena_printf(page->arena, &text, "ok (%zu routine note%s)", notes, plural(notes)));
+        PTM_TRY(ptm_arena_printf(page->arena, &text, "ok (%zu routine note%s, in `show health`)",
+                                 notes, plural(notes)));
     ptm_page_paragraph(page, "health:", PTM_GREEN, strlen("health: "), text);
+    return PTM_OK;
+}
+
+/* So that nobody adds a finding's cost to the one that holds it. */
+static ptm_status mark_as_part(const ptm_page *page, const ptm_rows *findings, size_t row,
+                               const char **message) {
+    const char *whole = ptm_cell_named(findings, row, "part_of").text;
+    for (size_t i = 0; whole && i < row; i++)
+        if (strcmp(ptm_cell_named(findings, i, "id").text, whole) == 0)
+            return ptm_arena_printf(page->arena, message, "(Part of %zu) %s", i + 1, *message);
     return PTM_OK;
 }
 
@@ -73,6 +83,7 @@ static ptm_status write_finding(const ptm_page *page, const ptm_rows *findings, 
     const char *advice;
     PTM_TRY(ptm_arena_printf(page->arena, &number, "%zu.", row + 1));
     PTM_TRY(ptm_page_message(page, ptm_cell_named(findings, row, "message").text, &message));
+    PTM_TRY(mark_as_part(page, findings, row, &message));
     PTM_TRY(ptm_page_escape(page, ptm_cell_named(findings, row, "advice").text, &advice));
     if (page->markdown) {
         PTM_TRY(ptm_arena_printf(page->arena, &message, "%s %s *%s*", number, message, advice));
@@ -339,7 +350,7 @@ ptm_status ptm_write_summary(const ptm_page *page, const ptm_summary *summary) {
         ptm_page_separate(page);
         ptm_page_paragraph(
             page, "", PTM_DIM, 0,
-            "More: passtime show findings | gaps | phases --tree | kernels | steps CAPTURE");
+            "More: `passtime show TABLE CAPTURE`, such as gaps, phases --tree or steps");
     }
     return PTM_OK;
 }

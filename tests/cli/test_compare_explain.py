@@ -136,3 +136,10 @@ def test_a_folder_of_repeats_stands_for_its_runs(save, tmp_path):
         save(loop(seed=number), f"ranks/run-{number}")
     result = document("compare", "old/", "ranks", cwd=tmp_path)["tables"]
     assert pick(result["runs"]["rows"], "run") == ["old/run-1", "old/run-2", "old/run-10", "ranks"]
+
+
+@pytest.mark.parametrize("steps", ["0:", "1:"])
+def test_idle_time_before_the_first_work_counts_in_its_step(pair, steps):
+    sides = (loop(steps=4, idle=idle, noise=0) for idle in (100, 700))
+    (row,) = compare(*pair(*sides), "--steps", steps, code=1)["idle"][:1]
+    assert (row["name"], row["change_ns"], row["share"]) == ("host_bound", 600_000, approx(1))

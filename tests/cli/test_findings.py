@@ -2,6 +2,7 @@
 
 import random
 
+import manual_captures
 import pytest
 from chrome_builder import call, span, trace, training_events, work
 from command import document, pick, run, show
@@ -242,3 +243,8 @@ def test_collectives_that_are_filtered_out_are_not_called_absent(training, save)
 
     assert "no_collectives" not in note_ids(training, "--to", "1ns")
     assert "no_collectives" in note_ids(save(Loop().repeat(3, compute), "other.sqlite"))
+
+
+def test_the_summary_says_which_finding_holds_another(save):
+    text = run(save(manual_captures.training(6))).stdout
+    assert "\n1. The GPU spends" in text and "\n2. (Part of 1) The GPU spends" in text
