@@ -231,3 +231,12 @@ def test_a_pickle_whose_buffers_do_not_fit_is_refused(training):
     columns[0] = (*columns[0][:3], b"")
     with pytest.raises(ValueError, match="not a pickled"):
         table.__setstate__(state)
+
+
+def test_exceptions_go_by_their_public_names():
+    public = (getattr(passtime, name) for name in passtime.__all__)
+    kinds = [kind for kind in public if isinstance(kind, type) and issubclass(kind, Exception)]
+    assert passtime.NotFoundError in kinds
+    for kind in kinds:
+        assert repr(kind) == f"<class 'passtime.{kind.__name__}'>"
+        assert type(pickle.loads(pickle.dumps(kind("why")))) is kind
