@@ -1,6 +1,7 @@
 #include "analysis/attribution.h"
 
 #include "analysis/launches.h"
+#include "analysis/parents.h"
 #include "analysis/sweep.h"
 
 enum { REPORT_EVERY = 1 << 18 };
@@ -29,31 +30,6 @@ static bool has_parent(const ptm_events *events, size_t row) {
     return events->parent && events->parent[row] != PTM_NO_ID;
 }
 
-/* A path of 0 is one not found yet, since a range's path holds its own phase. Parents that form a
- * ring are cut where the climb meets itself. */
-static ptm_status place_under_parent(placing *job, uint32_t *path_of_range) {
-    ptm_attribution *attribution = job->attribution;
-    const ptm_events *ranges = &job->view->capture->ranges;
-    PTM_VEC(uint32_t) climb = {0};
-    for (size_t row = 0; row < ranges->count; row++) {
-        uint32_t at = (uint32_t)row;
-        for (; at != PTM_NO_ID && !path_of_range[at];
-             at = ranges->parent ? ranges->parent[at] : PTM_NO_ID) {
-            path_of_range[at] = PTM_NO_ID;
-            PTM_TRY(PTM_PUSH(&job->scratch, &climb, at));
-        }
-        uint32_t path =
-            at == PTM_NO_ID || path_of_range[at] == PTM_NO_ID ? PTM_ROOT_PATH : path_of_range[at];
-        while (climb.count) {
-            at = climb.items[--climb.count];
-            PTM_TRY(ptm_path_child(&attribution->paths, path,
-                                   ptm_phase_of(attribution->phases, ranges, at), &path));
-            path_of_range[at] = path;
-        }
-    }
-    return PTM_OK;
-}
-
 static ptm_status place_ranges(placing *job) {
     ptm_view *view = job->view;
     const ptm_capture *capture = view->capture;
@@ -69,7 +45,8 @@ static ptm_status place_ranges(placing *job) {
             PTM_TRY(ptm_sweep_enter(job->sweep, row, &path));
         path_of_range[row] = has_parent(&capture->ranges, row) ? PTM_ROOT_PATH : path;
     }
-    PTM_TRY(place_under_parent(job, path_of_range));
+    PTM_TRY(ptm_place_under_parents(&job->attribution->paths, job->attribution->phases,
+                                    &capture->ranges, &job->scratch, path_of_range));
     job->attribution->path_of_range = path_of_range;
     return PTM_OK;
 }

@@ -23,8 +23,9 @@ struct ptm_path_finder {
     const ptm_dependencies *dependencies;
     const ptm_steps *steps;
     ptm_host *host;
-    ptm_join by_end; /* each process's work */
-    ptm_join waits;  /* each process's, by correlation id */
+    ptm_join by_end;       /* each process's work */
+    ptm_join waits;        /* each process's, by correlation id */
+    uint32_t *call_before; /* the same process's call before each, plus one; NULL for one process */
 
     int64_t start, now; /* what is left to explain */
     PTM_VEC(stretch) found;
@@ -109,11 +110,10 @@ typedef struct rival {
 static bool takes_over(const ptm_path_finder *job, uint32_t thread, uint32_t call, rival *run) {
     const ptm_capture *capture = job->capture;
     uint32_t other = ptm_call_type_at(capture, call)->thread;
-    uint32_t process = capture->threads.items[thread].process;
-    uint32_t main_thread = job->steps->loops[process].main_thread;
+    uint32_t main_thread = job->steps->loops[capture->threads.items[thread].process].main_thread;
     const uint32_t *first = job->launches->by_call.first;
-    if (capture->threads.items[other].process != process || first[call + 1] == first[call] ||
-        (thread != main_thread && other != main_thread) || job->view->settings->same_thread)
+    if (first[call + 1] == first[call] || (thread != main_thread && other != main_thread) ||
+        job->view->settings->same_thread)
         return false;
     if (run->count == 0 || run->thread != other)
         *run = (rival){other, call, 0};
@@ -129,7 +129,8 @@ static ptm_status follow_host(ptm_path_finder *job, uint32_t launch, uint32_t *w
     *work = PTM_NO_ID;
     for (uint32_t next = launch + 1;
          next > 0 && *work == PTM_NO_ID && too_early < MOST_LOOKED_AT;) {
-        uint32_t call = --next;
+        uint32_t call = next - 1;
+        next = job->call_before ? job->call_before[call] : call;
         bool is_early = calls->start[call] < job->start;
         if (ptm_call_type_at(job->capture, call)->thread == own.thread) {
             *work = releaser_of(job, call, own.work);
@@ -188,6 +189,20 @@ ptm_status ptm_visit_critical_path(ptm_path_finder *finder, uint32_t last_work, 
     return PTM_OK;
 }
 
+static ptm_status link_calls(ptm_path_finder *job) {
+    const ptm_capture *capture = job->capture;
+    uint32_t *latest; /* of each process, plus one */
+    PTM_TRY(PTM_ALLOC(&job->view->arena, latest, capture->processes.count));
+    PTM_TRY(PTM_ALLOC(&job->view->arena, job->call_before, capture->calls.count));
+    for (uint32_t row = 0; row < capture->calls.count; row++) {
+        uint32_t *own =
+            &latest[capture->threads.items[ptm_call_type_at(capture, row)->thread].process];
+        job->call_before[row] = *own;
+        *own = row + 1;
+    }
+    return PTM_OK;
+}
+
 static ptm_status index_by_process(ptm_path_finder *job) {
     const ptm_capture *capture = job->capture;
     const ptm_events *waits = &capture->waits;
@@ -214,5 +229,7 @@ ptm_status ptm_path_finder_create(ptm_view *view, ptm_path_finder **out_finder) 
     PTM_TRY(ptm_dependencies_of(view, &job->dependencies));
     PTM_TRY(ptm_steps_of(view, &job->steps));
     PTM_TRY(ptm_host_of(view, &job->host));
+    if (view->capture->processes.count > 1)
+        PTM_TRY(link_calls(job));
     return index_by_process(job);
 }

@@ -41,11 +41,10 @@ typedef struct anchoring {
     running total;
 } anchoring;
 
-static ptm_status list_anchors(anchoring *job) {
+/* `of_type` holds anchors plus one, so that 0 is a type not met yet. */
+static ptm_status list_anchors(anchoring *job, uint32_t *of_type) {
     const ptm_capture *capture = job->capture;
     ptm_dict ids = ptm_dict_of(&job->scratch, 2);
-    uint32_t *of_type; /* plus one, so that 0 is a type not met yet */
-    PTM_TRY(PTM_ALLOC(&job->scratch, of_type, capture->work_types.count));
     PTM_TRY(PTM_ALLOC(&job->scratch, job->anchor_at, job->sequence->count));
     for (size_t i = 0; i < job->sequence->count; i++) {
         uint32_t work = job->sequence->work[i];
@@ -165,7 +164,10 @@ static ptm_status add_steps(const anchoring *job, ptm_step_search *search, uint3
 }
 
 static ptm_status find(anchoring *job, ptm_step_search *search, uint32_t process) {
-    PTM_TRY(list_anchors(job));
+    if (!search->anchor_of_type)
+        PTM_TRY(
+            PTM_ALLOC(&search->scratch, search->anchor_of_type, job->capture->work_types.count));
+    PTM_TRY(list_anchors(job, search->anchor_of_type));
     if (job->anchors.count == 0)
         return PTM_OK;
     visit_turns(job, vote);

@@ -4,7 +4,8 @@
  * does any range where nothing has a launch. */
 #include "analysis/step_rules.h"
 
-#include "analysis/folding.h"
+#include "analysis/parents.h"
+#include "analysis/path_walk.h"
 
 enum { LEAST_INSTANCES = 3, LEAST_PERCENT = 70 };
 
@@ -15,7 +16,6 @@ typedef struct candidate {
     int64_t host_ns, open_until; /* how long it is open on any thread, and up to when so far */
     bool by_launch;              /* it holds what was launched during it, and not its children */
     size_t counted;              /* launches up to here are in gpu_ns already */
-    uint32_t child;              /* the latest range whose work is in gpu_ns, plus one */
     uint32_t thread;             /* of the latest instance */
     int64_t reach;               /* and its end */
 } candidate;
@@ -24,6 +24,7 @@ typedef struct weighing {
     ptm_step_search *search;
     const ptm_phases *phases;
     uint32_t *candidate_of_type; /* or PTM_NO_ID */
+    ptm_dict ids;
     PTM_VEC(candidate) candidates;
 } weighing;
 
@@ -47,7 +48,7 @@ static ptm_status find_leading_threads(const weighing *job, bool **out_leads) {
 static ptm_status list_candidates(weighing *job) {
     ptm_step_search *search = job->search;
     const ptm_capture *capture = search->view->capture;
-    ptm_dict ids = ptm_dict_of(&search->scratch, 3);
+    job->ids = ptm_dict_of(&search->scratch, 3);
     bool *leads;
     PTM_TRY(find_leading_threads(job, &leads));
     PTM_TRY(PTM_ALLOC(&search->scratch, job->candidate_of_type, capture->range_types.count));
@@ -61,9 +62,9 @@ static ptm_status list_candidates(weighing *job) {
             search->steps->loops[next.process].rule != PTM_NO_STEPS ||
             !(next.by_launch ? leads[type->thread] : capture->work.parent != NULL))
             continue;
-        PTM_TRY(ptm_dict_add(&ids, (int64_t[]){next.process, next.phase, next.by_launch},
+        PTM_TRY(ptm_dict_add(&job->ids, (int64_t[]){next.process, next.phase, next.by_launch},
                              PTM_NO_TEXT, &job->candidate_of_type[i]));
-        if (ids.count > job->candidates.count)
+        if (job->ids.count > job->candidates.count)
             PTM_TRY(PTM_PUSH(&search->scratch, &job->candidates, next));
     }
     return PTM_OK;
@@ -109,38 +110,50 @@ static ptm_status weigh(weighing *job) {
     return PTM_OK;
 }
 
-/* Under one name, the work counts once. */
-static void credit_ancestors(weighing *job, uint32_t child, int64_t gpu_ns) {
-    const ptm_events *ranges = &job->search->view->capture->ranges;
-    uint32_t range = child;
-    for (int i = 0; range != PTM_NO_ID && i < PTM_MOST_ANCESTORS; i++) {
-        uint32_t id = job->candidate_of_type[ranges->type[range]];
-        range = ranges->parent ? ranges->parent[range] : PTM_NO_ID;
-        if (id == PTM_NO_ID || job->candidates.items[id].by_launch ||
-            job->candidates.items[id].child == child + 1)
-            continue;
-        job->candidates.items[id].child = child + 1;
-        job->candidates.items[id].gpu_ns += gpu_ns;
-    }
-}
-
 static bool is_in_sequence(const ptm_step_search *search, size_t work) {
     return search->launches->call_of_work[work] != PTM_NO_ID ||
            !search->sequences[ptm_queue_at(search->view->capture, work)->process].launched;
 }
 
+/* Paths whose phases are the candidates, with one more for all the ranges that are none. */
+static ptm_status nest_candidates(weighing *job, ptm_paths *paths, uint32_t **out_path_of_range) {
+    const ptm_capture *capture = job->search->view->capture;
+    ptm_arena *scratch = &job->search->scratch;
+    ptm_phases candidates = {0};
+    uint32_t none;
+    PTM_TRY(ptm_dict_add(&job->ids, (int64_t[]){PTM_NONE, 0, 0}, PTM_NO_TEXT, &none));
+    PTM_TRY(PTM_ALLOC(scratch, candidates.of_type, capture->range_types.count));
+    for (size_t i = 0; i < capture->range_types.count; i++)
+        candidates.of_type[i] = PTM_MIN(job->candidate_of_type[i], none);
+    PTM_TRY(ptm_paths_init(paths, scratch, &job->ids));
+    PTM_TRY(PTM_ALLOC(scratch, *out_path_of_range, capture->ranges.count));
+    return ptm_place_under_parents(paths, &candidates, &capture->ranges, scratch,
+                                   *out_path_of_range);
+}
+
+/* Under one name, the work counts once. */
 static ptm_status weigh_children(weighing *job) {
     const ptm_capture *capture = job->search->view->capture;
-    int64_t *own_ns; /* of each range */
+    ptm_paths paths;
+    ptm_path_signs signs;
+    uint32_t *path_of_range;
+    int64_t *gpu_ns; /* of each path */
     if (!capture->work.parent || job->candidates.count == 0)
         return PTM_OK;
-    PTM_TRY(PTM_ALLOC(&job->search->scratch, own_ns, capture->ranges.count));
+    PTM_TRY(nest_candidates(job, &paths, &path_of_range));
+    PTM_TRY(ptm_path_signs_of(&paths, &job->search->scratch, &signs));
+    PTM_TRY(PTM_ALLOC(&job->search->scratch, gpu_ns, paths.nodes.count));
     for (size_t row = 0; row < capture->work.count; row++)
         if (capture->work.parent[row] != PTM_NO_ID && is_in_sequence(job->search, row))
-            own_ns[capture->work.parent[row]] += ptm_events_duration(&capture->work, row);
-    for (uint32_t range = 0; range < capture->ranges.count; range++)
-        if (own_ns[range])
-            credit_ancestors(job, range, own_ns[range]);
+            gpu_ns[path_of_range[capture->work.parent[row]]] +=
+                ptm_events_duration(&capture->work, row);
+    for (size_t path = paths.nodes.count - 1; path > PTM_ROOT_PATH; path--) {
+        const ptm_path *node = &paths.nodes.items[path];
+        gpu_ns[node->parent] += gpu_ns[path];
+        if (signs.of_path[path] && node->phase < job->candidates.count &&
+            !job->candidates.items[node->phase].by_launch)
+            job->candidates.items[node->phase].gpu_ns += gpu_ns[path];
+    }
     return PTM_OK;
 }
 

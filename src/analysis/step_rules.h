@@ -5,8 +5,6 @@
 #include "analysis/launches.h"
 #include "analysis/steps.h"
 
-enum { PTM_MOST_ANCESTORS = 4096 }; /* of a range; it also ends a ring of parents */
-
 /* A process's work in the order of launch, or of start where none of it has a launch. */
 typedef struct ptm_sequence {
     uint32_t *work;
@@ -21,7 +19,8 @@ typedef struct ptm_step_search {
     ptm_arena scratch;
     const ptm_launches *launches;
     ptm_steps *steps;
-    ptm_sequence *sequences; /* one for each process */
+    ptm_sequence *sequences;  /* one for each process */
+    uint32_t *anchor_of_type; /* for rule 3. A type is of one process, so all share this */
 } ptm_step_search;
 
 /* Rule 2. Gives the phase that marks the steps of each process that has no rule yet, or PTM_NO_ID,

@@ -186,19 +186,37 @@ static void hand_out_launches(ptm_step_search *search, uint32_t process, thread_
     }
 }
 
+typedef PTM_VEC(uint32_t) rows;
+
+/* `step_of_range` holds steps plus one, PTM_NO_ID for none, and 0 where that is not known yet.
+ * Marking the way up also ends a ring of parents. */
+static ptm_status find_step_above(ptm_step_search *search, uint32_t *step_of_range, uint32_t range,
+                                  rows *climb) {
+    const uint32_t *parents = search->view->capture->ranges.parent;
+    for (; range != PTM_NO_ID && !step_of_range[range];
+         range = parents ? parents[range] : PTM_NO_ID) {
+        step_of_range[range] = PTM_NO_ID;
+        PTM_TRY(PTM_PUSH(&search->scratch, climb, range));
+    }
+    for (; climb->count && range != PTM_NO_ID; climb->count--)
+        step_of_range[climb->items[climb->count - 1]] = step_of_range[range];
+    climb->count = 0;
+    return PTM_OK;
+}
+
 static ptm_status hand_out_children(ptm_step_search *search) {
     const ptm_capture *capture = search->view->capture;
     ptm_steps *steps = search->steps;
-    uint32_t *step_of_range; /* plus one */
+    uint32_t *step_of_range;
+    rows climb = {0};
     PTM_TRY(PTM_ALLOC(&search->scratch, step_of_range, capture->ranges.count));
     for (uint32_t step = 0; step < steps->all.count; step++)
         if (steps->all.items[step].range != PTM_NO_ID)
             step_of_range[steps->all.items[step].range] = step + 1;
     for (size_t row = 0; row < capture->work.count; row++) {
         uint32_t range = capture->work.parent[row];
-        for (int i = 0; range != PTM_NO_ID && !step_of_range[range] && i < PTM_MOST_ANCESTORS; i++)
-            range = capture->ranges.parent ? capture->ranges.parent[range] : PTM_NO_ID;
-        if (range != PTM_NO_ID && step_of_range[range])
+        PTM_TRY(find_step_above(search, step_of_range, range, &climb));
+        if (range != PTM_NO_ID && step_of_range[range] != PTM_NO_ID)
             steps->step_of_work[row] = step_of_range[range] - 1;
     }
     return PTM_OK;

@@ -1,117 +1,29 @@
-/* Real projection reports do not say which operations a range owns, so this works it out as nsys
- * does: they are those launched by the calls that the range holds, on its thread. A launch is
- * visited once for each range around it. */
-#include "evidence/launch_log.h"
-
-#include "base/join.h"
-#include "common/interval_union.h"
+/* Real projection reports do not say which operations a range owns, so this works it out from the
+ * launches, and checks the result against what the report does say. */
+#include "evidence/holdings.h"
 
 enum { EXACT_TIME_SCALE = 3 }; /* nsys gives microseconds three decimals, but ms and s only four */
 
-typedef struct joining {
-    const ptm_launch_log *log;
-    ptm_join work;        /* by process and correlation id */
-    ptm_join launches;    /* the calls that have work, by thread and start */
-    ptm_matches *work_of; /* of each call */
-    uint32_t *taken_by;   /* at an id's first place in `work`: the last range to count it, from 1 */
-    uint32_t stamp;       /* of the latest range */
-    int64_t *starts;      /* of the timed work of one range */
-    uint32_t *rows;
-} joining;
-
-/* What a range holds. The counts and the extent leave out whole graphs, as the report does. */
-typedef struct holding {
-    int64_t ids, operations, graphs;
-    ptm_interval extent;
-    size_t timed;
-    bool has_invalid;
-} holding;
-
-static ptm_status index_log(joining *job) {
-    const ptm_launch_log *log = job->log;
-    const ptm_events *calls = &log->calls;
-    ptm_arena *arena = log->arena;
-    uint32_t *threads;
-    PTM_TRY(ptm_join_build(arena, log->work.link, log->work.type, log->work.count, NULL,
-                           PTM_MAX(log->processes.count, 1), &job->work));
-    PTM_TRY(PTM_ALLOC(arena, job->work_of, calls->count));
-    PTM_TRY(PTM_ALLOC(arena, threads, calls->count));
-    for (size_t row = 0; row < calls->count; row++) {
-        uint32_t process = ptm_dict_find(
-            &log->processes, ptm_dict_ints(&log->threads, calls->type[row]), PTM_NO_TEXT);
-        if (ptm_is_link(calls->link[row]))
-            job->work_of[row] = ptm_join_find(&job->work, process, calls->link[row]);
-        threads[row] = job->work_of[row].count ? calls->type[row] : PTM_NO_ID;
-    }
-    PTM_TRY(PTM_ALLOC(arena, job->taken_by, log->work.count));
-    PTM_TRY(PTM_ALLOC(arena, job->starts, log->work.count));
-    PTM_TRY(PTM_ALLOC(arena, job->rows, log->work.count));
-    return ptm_join_build(arena, calls->start, threads, calls->count, NULL, log->threads.count,
-                          &job->launches);
-}
-
-static void take_work(const joining *job, ptm_matches launched, holding *held) {
-    const ptm_events *work = &job->log->work;
-    int64_t before = held->operations;
-    for (size_t at = launched.first; at < launched.first + launched.count; at++) {
-        uint32_t row = job->work.groups.rows[at];
-        ptm_logged_kind kind = job->log->kinds[row];
-        *(kind == PTM_LOGGED_GRAPH ? &held->graphs : &held->operations) += 1;
-        if (kind == PTM_LOGGED_INVALID) {
-            held->has_invalid = true;
-            continue;
-        }
-        job->starts[held->timed] = work->start[row];
-        job->rows[held->timed++] = row;
-        if (kind == PTM_LOGGED_TIMED)
-            held->extent = (ptm_interval){PTM_MIN(held->extent.start, work->start[row]),
-                                          PTM_MAX(held->extent.end, work->end[row])};
-    }
-    held->ids += held->operations > before;
-}
-
-static holding find_holding(joining *job, uint32_t thread, ptm_interval host) {
-    uint32_t stamp = ++job->stamp;
-    const ptm_join *launches = &job->launches;
-    holding held = {.extent = {INT64_MAX, INT64_MIN}};
-    size_t end = launches->groups.first[thread + 1];
-    for (size_t at = ptm_join_find(&job->launches, thread, host.start).first;
-         at < end && launches->keys[at] <= host.end; at++) {
-        uint32_t call = launches->groups.rows[at];
-        ptm_matches launched = job->work_of[call];
-        if (job->log->calls.end[call] > host.end || job->taken_by[launched.first] == stamp)
-            continue;
-        job->taken_by[launched.first] = stamp;
-        take_work(job, launched, &held);
-    }
-    return held;
-}
-
 /* nsys counts correlation ids, so the nodes of one graph launch are one. */
-static ptm_agreement judge(const ptm_projection *range, const holding *held, ptm_interval span) {
+static ptm_agreement judge(const ptm_projection *range, const ptm_holding *held,
+                           ptm_interval span) {
     int64_t reported = ptm_projection_integer(range, PTM_REPORT_GPU_OPERATIONS);
     if (reported != held->ids && reported != held->operations)
         return PTM_OTHER_COUNT;
     bool same = held->extent.start == span.start && held->extent.end == span.end;
-    return same || held->has_invalid ? PTM_AGREED : PTM_OTHER_EXTENT;
+    return same || held->invalid ? PTM_AGREED : PTM_OTHER_EXTENT;
 }
 
-static ptm_status share_out(const joining *job, const holding *held, ptm_interval span,
-                            ptm_phase_share *out_share) {
-    ptm_union covered = ptm_union_empty();
-    PTM_TRY(ptm_sort_pairs(job->log->arena->context, job->starts, job->rows, held->timed));
-    for (size_t i = 0; i < held->timed; i++)
-        ptm_union_add(&covered, job->starts[i], job->log->work.end[job->rows[i]]);
-    if (held->timed && (held->graphs || held->has_invalid))
-        span = (ptm_interval){job->starts[0], covered.reach};
-    *out_share = (ptm_phase_share){
+static ptm_phase_share share_of(const ptm_holding *held, ptm_interval span) {
+    if (held->operations + held->graphs > held->invalid && (held->graphs || held->invalid))
+        span = held->whole_extent;
+    return (ptm_phase_share){
         .start = span.start,
         .duration = span.end - span.start,
-        .busy = covered.length,
+        .busy = held->busy,
         .operations = held->operations + held->graphs,
         .join_keys = 1U << PTM_JOIN_CORRELATION | 1U << PTM_JOIN_PROCESS | 1U << PTM_JOIN_THREAD,
     };
-    return PTM_OK;
 }
 
 static bool has_exact_times(const ptm_report *report) {
@@ -149,66 +61,79 @@ static bool projects_nothing(const ptm_inquiry *inquiry) {
     return ranges->total_rows == 0 && (ranges->covered || inquiry->skipped_projection);
 }
 
-static ptm_status add_graph_range(ptm_inquiry *inquiry, const joining *job, const holding *held,
-                                  ptm_str name) {
+static ptm_status add_graph_range(ptm_inquiry *inquiry, const ptm_holding *held, ptm_str name) {
     ptm_projection range = {.agreement = PTM_AGREED};
     PTM_TRY(ptm_arena_copy(&inquiry->scratch, name, &range.name));
     PTM_TRY(
         ptm_dict_add(&inquiry->labels, NULL, ptm_str_of(ptm_label_of(range.name)), &range.label));
-    PTM_TRY(share_out(job, held, held->extent, &range.share));
+    range.share = share_of(held, held->extent);
     return PTM_PUSH(&inquiry->scratch, &inquiry->projections, range);
-}
-
-static holding holding_of_range(joining *job, size_t row) {
-    const ptm_events *ranges = &job->log->ranges;
-    return find_holding(job, ranges->type[row],
-                        (ptm_interval){ranges->start[row], ranges->end[row]});
 }
 
 /* No report has the ranges that launch only whole graphs. The export may add them if it is of the
  * same recording: it has borne out some row, or it too has no range that a report would hold. */
-static ptm_status add_graph_ranges(ptm_inquiry *inquiry, joining *job, bool is_borne_out) {
-    const ptm_launch_log *log = job->log;
+static ptm_status add_graph_ranges(ptm_inquiry *inquiry, ptm_holdings *holdings,
+                                   bool is_borne_out) {
+    const ptm_launch_log *log = holdings->log;
+    const ptm_events *ranges = &log->ranges;
+    ptm_host_range *asked;
+    ptm_holding held;
     if (!is_borne_out && !projects_nothing(inquiry))
         return PTM_OK;
-    for (size_t row = 0; !is_borne_out && row < log->ranges.count; row++)
-        if (holding_of_range(job, row).operations)
+    PTM_TRY(PTM_ALLOC(log->arena, asked, ranges->count));
+    for (size_t row = 0; row < ranges->count; row++)
+        asked[row] = (ptm_host_range){ranges->type[row], {ranges->start[row], ranges->end[row]}};
+    PTM_TRY(ptm_holdings_expect(holdings, asked, ranges->count));
+    for (size_t row = 0; !is_borne_out && row < ranges->count; row++) {
+        PTM_TRY(ptm_holding_of(holdings, row, &held));
+        if (held.operations)
             return PTM_OK;
-    for (size_t row = 0; row < log->ranges.count; row++) {
-        PTM_TRY(ptm_poll(log->arena->context));
-        holding held = holding_of_range(job, row);
+    }
+    for (size_t row = 0; row < ranges->count; row++) {
+        PTM_TRY(ptm_holding_of(holdings, row, &held));
         ptm_str name = ptm_dict_text(&log->names, (uint32_t)log->ranges.link[row]);
         if (held.graphs && !held.operations && name.length > 1)
-            PTM_TRY(add_graph_range(inquiry, job, &held, name));
+            PTM_TRY(add_graph_range(inquiry, &held, name));
     }
     return PTM_OK;
 }
 
+static ptm_host_range host_range_of(const ptm_launch_log *log, const ptm_projection *range) {
+    if (!is_open(range))
+        return (ptm_host_range){.thread = PTM_NO_ID};
+    int64_t numbers[] = {ptm_projection_integer(range, PTM_REPORT_PROCESS),
+                         ptm_projection_integer(range, PTM_REPORT_THREAD)};
+    return (ptm_host_range){ptm_dict_find(&log->threads, numbers, PTM_NO_TEXT),
+                            ptm_interval_at(&range->report->rows, range->row, PTM_REPORT_START)};
+}
+
 /* Ranks on different machines may share a PID, so each range keeps the best log's answer. */
 static ptm_status join_log(ptm_inquiry *inquiry, const ptm_launch_log *log) {
-    joining job = {.log = log};
+    size_t count = inquiry->projections.count;
+    ptm_holdings holdings;
+    ptm_host_range *asked;
     bool is_borne_out = false;
-    PTM_TRY(index_log(&job));
-    for (size_t i = 0; i < inquiry->projections.count; i++) {
+    PTM_TRY(ptm_holdings_init(&holdings, log));
+    PTM_TRY(PTM_ALLOC(log->arena, asked, count));
+    for (size_t i = 0; i < count; i++)
+        asked[i] = host_range_of(log, &inquiry->projections.items[i]);
+    PTM_TRY(ptm_holdings_expect(&holdings, asked, count));
+    for (size_t i = 0; i < count; i++) {
         ptm_projection *range = &inquiry->projections.items[i];
-        int64_t numbers[] = {ptm_projection_integer(range, PTM_REPORT_PROCESS),
-                             ptm_projection_integer(range, PTM_REPORT_THREAD)};
-        uint32_t thread = ptm_dict_find(&log->threads, numbers, PTM_NO_TEXT);
-        if (thread == PTM_NO_ID || !is_open(range))
+        ptm_holding held;
+        if (asked[i].thread == PTM_NO_ID)
             continue;
-        PTM_TRY(ptm_poll(log->arena->context));
-        const ptm_sheet *sheet = &range->report->rows;
-        ptm_interval span = ptm_interval_at(sheet, range->row, PTM_REPORT_PROJECTED_START);
-        holding held =
-            find_holding(&job, thread, ptm_interval_at(sheet, range->row, PTM_REPORT_START));
+        PTM_TRY(ptm_holding_of(&holdings, i, &held));
+        ptm_interval span =
+            ptm_interval_at(&range->report->rows, range->row, PTM_REPORT_PROJECTED_START);
         ptm_agreement agreement = judge(range, &held, span);
         if (agreement <= range->agreement)
             continue;
         range->agreement = agreement;
         is_borne_out = is_borne_out || agreement == PTM_AGREED;
-        PTM_TRY(share_out(&job, &held, span, &range->share));
+        range->share = share_of(&held, span);
     }
-    return add_graph_ranges(inquiry, &job, is_borne_out);
+    return add_graph_ranges(inquiry, &holdings, is_borne_out);
 }
 
 static ptm_status use_export(ptm_inquiry *inquiry, ptm_arena *arena, ptm_entry *export,

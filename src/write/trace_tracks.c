@@ -7,7 +7,19 @@ typedef struct lane {
     PTM_VEC(int64_t) open_ends; /* innermost last */
 } lane;
 
-typedef PTM_VEC(lane) lanes;
+/* The least and the greatest of the innermost ends of some lanes. An empty lane has INT64_MAX. */
+typedef struct innermost {
+    int64_t least, greatest;
+} innermost;
+
+/* A slice takes the first lane that it nests in. Nearly always that is the very first; a tree over
+ * the others finds it among the million that a million overlapping ranges need. */
+typedef struct lanes {
+    lane *items;
+    size_t count, capacity;
+    innermost *tree; /* node i has the children 2i and 2i + 1, and lane j is node `leaves` + j */
+    size_t leaves;
+} lanes;
 
 struct ptm_trace_tracks {
     ptm_trace *trace;
@@ -97,6 +109,49 @@ static ptm_status describe_queue(ptm_trace_tracks *tracks, const ptm_queue *queu
     return ptm_arena_printf(tracks->trace->arena, &track->name, "%s of %s", track->name, process);
 }
 
+static innermost innermost_of(const lanes *own, size_t index) {
+    if (index == 0 || index >= own->count)
+        return (innermost){INT64_MAX, INT64_MIN};
+    const lane *at = &own->items[index];
+    int64_t end = at->open_ends.count ? at->open_ends.items[at->open_ends.count - 1] : INT64_MAX;
+    return (innermost){end, end};
+}
+
+static void join_children(innermost *tree, size_t node) {
+    tree[node] = (innermost){PTM_MIN(tree[2 * node].least, tree[2 * node + 1].least),
+                             PTM_MAX(tree[2 * node].greatest, tree[2 * node + 1].greatest)};
+}
+
+static ptm_status note_lane(ptm_arena *arena, lanes *own, size_t index) {
+    if (index < own->leaves) {
+        own->tree[own->leaves + index] = innermost_of(own, index);
+        for (size_t node = (own->leaves + index) / 2; node; node /= 2)
+            join_children(own->tree, node);
+        return PTM_OK;
+    }
+    own->leaves = 2 * index;
+    PTM_TRY(PTM_RESIZE(arena, own->tree, 2 * own->leaves));
+    for (size_t i = 0; i < own->leaves; i++)
+        own->tree[own->leaves + i] = innermost_of(own, i);
+    for (size_t node = own->leaves - 1; node; node--)
+        join_children(own->tree, node);
+    return PTM_OK;
+}
+
+static bool may_take(innermost ends, const ptm_trace_slice *slice) {
+    return ends.least <= slice->start || ends.greatest >= slice->end;
+}
+
+/* The first after lane 0 that has a slice to end or room for this one; else the count. */
+static size_t next_lane(const lanes *own, const ptm_trace_slice *slice) {
+    if (!own->tree || !may_take(own->tree[1], slice))
+        return own->count;
+    size_t node = 1;
+    while (node < own->leaves)
+        node = 2 * node + !may_take(own->tree[2 * node], slice);
+    return node - own->leaves;
+}
+
 static ptm_status add_lane(ptm_trace_tracks *tracks, uint32_t thread, uint32_t queue, lanes *own) {
     const ptm_capture *capture = tracks->capture;
     lane added = {0};
@@ -120,16 +175,20 @@ ptm_status ptm_trace_place(ptm_trace_tracks *tracks, uint32_t thread, uint32_t q
                            ptm_trace_slice *slice) {
     lanes *own =
         &tracks->lanes[thread != PTM_NO_ID ? thread : tracks->capture->threads.count + queue];
-    for (size_t i = 0;; i++) {
+    for (size_t i = 0;; i = next_lane(own, slice)) {
         if (i == own->count)
             PTM_TRY(add_lane(tracks, thread, queue, own));
         lane *at = &own->items[i];
         PTM_TRY(end_slices(tracks->trace, at, slice->start));
-        if (at->open_ends.count && at->open_ends.items[at->open_ends.count - 1] < slice->end)
-            continue;
+        bool nests =
+            !at->open_ends.count || at->open_ends.items[at->open_ends.count - 1] >= slice->end;
+        if (nests && slice->end != PTM_NONE)
+            PTM_TRY(PTM_PUSH(tracks->trace->arena, &at->open_ends, slice->end));
+        if (i > 0)
+            PTM_TRY(note_lane(tracks->trace->arena, own, i));
         slice->track = &at->track;
-        return slice->end == PTM_NONE ? PTM_OK
-                                      : PTM_PUSH(tracks->trace->arena, &at->open_ends, slice->end);
+        if (nests)
+            return PTM_OK;
     }
 }
 

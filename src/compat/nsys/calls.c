@@ -63,8 +63,8 @@ ptm_status ptm_nsys_pair_launches(ptm_arena *arena, ptm_nsys_calls *calls,
         ptm_matches found = ptm_nsys_launches_of(calls, kernels, row);
         if (call.count + found.count > limit)
             return PTM_FAIL(PTM_ERROR_LIMIT,
-                            "so many calls and kernels share correlation ids that they make over "
-                            "%zu pairs",
+                            "so many calls and kernels share correlation ids that they pass the "
+                            "limit of %zu pairs",
                             limit);
         for (size_t at = found.first; at < found.first + found.count; at++) {
             PTM_TRY(PTM_PUSH(arena, &kernel, row));

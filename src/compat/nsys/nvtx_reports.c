@@ -175,6 +175,7 @@ ptm_status ptm_nsys_nvtx_pushpop_trace(const ptm_nsys_request *request, ptm_nsys
     PTM_TRY(PTM_ALLOC(arena, report->nodes, ranges->events.count));
     PTM_TRY(ptm_nsys_visit_threads(ranges, "nesting ranges", nest_thread, report));
     ptm_arena_free(arena, ranges->by_thread.groups.rows);
+    PTM_TRY(ptm_nsys_check_stacks(report->nodes, report->ranges.events.count));
     PTM_TRY(list_ranges(arena, report));
     *out_table = PTM_NSYS_TABLE(columns, report->count, report, add_trace_row);
     return PTM_OK;

@@ -208,6 +208,7 @@ ptm_status ptm_nsys_nvtx_gpu_proj_trace(const ptm_nsys_request *request,
                                               PTM_NSYS_TREE_COLUMNS};
     projection *report;
     PTM_TRY(project(request, true, &report));
+    PTM_TRY(ptm_nsys_check_stacks(report->nodes, report->ranges.events.count));
     *out_table = PTM_NSYS_TABLE(columns, report->ranges.events.count, report, add_trace_row);
     return PTM_OK;
 }

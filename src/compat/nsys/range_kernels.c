@@ -1,5 +1,7 @@
 #include "compat/nsys/range_kernels.h"
 
+#include "base/limits.h"
+
 ptm_status ptm_nsys_find_inside(const ptm_nsys_range_kernels *all, ptm_arena *arena,
                                 const uint32_t *rows, size_t count, ptm_nsys_places *inside) {
     const ptm_events *ranges = &all->ranges.events;
@@ -136,6 +138,30 @@ static ptm_status group_ranges(ptm_arena *arena, ptm_nsys_range_kernels *all) {
     return ptm_nsys_group_by_name(arena, &ranges->names, rows, count, thread_ranks, &all->named);
 }
 
+/* The statistics of a name need each launch inside its ranges, so distinct names multiply them. */
+static ptm_status check_visits(ptm_nsys_range_kernels *all) {
+    const ptm_events *ranges = &all->ranges.events;
+    const ptm_groups *named = &all->named;
+    ptm_effort effort = ptm_effort_for(
+        ranges->count + all->pairs.count,
+        "each kernel lies in so many ranges of distinct names that their rows would be quadratic");
+    if ((ptm_u128)named->count * all->pairs.count <= (uint64_t)effort.left)
+        return PTM_OK;
+    for (size_t group = 0; group < named->count; group++) {
+        size_t seen = 0;
+        for (size_t i = named->first[group]; i < named->first[group + 1]; i++) {
+            uint32_t row = named->rows[i];
+            int64_t global = ptm_nsys_thread_of(&all->ranges, row);
+            uint32_t thread = ptm_dict_find(&all->ranges.threads, &global, PTM_NO_TEXT);
+            size_t first = ptm_join_find(&all->launches, thread, ranges->start[row]).first;
+            size_t end = ptm_join_find(&all->launches, thread, ranges->end[row]).first;
+            PTM_TRY(ptm_spend(&effort, end - PTM_MIN(end, PTM_MAX(first, seen))));
+            seen = PTM_MAX(seen, end);
+        }
+    }
+    return PTM_OK;
+}
+
 ptm_status ptm_nsys_index_range_kernels(const ptm_nsys_request *request,
                                         ptm_nsys_range_kernels *all) {
     ptm_arena *arena = request->arena;
@@ -149,5 +175,6 @@ ptm_status ptm_nsys_index_range_kernels(const ptm_nsys_request *request,
     PTM_TRY(ptm_nsys_pair_launches(arena, &all->calls, kernels, &all->pairs));
     PTM_TRY(sort_launches(arena, all));
     PTM_TRY(find_outside(arena, all));
-    return group_ranges(arena, all);
+    PTM_TRY(group_ranges(arena, all));
+    return check_visits(all);
 }

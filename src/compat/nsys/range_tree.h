@@ -20,6 +20,9 @@ typedef struct ptm_nsys_node {
 ptm_status ptm_nsys_build_tree(ptm_arena *scratch, const ptm_events *ranges, uint32_t *rows,
                                size_t count, ptm_nsys_node *nodes);
 
+/* Each row of a trace lists all the ranges above it. Fails where that would be past the limit. */
+ptm_status ptm_nsys_check_stacks(const ptm_nsys_node *nodes, size_t count);
+
 /* The cells of PTM_NSYS_TREE_COLUMNS. The ranges were read with their ids. */
 ptm_status ptm_nsys_add_tree_cells(ptm_nsys_rows *rows, const ptm_events *ranges,
                                    const ptm_nsys_node *nodes, uint32_t row);
