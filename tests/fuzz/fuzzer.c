@@ -28,10 +28,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     return 0;
 }
 
-static void mutate_words(mutant *self) {
-    mutant_change_word(self, (byte_span){0, self->size}, 1);
-}
-
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed) {
     /* One mutation in `blind` is libFuzzer's own, which knows nothing of the format. */
     static const struct {
@@ -41,7 +37,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
                  [FUZZ_SQLITE] = {mutate_sqlite, 24},
                  [FUZZ_IREE] = {mutate_ireeprof, 12},
                  [FUZZ_PASSTIME] = {mutate_passtime, 16},
-                 [FUZZ_WORDS] = {mutate_words, 6}};
+                 [FUZZ_PARCEL] = {mutate_parcel, 6}};
     mutant self = {bytes, PTM_MIN(size, room), room, seed};
     if (mutant_pick(&self, forms[target->form].blind)) {
         forms[target->form].mutate(&self);

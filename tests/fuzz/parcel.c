@@ -1,6 +1,6 @@
 /* The partial results that travel between machines. An input is a parcel before compression, less
  * the version and the source's name that open it. It is merged as each of a run's two sources. */
-#include "common/little_endian.h"
+#include "base/packing.h"
 #include "passtime/passtime.h"
 #include "tests/fuzz/sandbox.h"
 #include "tests/fuzz/targets.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-enum { NUMBER_SIZE = 8, SOURCES = 2 };
+enum { SOURCES = 2 };
 
 static const char *const tables[] = {
     "sources",  "findings",      "devices", "steps",  "phases",  "kernels",
@@ -27,30 +27,29 @@ static ptm_plan *open_plan(const char *path, ptm_run **out_run) {
     return plan;
 }
 
-static uint8_t *allocate(size_t size) {
-    uint8_t *bytes = malloc(size);
+static char *allocate(size_t size) {
+    char *bytes = malloc(size);
     SANDBOX_CHECK(bytes, "no memory");
     return bytes;
 }
 
-static size_t put_text(uint8_t *at, const char *text) {
-    size_t size = strlen(text) + 1;
-    ptm_store_bytes(at, size, NUMBER_SIZE);
-    memcpy(at + NUMBER_SIZE, text, size);
-    return NUMBER_SIZE + size;
-}
-
 static bool merge(ptm_plan *plan, const char *source, ptm_str body) {
-    uint8_t *plain = allocate(body.length + 256);
-    size_t size = put_text(plain, ptm_version());
-    size += put_text(plain + size, source);
-    memcpy(plain + size, body.bytes, body.length);
-    size += body.length;
-    size_t room = ZSTD_compressBound(size);
-    uint8_t *frame = allocate(room);
-    ptm_status status = ptm_plan_merge(plan, frame, ZSTD_compress(frame, room, plain, size, -5));
+    enum { FASTEST = -5 };
+    ptm_context context;
+    ptm_context_init(&context, NULL);
+    ptm_arena arena = ptm_arena_of(&context);
+    ptm_buffer plain = {0};
+    ptm_packer out = {&arena, &plain, PTM_OK};
+    ptm_pack_text(&out, ptm_version());
+    ptm_pack_text(&out, source);
+    SANDBOX_CHECK(out.status == PTM_OK && ptm_buffer_append(&arena, &plain, body) == PTM_OK,
+                  "no memory");
+    size_t room = ZSTD_compressBound(plain.count);
+    char *frame = allocate(room);
+    ptm_status status =
+        ptm_plan_merge(plan, frame, ZSTD_compress(frame, room, plain.items, plain.count, FASTEST));
     free(frame);
-    free(plain);
+    ptm_arena_release(&arena);
     return status == PTM_OK;
 }
 
@@ -84,11 +83,12 @@ void fuzz_print_parcel(const char *capture) {
     size_t frame_size = 0;
     SANDBOX_CHECK(ptm_plan_scan(plan, 0, &frame, &frame_size) == PTM_OK, "cannot scan");
     size_t size = (size_t)ZSTD_getFrameContentSize(frame, frame_size);
-    uint8_t *plain = allocate(size);
+    char *plain = allocate(size);
     SANDBOX_CHECK(ZSTD_decompress(plain, size, frame, frame_size) == size, "a parcel is not zstd");
-    size_t head = NUMBER_SIZE + (size_t)ptm_load_64(plain);
-    head += NUMBER_SIZE + (size_t)ptm_load_64(plain + head);
-    SANDBOX_CHECK(fwrite(plain + head, size - head, 1, stdout) == 1, "cannot print");
+    ptm_unpacker in = {.rest = {plain, size}};
+    (void)ptm_unpack_text(&in);
+    (void)ptm_unpack_text(&in);
+    SANDBOX_CHECK(fwrite(in.rest.bytes, in.rest.length, 1, stdout) == 1, "cannot print");
     free(plain);
     free(frame);
     ptm_plan_close(plan);

@@ -187,7 +187,7 @@ static const fuzz_target targets[] = {
     {"sqlite", FUZZ_SQLITE, fuzz_sqlite},   {"json", FUZZ_TEXT, fuzz_text},
     {"delimited", FUZZ_TEXT, fuzz_text},    {"console", FUZZ_TEXT, fuzz_text},
     {"ireeprof", FUZZ_IREE, fuzz_ireeprof}, {"passtime", FUZZ_PASSTIME, fuzz_file},
-    {"manifest", FUZZ_TEXT, fuzz_manifest}, {"parcel", FUZZ_WORDS, fuzz_parcel},
+    {"manifest", FUZZ_TEXT, fuzz_manifest}, {"parcel", FUZZ_PARCEL, fuzz_parcel},
 };
 
 const fuzz_target *fuzz_target_named(const char *name) {

@@ -4,8 +4,6 @@
 
 enum { TRAIT_COUNT = sizeof(ptm_rocprof_traits) / sizeof(int64_t), POLL_EVERY = 1 << 16 };
 
-#define LATEST_ORIGIN (INT64_C(1) << 62)
-
 ptm_rocprof_traits ptm_rocprof_traits_of(ptm_rocprof_kind kind) {
     int64_t unknown[TRAIT_COUNT];
     ptm_rocprof_traits traits;
@@ -192,8 +190,9 @@ static ptm_status finish(ptm_rocprof *builder) {
     PTM_TRY(ptm_events_resize(&capture->arena, &capture->work, builder->work_count, 0));
     PTM_TRY(ptm_events_resize(&capture->arena, &capture->calls, builder->call_count, 0));
     PTM_TRY(ptm_events_resize(&capture->arena, &capture->ranges, builder->range_count, 0));
-    capture->origin = earliest(
-        &capture->work, earliest(&capture->calls, earliest(&capture->ranges, LATEST_ORIGIN)));
+    int64_t first =
+        earliest(&capture->work, earliest(&capture->calls, earliest(&capture->ranges, INT64_MAX)));
+    capture->origin = first > 0 && first < PTM_TIME_LIMIT ? first : 0;
     PTM_TRY(name_devices(builder));
     return adopt_work(builder);
 }
