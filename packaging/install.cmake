@@ -11,6 +11,8 @@ function(find_bundled target from)
   file(RELATIVE_PATH route ${from} ${CMAKE_INSTALL_FULL_LIBDIR}/passtime)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${route}")
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  # Otherwise CMake keeps room for that path with empty entries, which mean the current folder.
+  set_property(TARGET ${target} PROPERTY BUILD_WITH_INSTALL_RPATH ON)
   target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
 endfunction()
 find_bundled(passtime_command ${CMAKE_INSTALL_FULL_BINDIR})
