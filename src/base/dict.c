@@ -1,7 +1,9 @@
-/* Open addressing with linear probing, at most half full. */
-#include "base/dict.h"
+/* Open addressing with linear probing. A large table is at most half full. One that fits in a
+ * core's cache is far emptier, since there a second probe, which is mispredicted, is the main cost.
+ */
+#include "base/dict_inline.h"
 
-enum { LONG_TEXT = 40 };
+enum { LONG_TEXT = 40, SMALL_SLOTS = 8192, SMALL_SLOTS_PER_KEY = 8 };
 
 static uint64_t load(const char *bytes, size_t size) {
     uint64_t value = 0;
@@ -40,33 +42,6 @@ uint64_t ptm_hash_text(uint64_t state, ptm_str text) {
     return ptm_mix(state, 0);
 }
 
-static inline uint32_t hash_key(size_t width, const int64_t *ints, ptm_str text) {
-    uint64_t state = 0;
-    for (size_t i = 0; i < width; i++) /* independent products, so the processor overlaps them */
-        state = (state << 23 | state >> 41) + (uint64_t)ints[i] * 0xBB67AE8584CAA73BU;
-    return (uint32_t)((text.length ? ptm_hash_text(state, text) : ptm_mix(state, 0)) >> 32);
-}
-
-/* The hashes are equal, so the keys nearly always are: no early exit would pay for its branch. */
-static inline bool holds(const ptm_dict *dict, uint32_t id, const int64_t *ints, ptm_str text) {
-    const int64_t *held = ptm_dict_ints(dict, id);
-    int64_t difference = 0;
-    for (size_t i = 0; i < dict->width; i++)
-        difference |= held[i] ^ ints[i];
-    return difference == 0 && ptm_str_equal(dict->texts.items[id], text);
-}
-
-/* The key's slot, or the empty one where it would go. */
-static inline uint64_t *find_slot(const ptm_dict *dict, uint32_t hash, const int64_t *ints,
-                                  ptm_str text) {
-    size_t mask = dict->slot_count - 1;
-    for (size_t at = hash & mask;; at = (at + 1) & mask) {
-        uint64_t slot = dict->slots[at];
-        if (!slot || (slot >> 32 == hash && holds(dict, (uint32_t)slot - 1, ints, text)))
-            return &dict->slots[at];
-    }
-}
-
 static ptm_status grow_slots(ptm_dict *dict) {
     if (dict->count >= INT32_MAX)
         return PTM_FAIL(PTM_ERROR_LIMIT, "more than 2 billion distinct names");
@@ -99,26 +74,22 @@ static ptm_status store_key(ptm_dict *dict, const int64_t *ints, ptm_str text) {
     return PTM_OK;
 }
 
-/* Out of line, so that finding a known key saves few registers. */
-__attribute__((noinline)) static ptm_status add_new(ptm_dict *dict, uint32_t hash,
-                                                    const int64_t *ints, ptm_str text) {
-    if ((size_t)dict->count * 2 >= dict->slot_count)
+ptm_status ptm_dict_add_new(ptm_dict *dict, uint32_t hash, const int64_t *ints, ptm_str text) {
+    size_t slots_per_key = dict->slot_count < SMALL_SLOTS ? SMALL_SLOTS_PER_KEY : 2;
+    if (dict->count * slots_per_key >= dict->slot_count)
         PTM_TRY(grow_slots(dict));
-    uint64_t *slot = find_slot(dict, hash, ints, text);
+    uint64_t *slot = ptm_dict_slot(dict, hash, ints, text);
     PTM_TRY(store_key(dict, ints, text));
     *slot = (uint64_t)hash << 32 | dict->count;
     return PTM_OK;
 }
 
 ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
-    uint32_t hash = hash_key(dict->width, ints, text);
-    uint64_t slot = dict->count ? *find_slot(dict, hash, ints, text) : 0;
-    *out_id = slot ? (uint32_t)slot - 1 : dict->count;
-    return slot ? PTM_OK : add_new(dict, hash, ints, text);
+    return ptm_dict_add_inline(dict, ints, text, out_id);
 }
 
 uint32_t ptm_dict_find(const ptm_dict *dict, const int64_t *ints, ptm_str text) {
     if (dict->count == 0)
         return PTM_NO_ID;
-    return (uint32_t)*find_slot(dict, hash_key(dict->width, ints, text), ints, text) - 1;
+    return (uint32_t)*ptm_dict_slot(dict, ptm_dict_hash(dict, ints, text), ints, text) - 1;
 }

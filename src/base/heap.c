@@ -22,10 +22,8 @@ static void *reallocate_small(void *block, size_t old_size, size_t new_size) {
 
 #if defined(__linux__) && !defined(PTM_SANITIZED) /* the sanitizers only watch malloc */
 
-enum { HUGE_PAGE = 2 << 20 };
-
 static size_t mapped_size(size_t size) {
-    return (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+    return (size + PTM_HUGE_PAGE - 1) & ~(size_t)(PTM_HUGE_PAGE - 1);
 }
 
 static void *map_block(size_t size) {
@@ -47,8 +45,8 @@ static void *remap_block(void *block, size_t old_size, size_t new_size) {
 }
 
 void *ptm_heap_reallocate(void *block, size_t old_size, size_t new_size) {
-    bool was_mapped = old_size >= HUGE_PAGE;
-    bool is_mapped = new_size >= HUGE_PAGE;
+    bool was_mapped = old_size >= PTM_HUGE_PAGE;
+    bool is_mapped = new_size >= PTM_HUGE_PAGE;
     if (!was_mapped && !is_mapped)
         return reallocate_small(block, old_size, new_size);
     if (was_mapped && is_mapped)

@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include "base/heap.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -102,4 +104,17 @@ ptm_status ptm_parallel(const ptm_context *context, const char *stage, size_t ta
         PTM_TRY(run(shared, task, 0));
     }
     return PTM_OK;
+}
+
+static ptm_status touch_page(void *block, size_t page, unsigned index) {
+    (void)index;
+    ((volatile char *)block)[page * PTM_HUGE_PAGE] = 0;
+    return PTM_OK;
+}
+
+ptm_status ptm_parallel_touch(const ptm_context *context, void *block, size_t size) {
+    size_t pages = (size + PTM_HUGE_PAGE - 1) / PTM_HUGE_PAGE;
+    if (ptm_worker_count(context, pages) == 1)
+        return PTM_OK;
+    return ptm_parallel(context, NULL, pages, touch_page, block);
 }

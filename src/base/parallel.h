@@ -16,6 +16,10 @@ unsigned ptm_worker_count(const ptm_context *context, size_t tasks);
 ptm_status ptm_parallel(const ptm_context *context, const char *stage, size_t tasks, ptm_task *run,
                         void *shared);
 
+/* Has each page of a new, zeroed block supplied by one thread. Threads that first write to a huge
+ * page together each wait for the kernel to clear one, and all but one are thrown away. */
+ptm_status ptm_parallel_touch(const ptm_context *context, void *block, size_t size);
+
 bool ptm_in_parallel_task(void);
 
 unsigned ptm_processor_count(void);

@@ -176,30 +176,6 @@ ptm_status ptm_identity_order(ptm_arena *arena, size_t count, uint32_t **out_ord
     return PTM_OK;
 }
 
-ptm_status ptm_group_rows(ptm_arena *arena, const uint32_t *keys, size_t row_count,
-                          const uint32_t *group_of_key, size_t group_count,
-                          ptm_groups *out_groups) {
-    /* Sizes are counted two places ahead, so that filling leaves each group's start in place. */
-    uint32_t *first;
-    uint32_t *rows;
-    PTM_TRY(PTM_ALLOC(arena, first, group_count + 2));
-    for (size_t row = 0; row < row_count; row++) {
-        uint32_t group = group_of_key ? group_of_key[keys[row]] : keys[row];
-        if (group != PTM_NO_ID)
-            first[group + 2]++;
-    }
-    for (size_t i = 2; i < group_count + 2; i++)
-        first[i] += first[i - 1];
-    PTM_TRY(PTM_ALLOC(arena, rows, first[group_count + 1]));
-    for (size_t row = 0; row < row_count; row++) {
-        uint32_t group = group_of_key ? group_of_key[keys[row]] : keys[row];
-        if (group != PTM_NO_ID)
-            rows[first[group + 1]++] = (uint32_t)row;
-    }
-    *out_groups = (ptm_groups){group_count, first, rows};
-    return PTM_OK;
-}
-
 size_t ptm_lower_bound(const int64_t *keys, size_t count, int64_t wanted, size_t hint) {
     size_t low = PTM_MIN(hint, count);
     size_t high = low;

@@ -30,6 +30,12 @@ typedef struct ptm_groups {
 ptm_status ptm_group_rows(ptm_arena *arena, const uint32_t *keys, size_t row_count,
                           const uint32_t *group_of_key, size_t group_count, ptm_groups *out_groups);
 
+/* The same, but puts each row's value in `out_values` where its number would go, and lists no rows.
+ */
+ptm_status ptm_group_values(ptm_arena *arena, const uint32_t *keys, size_t row_count,
+                            const uint32_t *group_of_key, size_t group_count, const int64_t *values,
+                            int64_t *out_values, ptm_groups *out_groups);
+
 /* The first index whose key is at least `wanted`, or `count`. The search starts at `hint` and
  * costs the log of the distance from it, so a sweep in nearly ascending order is linear. */
 size_t ptm_lower_bound(const int64_t *keys, size_t count, int64_t wanted, size_t hint);

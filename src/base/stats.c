@@ -67,12 +67,30 @@ static int64_t middle_of(int64_t a, int64_t b, int64_t c) {
     return PTM_MAX(PTM_MIN(a, b), PTM_MIN(PTM_MAX(a, b), c));
 }
 
+/* Draws from scattered places, since a loop's durations repeat with a period. */
+static int64_t draw_value(const int64_t *values, size_t count, uint64_t *draw) {
+    *draw = ptm_mix(*draw, count);
+    return values[(size_t)((ptm_u128)*draw * count >> 64)];
+}
+
+/* Of many values, a sample finds a pivot just past the rank, on the side that has more. Two
+ * partitions then leave few. */
+/* NOLINTNEXTLINE(misc-no-recursion): a sample is not sampled */
+static int64_t choose_pivot(const int64_t *values, size_t count, size_t rank, uint64_t *draw) {
+    enum { SAMPLE = 256, MARGIN = 12, MANY = 16 * SAMPLE };
+    int64_t sample[SAMPLE];
+    for (size_t i = 0; i < (count < MANY ? 3 : SAMPLE); i++)
+        sample[i] = draw_value(values, count, draw);
+    if (count < MANY)
+        return middle_of(sample[0], sample[1], sample[2]);
+    size_t place = (size_t)((ptm_u128)rank * SAMPLE / count);
+    return ptm_select(sample, SAMPLE, place < SAMPLE / 2 ? place + MARGIN : place - MARGIN);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 int64_t ptm_select(int64_t *values, size_t count, size_t rank) {
-    /* Pivots come from scattered places, since a loop's durations repeat with a period. */
     for (uint64_t draw = 0; count > 1;) {
-        draw = ptm_mix(draw, count);
-        int64_t pivot = middle_of(values[(draw & UINT32_MAX) * count >> 32],
-                                  values[(draw >> 32) * count >> 32], values[count / 2]);
+        int64_t pivot = choose_pivot(values, count, rank, &draw);
         size_t split = partition(values, count, pivot);
         if (split == 0) { /* the pivot is the least value: step past all its copies */
             split = pivot == INT64_MAX ? count : partition(values, count, pivot + 1);

@@ -1,5 +1,6 @@
 #include "model/events.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
 /* The columns after `start`, as X(member, the flag that adds it, or 0 where it always exists). */
@@ -30,6 +31,15 @@ ptm_status ptm_events_resize(ptm_arena *arena, ptm_events *events, size_t count,
         PTM_TRY(PTM_RESIZE(arena, events->member, count));
     COLUMNS(RESIZE)
     events->count = count;
+    return PTM_OK;
+}
+
+ptm_status ptm_events_touch(const ptm_context *context, const ptm_events *events) {
+#define TOUCH(member, flag)                                                                        \
+    if (events->member)                                                                            \
+        PTM_TRY(                                                                                   \
+            ptm_parallel_touch(context, events->member, events->count * sizeof *events->member));
+    COLUMNS(TOUCH)
     return PTM_OK;
 }
 

@@ -31,6 +31,9 @@ enum {
 /* Sets the count, and adds the optional columns in `extra`. New cells are zero. */
 ptm_status ptm_events_resize(ptm_arena *arena, ptm_events *events, size_t count, unsigned extra);
 
+/* Readies new columns for threads that will fill them side by side. */
+ptm_status ptm_events_touch(const ptm_context *context, const ptm_events *events);
+
 void ptm_events_free(ptm_arena *arena, ptm_events *events);
 
 /* Moves all of `from`, which has the same columns or no rows, to the end of `events`. */

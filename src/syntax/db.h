@@ -65,10 +65,11 @@ size_t ptm_db_chunk_count(const ptm_db_scan *scan);
 /* The most rows that a chunk will give. Exact for a table that has lost no row. */
 size_t ptm_db_chunk_capacity(const ptm_db_scan *scan, size_t chunk);
 
-/* A thread's reading space, which it keeps from chunk to chunk. */
+/* A thread's reading space, which it keeps from chunk to chunk of one scan. */
 typedef struct ptm_db_buffers {
     ptm_arena *arena;
     uint8_t *pages;
+    struct ptm_db_layouts *layouts;
     PTM_VEC(uint8_t) payload;
 } ptm_db_buffers;
 

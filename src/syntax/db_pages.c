@@ -3,7 +3,7 @@
  *
  * Nothing in the file is trusted. Every offset is checked against its page, no page is visited
  * twice, and no chunk gives more rows than it promised. */
-#include "syntax/db_record.h"
+#include "syntax/db_layout.h"
 
 #include "base/file.h"
 
@@ -13,9 +13,16 @@ enum { CELL_COUNT_AT = 3, RIGHT_CHILD_AT = 8, MIN_CELL = 4, MAX_DEPTH = 20 };
 /* A read is small enough to stay in a core's cache until it is decoded. */
 enum { READ_BYTES = 128 << 10, CHUNK_BYTES = 1 << 20 };
 
+enum { BATCH_ROWS = 64 };
+
 static ptm_status damaged(const ptm_db_scan *scan, uint64_t page, const char *fault) {
     return PTM_FAIL(PTM_ERROR_DAMAGED, "the file is damaged: page %llu of table %s %s",
                     (unsigned long long)page, scan->table->name, fault);
+}
+
+static ptm_status malformed(const ptm_db_scan *scan, int64_t rowid) {
+    return PTM_FAIL(PTM_ERROR_DAMAGED, "the file is damaged: row %lld of table %s is malformed",
+                    (long long)rowid, scan->table->name);
 }
 
 /* Page 1 holds the schema, so it is no table's. */
@@ -135,7 +142,6 @@ ptm_status ptm_db_pages_plan(ptm_db_scan *scan) {
 typedef struct reader {
     ptm_db_cursor cursor;
     ptm_db_buffers *buffers;
-    uint32_t text_fields; /* a bit for each */
     size_t rows_left;
     size_t overflow_pages_left; /* rows that share a chain could otherwise take quadratic time */
     ptm_db_visitor *visit;
@@ -173,10 +179,69 @@ static ptm_status gather_payload(reader *state, uint32_t leaf, const uint8_t *ce
     return PTM_OK;
 }
 
-static ptm_status read_leaf(reader *state, uint32_t number, const uint8_t *page) {
-    ptm_db_cursor *cursor = &state->cursor;
-    const ptm_db_scan *scan = cursor->scan;
+/* Some rows of a leaf. Finding them all before decoding any lets the processor overlap the long
+ * chain of loads that each one needs. */
+typedef struct batch {
+    size_t count;
+    struct found_row {
+        int64_t rowid;
+        const uint8_t *record;
+        const ptm_db_layout *layout;
+    } rows[BATCH_ROWS];
+} batch;
+
+/* A row that overflows ends the batch, since there is one buffer for its payload. Out of line, as
+ * is the next, so that each loop has the registers to itself. */
+__attribute__((noinline)) static ptm_status find_rows(reader *state, uint32_t number, cells all,
+                                                      size_t first, batch *out) {
+    const ptm_db_scan *scan = state->cursor.scan;
+    ptm_db_layouts *layouts = state->buffers->layouts;
     size_t usable = scan->db->usable_size;
+    size_t end = PTM_MIN(all.count, first + BATCH_ROWS);
+    int64_t last_rowid = first ? out->rows[out->count - 1].rowid : INT64_MIN;
+    struct found_row *row = out->rows;
+    ptm_db_layouts_reserve(layouts, scan, end - first);
+    for (size_t i = first; i < end; i++, row++) {
+        const uint8_t *cell = cell_at(&all, i);
+        if (!cell)
+            return damaged(scan, number, "points outside itself");
+        uint64_t size = *cell < 0x80 ? *cell++ : ptm_db_varint(&cell);
+        row->rowid = (int64_t)ptm_db_varint(&cell);
+        if (row->rowid <= last_rowid && i > 0)
+            return damaged(scan, number, "is out of order");
+        last_rowid = row->rowid;
+        size_t offset = (size_t)(cell - all.page);
+        if (size > usable - 35) {
+            PTM_TRY(gather_payload(state, number, cell, usable - PTM_MIN(offset, usable), size));
+            cell = state->buffers->payload.items;
+            end = i + 1;
+        } else if (offset + size > usable) {
+            return malformed(scan, row->rowid);
+        }
+        row->record = cell;
+        row->layout = ptm_db_layout_of(layouts, cell, (size_t)size);
+        if (!row->layout)
+            return malformed(scan, row->rowid);
+    }
+    out->count = end - first;
+    return PTM_OK;
+}
+
+__attribute__((noinline)) static ptm_status visit_rows(reader *state, const batch *found) {
+    ptm_db_cursor *cursor = &state->cursor;
+    size_t rowid_field = cursor->scan->rowid_field;
+    for (const struct found_row *row = found->rows, *end = row + found->count; row < end; row++) {
+        cursor->row.rowid = row->rowid;
+        PTM_TRY(ptm_db_decode(cursor, row->layout, row->record));
+        if (rowid_field != PTM_DB_SKIP)
+            ptm_db_set_int(cursor, rowid_field, row->rowid);
+        PTM_TRY(state->visit(state->user, &cursor->row));
+    }
+    return PTM_OK;
+}
+
+static ptm_status read_leaf(reader *state, uint32_t number, const uint8_t *page) {
+    const ptm_db_scan *scan = state->cursor.scan;
     cells all;
     PTM_TRY(find_cells(scan, number, page, LEAF_PAGE, &all));
     if (all.count > state->rows_left)
@@ -185,26 +250,10 @@ static ptm_status read_leaf(reader *state, uint32_t number, const uint8_t *page)
         return damaged(scan, number, "has lost its rows");
     state->rows_left -= all.count;
 
-    for (size_t i = 0; i < all.count; i++) {
-        const uint8_t *cell = cell_at(&all, i);
-        if (!cell)
-            return damaged(scan, number, "points outside itself");
-        uint64_t size = ptm_db_varint(&cell);
-        int64_t rowid = (int64_t)ptm_db_varint(&cell);
-        if (i > 0 && rowid <= cursor->row.rowid)
-            return damaged(scan, number, "is out of order");
-        cursor->row.rowid = rowid;
-        size_t room = usable - PTM_MIN((size_t)(cell - page), usable);
-        if (size > usable - 35) {
-            PTM_TRY(gather_payload(state, number, cell, room, size));
-            cell = state->buffers->payload.items;
-        } else if (size > room) {
-            return ptm_db_bad_record(cursor);
-        }
-        PTM_TRY(ptm_db_decode_record(cursor, cell, (size_t)size, state->text_fields));
-        if (scan->rowid_field != PTM_DB_SKIP)
-            ptm_db_set_int(cursor, scan->rowid_field, rowid);
-        PTM_TRY(state->visit(state->user, &cursor->row));
+    batch found;
+    for (size_t first = 0; first < all.count; first += found.count) {
+        PTM_TRY(find_rows(state, number, all, first, &found));
+        PTM_TRY(visit_rows(state, &found));
     }
     return PTM_OK;
 }
@@ -214,15 +263,14 @@ ptm_status ptm_db_pages_read(const ptm_db_scan *scan, const ptm_db_chunk *chunk,
     const ptm_db *db = scan->db;
     if (!buffers->pages)
         PTM_TRY(PTM_ALLOC(buffers->arena, buffers->pages, READ_BYTES + PTM_DB_PADDING));
+    if (!buffers->layouts)
+        PTM_TRY(PTM_ALLOC(buffers->arena, buffers->layouts, 1));
     reader state = {.buffers = buffers,
                     .rows_left = chunk->capacity,
                     .overflow_pages_left = db->page_count,
                     .visit = visit,
                     .user = user};
     ptm_db_cursor_init(&state.cursor, scan);
-    for (size_t field = 0; field < scan->field_count; field++)
-        if (scan->fields[field].flags & PTM_DB_TEXT)
-            state.text_fields |= 1U << field;
 
     const uint32_t *leaves = scan->leaves.items + chunk->first_leaf;
     for (size_t at = 0, run; at < chunk->leaf_count; at += run) {

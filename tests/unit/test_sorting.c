@@ -112,6 +112,37 @@ static int compare_values(const void *a, const void *b) {
     return PTM_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+static void grouping_keeps_the_order_of_rows_across_threads(void **state) {
+    enum { ROWS = 200003, KEYS = 9, GROUPS = 5 };
+    static const uint32_t group_of_key[KEYS] = {4, PTM_NO_ID, 0, 2, 2, 0, 4, 4, 1};
+    fixture *test = *state;
+    uint32_t *keys;
+    int64_t *values;
+    int64_t *placed;
+    OK(PTM_ALLOC(&test->arena, keys, ROWS));
+    OK(PTM_ALLOC(&test->arena, values, ROWS));
+    OK(PTM_ALLOC(&test->arena, placed, ROWS));
+    for (size_t row = 0; row < ROWS; row++) {
+        keys[row] = (uint32_t)random_below(test, KEYS);
+        values[row] = (int64_t)random_bits(test);
+    }
+    ptm_groups of_rows;
+    ptm_groups of_values;
+    OK(ptm_group_rows(&test->arena, keys, ROWS, group_of_key, GROUPS, &of_rows));
+    OK(ptm_group_values(&test->arena, keys, ROWS, group_of_key, GROUPS, values, placed,
+                        &of_values));
+    assert_memory_equal(of_rows.first, of_values.first, (GROUPS + 1) * sizeof *of_rows.first);
+    for (uint32_t group = 0, at = 0; group < GROUPS; group++) {
+        for (uint32_t row = 0; row < ROWS; row++) {
+            if (group_of_key[keys[row]] != group)
+                continue;
+            assert_int_equal(of_rows.rows[at], row);
+            assert_int_equal(placed[at++], values[row]);
+        }
+        assert_int_equal(of_rows.first[group + 1], at);
+    }
+}
+
 static void selection_agrees_with_sorting(void **state) {
     fixture *test = *state;
     assert_true(isnan(ptm_median(NULL, 0)));
@@ -179,6 +210,7 @@ int main(void) {
         TEST(both_sorts_are_stable),
         TEST(a_search_ends_in_the_same_place_from_any_hint),
         TEST(a_join_finds_what_a_scan_finds),
+        TEST(grouping_keeps_the_order_of_rows_across_threads),
         TEST(selection_agrees_with_sorting),
         TEST(moments_merge_and_keep_a_small_spread_of_large_values),
         TEST(a_dictionary_numbers_keys_in_order_of_first_sight),

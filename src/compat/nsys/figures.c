@@ -2,7 +2,7 @@
 
 #include "base/stats.h"
 
-enum { ITEMS_PER_STEP = 4 };
+enum { ITEMS_PER_STEP = 4, MANY_VALUES = 64 };
 
 static ptm_status too_large(void) {
     return PTM_FAIL(PTM_ERROR_LIMIT, "a total passes 2^63, and cannot be held exactly");
@@ -31,7 +31,9 @@ double ptm_nsys_to_tenths(double value) {
 
 static size_t drop_unknown(int64_t *values, uint32_t *weights, size_t count) {
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    while (kept < count && values[kept] != PTM_NONE)
+        kept++;
+    for (size_t i = kept; i < count; i++) {
         if (values[i] == PTM_NONE)
             continue;
         if (weights)
@@ -73,6 +75,37 @@ static ptm_status add_up(const int64_t *values, const uint32_t *weights, size_t 
     return PTM_OK;
 }
 
+/* Each step of a running deviation waits for a division. It strays from the exact one by less than
+ * 16 roundings of the largest value for each step, so it is needed only where that could change the
+ * tenths. False then, and for values that are negative or unknown. */
+static bool add_up_to_tenths(const int64_t *values, size_t count, ptm_nsys_figures *out) {
+    ptm_moments all = {0};
+    if (ptm_moments_add(&all, values, count) != PTM_OK || all.min < 0)
+        return false;
+    *out = (ptm_nsys_figures){all.count,
+                              all.sum,
+                              all.min,
+                              all.max,
+                              .mean = ptm_moments_mean(&all),
+                              .deviation = ptm_moments_stddev(&all)};
+    double slack = 16 * 0x1p-53 * (double)all.max * (double)count;
+    return ptm_nsys_to_tenths(out->deviation - slack) == ptm_nsys_to_tenths(out->deviation + slack);
+}
+
+static void find_median(int64_t *values, size_t count, ptm_nsys_figures *figures) {
+    figures->median = ptm_median(values, count);
+    int64_t middle = values[count / 2];
+    figures->middle = (double)middle == figures->median ? middle : PTM_NONE;
+}
+
+ptm_status ptm_nsys_describe_to_tenths(ptm_context *context, int64_t *values, size_t count,
+                                       ptm_nsys_figures *out_figures) {
+    if (count < MANY_VALUES || !add_up_to_tenths(values, count, out_figures))
+        return ptm_nsys_describe(context, values, NULL, count, out_figures);
+    find_median(values, count, out_figures);
+    return PTM_OK;
+}
+
 ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *weights, size_t count,
                              ptm_nsys_figures *out_figures) {
     count = drop_unknown(values, weights, count);
@@ -82,9 +115,7 @@ ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *we
     }
     PTM_TRY(add_up(values, weights, count, out_figures));
     if (!weights || count == 1) {
-        out_figures->median = ptm_median(values, count);
-        int64_t middle = values[count / 2];
-        out_figures->middle = (double)middle == out_figures->median ? middle : PTM_NONE;
+        find_median(values, count, out_figures);
         return PTM_OK;
     }
     PTM_TRY(ptm_sort_pairs(context, values, weights, count));
@@ -95,11 +126,18 @@ ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *we
     return PTM_OK;
 }
 
+static ptm_status copy_group(ptm_nsys_rows *rows, const ptm_groups *groups, size_t group,
+                             const int64_t *values, size_t *out_count) {
+    *out_count = groups->first[group + 1] - groups->first[group];
+    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->values, *out_count));
+    memcpy(rows->values.items, values + groups->first[group], *out_count * sizeof *values);
+    return PTM_OK;
+}
+
 ptm_status ptm_nsys_describe_group(ptm_nsys_rows *rows, const ptm_groups *groups, size_t group,
                                    const int64_t *values, ptm_nsys_figures *out_figures) {
-    size_t count = groups->first[group + 1] - groups->first[group];
-    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->values, count));
-    memcpy(rows->values.items, values + groups->first[group], count * sizeof *values);
+    size_t count;
+    PTM_TRY(copy_group(rows, groups, group, values, &count));
     return ptm_nsys_describe(rows->arena.context, rows->values.items, NULL, count, out_figures);
 }
 
@@ -109,6 +147,26 @@ void ptm_nsys_add_figures(ptm_nsys_rows *rows, const ptm_nsys_figures *figures) 
     ptm_nsys_add_int(rows, figures->min);
     ptm_nsys_add_int(rows, figures->max);
     ptm_nsys_add_tenths(rows, figures->deviation);
+}
+
+/* PTM_NONE where no value is known. */
+static ptm_status total_of(const ptm_nsys_summary *summary, uint32_t group, int64_t *out_total) {
+    const int64_t *values = summary->values;
+    size_t at = summary->groups.first[group];
+    size_t end = summary->groups.first[group + 1];
+    while (at < end && values[at] == PTM_NONE)
+        at++;
+    int64_t total = at < end ? 0 : PTM_NONE;
+    for (; at < end; at++) {
+        int64_t value = values[at];
+        if (value == PTM_NONE)
+            continue;
+        if ((summary->weights && __builtin_mul_overflow(value, summary->weights[at], &value)) ||
+            __builtin_add_overflow(total, value, &total) || total == PTM_NONE)
+            return too_large();
+    }
+    *out_total = total;
+    return PTM_OK;
 }
 
 ptm_status ptm_nsys_order_summary(ptm_arena *arena, ptm_nsys_summary *summary, bool smaller_first) {
@@ -123,15 +181,8 @@ ptm_status ptm_nsys_order_summary(ptm_arena *arena, ptm_nsys_summary *summary, b
     }
     summary->total = PTM_NONE;
     for (size_t i = 0; i < groups->count; i++) {
-        uint32_t group = summary->order[i];
-        int64_t total = PTM_NONE;
-        for (size_t at = groups->first[group]; at < groups->first[group + 1]; at++) {
-            int64_t value = summary->values[at];
-            if (summary->weights && value != PTM_NONE &&
-                __builtin_mul_overflow(value, summary->weights[at], &value))
-                return too_large();
-            PTM_TRY(ptm_nsys_accumulate(&total, value));
-        }
+        int64_t total;
+        PTM_TRY(total_of(summary, summary->order[i], &total));
         PTM_TRY(ptm_nsys_accumulate(&summary->total, total));
         keys[i] = ~total;
     }
@@ -164,14 +215,13 @@ ptm_nsys_ahead ptm_nsys_look_ahead(const ptm_nsys_summary *summary, size_t item)
 static ptm_status describe_item(ptm_nsys_rows *rows, const ptm_nsys_summary *summary,
                                 uint32_t group, ptm_nsys_figures *out, int64_t *out_count) {
     size_t first = summary->groups.first[group];
-    size_t count = summary->groups.first[group + 1] - first;
+    size_t count;
+    PTM_TRY(copy_group(rows, &summary->groups, group, summary->values, &count));
     *out_count = summary->weights ? 0 : (int64_t)count;
     if (!summary->weights)
-        return ptm_nsys_describe_group(rows, &summary->groups, group, summary->values, out);
-    PTM_TRY(PTM_RESERVE(&rows->arena, &rows->values, count));
+        return ptm_nsys_describe_to_tenths(rows->arena.context, rows->values.items, count, out);
     PTM_TRY(PTM_RESERVE(&rows->arena, &rows->weights, count));
     for (size_t i = 0; i < count; i++) {
-        rows->values.items[i] = summary->values[first + i];
         rows->weights.items[i] = summary->weights[first + i];
         *out_count += summary->weights[first + i];
     }

@@ -33,6 +33,10 @@ typedef struct ptm_nsys_figures {
 ptm_status ptm_nsys_describe(ptm_context *context, int64_t *values, uint32_t *weights, size_t count,
                              ptm_nsys_figures *out_figures);
 
+/* Faster, with a deviation that is nsys's only once both are rounded to tenths. */
+ptm_status ptm_nsys_describe_to_tenths(ptm_context *context, int64_t *values, size_t count,
+                                       ptm_nsys_figures *out_figures);
+
 /* values[i] is the value of groups->rows[i], here and below. */
 ptm_status ptm_nsys_describe_group(ptm_nsys_rows *rows, const ptm_groups *groups, size_t group,
                                    const int64_t *values, ptm_nsys_figures *out_figures);

@@ -21,7 +21,6 @@ enum { SHAPE_WIDTH = 6 };
 typedef struct kind {
     const char *category; /* NULL leaves its rows out */
     const int64_t *traits;
-    uint32_t row_count;
 } kind;
 
 typedef struct report {
@@ -46,28 +45,26 @@ static ptm_status add_kind(ptm_arena *arena, report *all, const char *category,
 /* Takes the rows of a source, whose types are the last kinds. The first lends its own columns. */
 static ptm_status take_rows(ptm_arena *arena, report *all, const ptm_events *events,
                             const ptm_dict *traits) {
-    if (events->count > PTM_MAX_EVENTS - all->count)
+    size_t count = events->count;
+    if (count > PTM_MAX_EVENTS - all->count)
         return PTM_FAIL(PTM_ERROR_LIMIT, "more than 4 billion events in one report");
     if (all->count == 0) {
         all->kind_of_row = events->type;
         all->values = events->end;
         all->spare = events->start;
     } else {
-        PTM_TRY(PTM_RESIZE(arena, all->kind_of_row, all->count + events->count));
-        PTM_TRY(PTM_RESIZE(arena, all->values, all->count + events->count));
+        PTM_TRY(PTM_RESIZE(arena, all->kind_of_row, all->count + count));
+        PTM_TRY(PTM_RESIZE(arena, all->values, all->count + count));
     }
-    uint32_t first_kind = (uint32_t)all->kinds.count - traits->count;
-    kind *kinds = all->kinds.items;
     int64_t *values = all->values + all->count;
-    uint32_t *kind_of_row = all->kind_of_row + all->count;
-    for (size_t row = 0, count = events->count; row < count; row++) {
-        uint32_t type = events->type[row];
-        values[row] = all->plan & OF_SIZES ? ptm_dict_ints(traits, type)[PTM_NSYS_BYTES]
-                                           : ptm_nsys_minus(events->end[row], events->start[row]);
-        kind_of_row[row] = first_kind + type;
-        kinds[first_kind + type].row_count++;
-    }
-    all->count += events->count;
+    for (size_t row = 0; row < count; row++)
+        values[row] = all->plan & OF_SIZES
+                          ? ptm_dict_ints(traits, events->type[row])[PTM_NSYS_BYTES]
+                          : ptm_nsys_minus(events->end[row], events->start[row]);
+    uint32_t first_kind = (uint32_t)all->kinds.count - traits->count;
+    for (size_t row = 0; first_kind && row < count; row++)
+        all->kind_of_row[all->count + row] = first_kind + events->type[row];
+    all->count += count;
     if (events->start != all->spare)
         ptm_arena_free(arena, events->start);
     return PTM_OK;
@@ -106,33 +103,6 @@ static ptm_status add_work(const ptm_nsys_request *request, report *all, ptm_nsy
     return take_rows(request->arena, all, &work.events, &work.traits);
 }
 
-/* The kinds have counted their rows, so one pass puts every value in its place. */
-static ptm_status scatter_values(ptm_arena *arena, report *all, const uint32_t *group_of_kind) {
-    ptm_groups *groups = &all->summary.groups;
-    uint32_t *next;
-    PTM_TRY(PTM_ALLOC(arena, next, groups->count));
-    PTM_TRY(PTM_ALLOC(arena, groups->first, groups->count + 1));
-    PTM_TRY(PTM_ALLOC(arena, all->kind_of_group, groups->count));
-    for (uint32_t i = 0; i < all->kinds.count; i++) {
-        if (group_of_kind[i] == PTM_NO_ID)
-            continue;
-        groups->first[group_of_kind[i] + 1] += all->kinds.items[i].row_count;
-        all->kind_of_group[group_of_kind[i]] = i;
-    }
-    for (size_t group = 0; group < groups->count; group++) {
-        next[group] = groups->first[group];
-        groups->first[group + 1] += groups->first[group];
-    }
-    PTM_TRY(PTM_RESIZE(arena, all->spare, all->count));
-    for (size_t row = 0, count = all->count; row < count; row++) {
-        uint32_t group = group_of_kind[all->kind_of_row[row]];
-        if (group != PTM_NO_ID)
-            all->spare[next[group]++] = all->values[row];
-    }
-    all->summary.values = all->spare;
-    return PTM_OK;
-}
-
 static ptm_status group_rows(ptm_arena *arena, report *all) {
     size_t width = all->plan & BY_SHAPE ? 1 + SHAPE_WIDTH : 1;
     uint32_t *group_of_kind;
@@ -151,9 +121,17 @@ static ptm_status group_rows(ptm_arena *arena, report *all) {
             key[place] = own->traits[PTM_NSYS_GRID + place - 1];
     }
     PTM_TRY(ptm_nsys_rank_keys(arena, keys, width, kept, &ranks, &all->summary.groups.count));
-    for (size_t i = 0, next = 0; i < all->kinds.count; i++)
+    PTM_TRY(PTM_ALLOC(arena, all->kind_of_group, all->summary.groups.count));
+    for (uint32_t i = 0, next = 0; i < all->kinds.count; i++) {
         group_of_kind[i] = all->kinds.items[i].category ? ranks[next++] : PTM_NO_ID;
-    return scatter_values(arena, all, group_of_kind);
+        if (group_of_kind[i] != PTM_NO_ID)
+            all->kind_of_group[group_of_kind[i]] = i;
+    }
+    PTM_TRY(PTM_RESIZE(arena, all->spare, all->count));
+    all->summary.values = all->spare;
+    return ptm_group_values(arena, all->kind_of_row, all->count, group_of_kind,
+                            all->summary.groups.count, all->values, all->spare,
+                            &all->summary.groups);
 }
 
 /* Sizes are not rounded to tenths of a byte, and a median that is one of them stays an integer. */

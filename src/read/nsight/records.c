@@ -3,6 +3,7 @@
  * in row order, which is what makes the result the same at any thread count. */
 #include "read/nsight/records.h"
 
+#include "base/dict_inline.h"
 #include "base/parallel.h"
 #include "model/range_name.h"
 
@@ -34,8 +35,7 @@ typedef struct reading {
     unsigned worker_count;
 } reading;
 
-static ptm_status add_row(void *user, const ptm_db_row *row) {
-    worker *self = user;
+static inline size_t add_times(worker *self, const ptm_db_row *row) {
     const ptm_events *events = &self->events;
     size_t at = self->next_row++;
     events->start[at] = row->ints[START];
@@ -43,9 +43,19 @@ static ptm_status add_row(void *user, const ptm_db_row *row) {
     if (events->link)
         events->link[at] =
             self->request->link == PTM_NSIGHT_ROWID ? row->rowid : row->ints[CORRELATION];
-    if (!self->request->text)
-        return ptm_dict_add(&self->traits, row->ints + FIRST_TRAIT, PTM_NO_TEXT, &events->type[at]);
+    return at;
+}
 
+static ptm_status add_row(void *user, const ptm_db_row *row) {
+    worker *self = user;
+    uint32_t *type = &self->events.type[add_times(self, row)];
+    return ptm_dict_add_inline(&self->traits, row->ints + FIRST_TRAIT, PTM_NO_TEXT, type);
+}
+
+static ptm_status add_row_with_text(void *user, const ptm_db_row *row) {
+    worker *self = user;
+    const ptm_events *events = &self->events;
+    size_t at = add_times(self, row);
     ptm_str text = row->texts[TEXT];
     ptm_str stem = text.length ? (ptm_str){text.bytes, ptm_range_stem_length(text)} : PTM_NO_TEXT;
     if (events->suffix && stem.length < text.length) {
@@ -57,7 +67,7 @@ static ptm_status add_row(void *user, const ptm_db_row *row) {
     for (size_t i = 0; i < count; i++)
         traits[i] = row->ints[FIRST_TRAIT + i];
     traits[count] = stem.length < text.length;
-    return ptm_dict_add(&self->traits, traits, stem, &events->type[at]);
+    return ptm_dict_add_inline(&self->traits, traits, stem, &events->type[at]);
 }
 
 static ptm_status read_chunk(void *shared, size_t index, unsigned worker_index) {
@@ -65,7 +75,8 @@ static ptm_status read_chunk(void *shared, size_t index, unsigned worker_index) 
     worker *self = &job->workers[worker_index];
     chunk *piece = &job->chunks[index];
     self->next_row = piece->first_row;
-    PTM_TRY(ptm_db_read_chunk(job->scan, index, &self->buffers, add_row, self));
+    PTM_TRY(ptm_db_read_chunk(job->scan, index, &self->buffers,
+                              self->request->text ? add_row_with_text : add_row, self));
     piece->row_count = self->next_row - piece->first_row;
     piece->worker = worker_index;
     return PTM_OK;
@@ -95,6 +106,7 @@ static ptm_status make_room(reading *job, ptm_arena *arena, const ptm_nsight_req
     unsigned extra =
         (request->link ? PTM_EVENTS_LINK : 0U) | (request->suffixes ? PTM_EVENTS_SUFFIX : 0U);
     PTM_TRY(ptm_events_resize(arena, events, rows, extra));
+    PTM_TRY(ptm_events_touch(arena->context, events));
 
     unsigned count = ptm_worker_count(arena->context, chunk_count);
     PTM_TRY(PTM_ALLOC(&job->scratch, job->workers, count));
