@@ -91,6 +91,15 @@ ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t coun
     return PTM_OK;
 }
 
+ptm_status ptm_look_at(const char *path, struct stat *out_facts) {
+    if (stat(path, out_facts) == 0)
+        return PTM_OK;
+    *out_facts = (struct stat){0};
+    bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES ||
+                     errno == ENAMETOOLONG;
+    return is_absent ? PTM_OK : PTM_FAIL_SYSTEM(errno, "cannot look at it");
+}
+
 bool ptm_is_file(const char *path, const struct stat *file) {
     struct stat facts;
     return path && stat(path, &facts) == 0 && facts.st_dev == file->st_dev &&
@@ -123,7 +132,7 @@ ptm_status ptm_temp_folder_create(ptm_arena *arena, const char *parent, const ch
 }
 
 void ptm_temp_folder_remove(const char *path) {
-    DIR *folder = path ? opendir(path) : NULL;
+    DIR *folder = path && rmdir(path) != 0 ? opendir(path) : NULL;
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));)

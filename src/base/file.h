@@ -23,6 +23,10 @@ const char *ptm_short_path(const char *path);
 /* Moves each path past all the folders that are not needed to tell it from the others. */
 ptm_status ptm_keep_path_tails(ptm_arena *arena, const char **paths, size_t count);
 
+/* As stat(), but a path that leads to nothing within reach gives facts of all zeros. A disk or
+ * server that cannot tell is a failure, and is never taken for an absent file. */
+ptm_status ptm_look_at(const char *path, struct stat *out_facts);
+
 /* Whether the path, which may be NULL, leads to this file. */
 bool ptm_is_file(const char *path, const struct stat *file);
 
@@ -32,7 +36,8 @@ ptm_status ptm_make_folders(ptm_arena *arena, const char *path);
 /* Creates a private folder under `parent`, or under TMPDIR when that is NULL. */
 ptm_status ptm_temp_folder_create(ptm_arena *arena, const char *parent, const char **out_path);
 
-/* Removes such a folder with the files in it. Accepts NULL. */
+/* Removes such a folder with the files in it. Accepts NULL. Listing those takes memory and a
+ * descriptor, which may have run out, so remove the ones that you know of first. */
 void ptm_temp_folder_remove(const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/inflate.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #ifdef PTM_HAVE_ISAL
 #include <isa-l/igzip_lib.h>
@@ -26,10 +27,10 @@ static bool gzip_start_member(gzip_state *state) {
     return true;
 }
 
-static bool gzip_run(gzip_state *state, bool *out_finished) {
+static ptm_status gzip_run(gzip_state *state, bool *out_finished) {
     int result = isal_inflate(state);
     *out_finished = state->block_state == ISAL_BLOCK_FINISH;
-    return result == ISAL_DECOMP_OK;
+    return result == ISAL_DECOMP_OK ? PTM_OK : PTM_ERROR_DAMAGED;
 }
 
 static void gzip_end(gzip_state *state) {
@@ -44,10 +45,12 @@ static bool gzip_start_member(gzip_state *state) {
            Z_OK;
 }
 
-static bool gzip_run(gzip_state *state, bool *out_finished) {
+static ptm_status gzip_run(gzip_state *state, bool *out_finished) {
     int result = inflate(state, Z_NO_FLUSH);
     *out_finished = result == Z_STREAM_END;
-    return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR;
+    if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
+        return PTM_OK;
+    return result == Z_MEM_ERROR ? PTM_ERROR_MEMORY : PTM_ERROR_DAMAGED;
 }
 
 static void gzip_end(gzip_state *state) {
@@ -98,6 +101,8 @@ static ptm_status inflate_zstd(ptm_inflater *inflater, ptm_str *input, void *out
     ZSTD_inBuffer from = {input->bytes, input->length, 0};
     ZSTD_outBuffer to = {out, size, 0};
     size_t result = ZSTD_decompressStream(inflater->zstd, &to, &from);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for zstd");
     if (ZSTD_isError(result))
         return PTM_FAIL(PTM_ERROR_DAMAGED, "the zstd stream is damaged: %s",
                         ZSTD_getErrorName(result));
@@ -120,8 +125,10 @@ static ptm_status inflate_gzip(ptm_inflater *inflater, ptm_str *input, void *out
     state->avail_in = (uint32_t)input->length;
     state->next_out = out;
     state->avail_out = (uint32_t)size;
-    if (!gzip_run(state, &inflater->at_boundary))
-        return PTM_FAIL(PTM_ERROR_DAMAGED, "the gzip stream is damaged");
+    ptm_status status = gzip_run(state, &inflater->at_boundary);
+    if (status != PTM_OK)
+        return PTM_FAIL(status, status == PTM_ERROR_MEMORY ? "out of memory for gzip"
+                                                           : "the gzip stream is damaged");
     *input = (ptm_str){(const char *)state->next_in, state->avail_in};
     *out_written = size - state->avail_out;
     return PTM_OK;

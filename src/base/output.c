@@ -48,7 +48,8 @@ static ptm_status open_file(ptm_output *output, const char *path) {
     PTM_TRY(ptm_arena_copy(&output->arena, ptm_str_of(path), &output->name));
     output->owns_fd = true;
     struct stat facts;
-    if (stat(path, &facts) != 0)
+    PTM_TRY(ptm_look_at(path, &facts));
+    if (!facts.st_mode)
         return open_temporary(output, path);
     if (!S_ISREG(facts.st_mode)) {
         output->fd = open(path, O_WRONLY | O_CLOEXEC);

@@ -1,5 +1,6 @@
 #include "base/status.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -18,8 +19,9 @@ void ptm_set_error(const char *format, ...) {
     memcpy(message, next, sizeof next);
 }
 
-void ptm_set_system_error(int error_number, const char *what) {
+bool ptm_set_system_error(int error_number, const char *what) {
     ptm_set_error("%s: %s", what, strerror(error_number));
+    return error_number == ENOMEM;
 }
 
 ptm_status ptm_in_file(ptm_status status, const char *path) {

@@ -11,8 +11,8 @@ enum { PTM_ERROR_SIZE = 2048 };
 /* The arguments may include ptm_last_error(). */
 void ptm_set_error(const char *format, ...) PTM_PRINTF(1, 2);
 
-/* Sets "<what>: <the system's words for error_number>". */
-void ptm_set_system_error(int error_number, const char *what);
+/* Sets "<what>: <the system's words for error_number>". Returns whether memory was the cause. */
+bool ptm_set_system_error(int error_number, const char *what);
 
 /* Puts "<path>: " before the message of a failed status, and returns the status. */
 ptm_status ptm_in_file(ptm_status status, const char *path);
@@ -22,9 +22,14 @@ static inline bool ptm_is_bad_input(ptm_status status) {
     return status != PTM_OK && status != PTM_ERROR_MEMORY && status != PTM_ERROR_CANCELLED;
 }
 
+/* True where the fault is in the bytes, and not in getting them: reading again would not help. */
+static inline bool ptm_is_bad_content(ptm_status status) {
+    return ptm_is_bad_input(status) && status != PTM_ERROR_IO;
+}
+
 #define PTM_FAIL(status, ...) (ptm_set_error(__VA_ARGS__), (ptm_status)(status))
 #define PTM_FAIL_SYSTEM(error_number, what)                                                        \
-    (ptm_set_system_error(error_number, what), (ptm_status)PTM_ERROR_IO)
+    ((ptm_status)(ptm_set_system_error(error_number, what) ? PTM_ERROR_MEMORY : PTM_ERROR_IO))
 
 /* Returns from the caller on failure. Safe wherever an arena owns what was allocated so far. */
 #define PTM_TRY(call)                                                                              \

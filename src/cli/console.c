@@ -45,9 +45,10 @@ void ptm_console_start(void) {
 
 int ptm_console_finish(int exit_code) {
     ptm_console_clear();
-    if (caught_signal) {
-        (void)signal(caught_signal, SIG_DFL);
-        (void)raise(caught_signal);
+    int number = atomic_exchange(&caught_signal, 0);
+    if (number) {
+        (void)signal(number, SIG_DFL);
+        (void)raise(number);
     }
     return exit_code;
 }

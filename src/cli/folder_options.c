@@ -51,14 +51,18 @@ ptm_status ptm_folder_argument(const ptm_invocation *call, const char **out_fold
 ptm_status ptm_open_output_beside(ptm_invocation *call, const ptm_folder *folder,
                                   const char *trace) {
     const char *output = call->options.output;
-    struct stat facts;
-    bool exists = output && stat(output, &facts) == 0 && S_ISREG(facts.st_mode);
-    bool is_input = exists && ptm_is_file(trace, &facts);
-    for (size_t i = 0; exists && !is_input && i < folder->count; i++) {
+    struct stat facts = {0};
+    ptm_stamp traced = {0};
+    if (output)
+        PTM_TRY(ptm_in_file(ptm_look_at(output, &facts), output));
+    if (trace)
+        PTM_TRY(ptm_in_file(ptm_stamp_take(trace, &traced), trace));
+    bool is_input = ptm_stamp_is_of(&traced, &facts);
+    for (size_t i = 0; !is_input && i < folder->count; i++) {
         const ptm_entry *entry = &folder->entries[i];
         is_input =
             (entry->wanted || entry->is_capture || strcmp(entry->path, PTM_MANIFEST_NAME) == 0) &&
-            ptm_is_file(entry->real, &facts);
+            ptm_stamp_is_of(&entry->stamp, &facts);
     }
     if (is_input)
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", output);

@@ -1,6 +1,7 @@
 /* `passtime iree-profile`, whose flags, error classes and exit codes are the original's. */
 #include "base/match.h"
 #include "base/number.h"
+#include "base/stamp.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "compat/iree/dispatch.h"
@@ -127,7 +128,11 @@ static ptm_status run(command *self, int count, char **arguments) {
             return ptm_help_command(&self->arena, self->report.line.output,
                                     &ptm_iree_profile_command);
     PTM_TRY(parse(self, count, arguments));
-    return ptm_in_file(report(self), self->path);
+    ptm_stamp stamp;
+    ptm_status status = ptm_stamp_take(self->path, &stamp);
+    if (status == PTM_OK)
+        status = ptm_stamp_check(&stamp, report(self));
+    return ptm_in_file(status, self->path);
 }
 
 static const char *class_of(const command *self, ptm_status status) {
@@ -170,7 +175,7 @@ static int iree_profile(int count, char **arguments) {
     ptm_status status = ptm_output_open(&context, NULL, &self.report.line.output);
     if (status == PTM_OK)
         status = run(&self, count, arguments);
-    if (status != PTM_OK && self.report.line.output)
+    if (status != PTM_OK && status != PTM_ERROR_IO && self.report.line.output)
         ptm_output_flush(self.report.line.output); /* the events so far, as whole lines */
     status = ptm_output_close(self.report.line.output, status);
     tell_outcome(&self, status);

@@ -18,24 +18,39 @@ typedef struct command {
     ptm_nsys_options options;
     ptm_output *console;
     ptm_input *input, *kept_input;
+    ptm_stamp stamp, kept_stamp;
     ptm_nsight_export *export;
     const char *source; /* the name that status lines and default outputs go by */
     bool refused;       /* a report that was asked for by name */
 } command;
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first;
+static ptm_status is_same_file(const char *a, const char *b, bool *out_same) {
+    ptm_stamp first;
     struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    PTM_TRY(ptm_in_file(ptm_stamp_take(a, &first), a));
+    PTM_TRY(ptm_in_file(ptm_look_at(b, &second), b));
+    *out_same = ptm_stamp_is_of(&first, &second);
+    return PTM_OK;
 }
 
 static ptm_status refuse_inputs(const command *self, const char *path) {
     const char *input = strcmp(self->options.input, "-") == 0 ? "/dev/stdin" : self->options.input;
-    if (same_file(path, input) || same_file(path, self->source) ||
-        same_file(path, self->export->path))
+    const char *const inputs[] = {input, self->source, self->export->path};
+    bool is_input = false;
+    for (size_t i = 0; !is_input && i < PTM_COUNT_OF(inputs); i++)
+        PTM_TRY(is_same_file(inputs[i], path, &is_input));
+    if (is_input)
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is the input, which is never overwritten", path);
     return PTM_OK;
+}
+
+/* Returns `status`, unless an input has changed. */
+static ptm_status check_inputs(const command *self, ptm_status status) {
+    const ptm_stamp stamps[] = {self->stamp, self->kept_stamp,
+                                self->export ? self->export->exported.stamp : (ptm_stamp){0}};
+    for (size_t i = 0; i < PTM_COUNT_OF(stamps); i++)
+        PTM_TRY(ptm_in_file(ptm_stamp_check(&stamps[i], PTM_OK), stamps[i].path));
+    return status;
 }
 
 static ptm_status copy_content(command *self, ptm_output *output) {
@@ -53,7 +68,7 @@ static ptm_status keep_export(command *self) {
     ptm_output *output;
     PTM_TRY(refuse_inputs(self, self->options.sqlite));
     PTM_TRY(ptm_output_open(&self->context, self->options.sqlite, &output));
-    return ptm_output_close(output, copy_content(self, output));
+    return ptm_output_close(output, check_inputs(self, copy_content(self, output)));
 }
 
 /* In whole seconds, as for the export beside a recording. */
@@ -69,6 +84,7 @@ static ptm_status open_kept_export(command *self) {
     if (is_older(self->source, self->options.input))
         return PTM_FAIL(PTM_ERROR_USAGE, "it is older than %s; --force-export=true renews it",
                         self->options.input);
+    PTM_TRY(ptm_stamp_take(self->source, &self->kept_stamp));
     PTM_TRY(ptm_input_open(&self->context, self->source, &self->kept_input));
     return ptm_nsight_open(self->kept_input, (ptm_nsight_options){0}, &self->export);
 }
@@ -76,6 +92,7 @@ static ptm_status open_kept_export(command *self) {
 static ptm_status open_export(command *self) {
     const ptm_nsys_options *options = &self->options;
     self->source = options->input;
+    PTM_TRY(ptm_in_file(ptm_stamp_take(self->source, &self->stamp), self->source));
     PTM_TRY(ptm_in_file(ptm_input_open(&self->context, self->source, &self->input), self->source));
     if ((options->force_export || options->sqlite) && !ptm_nsight_is_recording(self->input) &&
         ptm_db_recognises(self->input->head))
@@ -87,7 +104,9 @@ static ptm_status open_export(command *self) {
     PTM_TRY(ptm_in_file(ptm_nsight_open(self->input, how, &self->export), self->source));
     if (!options->sqlite)
         return PTM_OK;
-    if (!same_file(options->sqlite, self->export->path))
+    bool is_kept;
+    PTM_TRY(is_same_file(self->export->path, options->sqlite, &is_kept));
+    if (!is_kept)
         PTM_TRY(keep_export(self));
     self->source = options->sqlite;
     return PTM_OK;
@@ -156,7 +175,7 @@ static ptm_status write_report(command *self, const ptm_nsys_task *task, ptm_out
     ptm_output_flush(self->console);
     ptm_status status = build_and_write(self, task, &arena, output, out_has_rows);
     ptm_arena_release(&arena);
-    return ptm_in_file(status, self->source);
+    return check_inputs(self, ptm_in_file(status, self->source));
 }
 
 static ptm_status run_to_console(command *self, const ptm_nsys_task *task, const char *missing) {
@@ -193,8 +212,8 @@ static ptm_status run_to_file(command *self, const ptm_nsys_task *task, const ch
 
 static ptm_status run_task(command *self, const ptm_nsys_task *task) {
     const char *missing;
-    PTM_TRY(ptm_in_file(ptm_nsys_find_missing(self->export->db, &task->choice, &missing),
-                        self->source));
+    ptm_status status = ptm_nsys_find_missing(self->export->db, &task->choice, &missing);
+    PTM_TRY(check_inputs(self, ptm_in_file(status, self->source)));
     if (!missing && !task->choice.report->build) {
         ptm_output_flush(self->console);
         ptm_set_error("%s has data for the report '%s', which passtime does not support",
@@ -215,7 +234,7 @@ static ptm_status run_reports(command *self) {
     terms.threads = options->threads;
     terms.cache_dir = options->cache_dir;
     ptm_context_init(&self->context, &terms);
-    PTM_TRY(open_export(self));
+    PTM_TRY(check_inputs(self, open_export(self)));
     ptm_console_clear();
     for (size_t i = 0; i < options->task_count && self->console->status == PTM_OK; i++)
         PTM_TRY(run_task(self, &options->tasks[i]));

@@ -29,9 +29,11 @@ static ptm_status follow_link(listing *job, const char *link, ptm_entry *entry) 
     char target[PATH_MAX];
     struct stat facts;
     entry->is_link = true;
-    if (!realpath(link, target) || stat(target, &facts) != 0 ||
-        !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+    PTM_TRY(ptm_in_file(ptm_look_at(link, &facts), entry->path));
+    if (!S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode))
         return PTM_OK;
+    if (!realpath(link, target))
+        return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot follow the link"), entry->path);
     const char *slashed;
     PTM_TRY(ptm_arena_printf(job->arena, &slashed, "%s/", target));
     if (!ptm_str_starts_with(ptm_str_of(slashed), job->root))
@@ -40,7 +42,9 @@ static ptm_status follow_link(listing *job, const char *link, ptm_entry *entry) 
         return PTM_OK;
     entry->kind = PTM_ENTRY_FILE;
     entry->size = facts.st_size;
-    return ptm_arena_copy(job->arena, ptm_str_of(target), &entry->real);
+    PTM_TRY(ptm_arena_copy(job->arena, ptm_str_of(target), &entry->real));
+    entry->stamp = ptm_stamp_of(entry->real, &facts);
+    return PTM_OK;
 }
 
 static ptm_status add_entry(listing *job, const char *folder, const char *name) {
@@ -53,7 +57,8 @@ static ptm_status add_entry(listing *job, const char *folder, const char *name) 
     if (S_ISDIR(facts.st_mode))
         return PTM_ADD_TEXT(job->arena, &job->folders, "%s/", entry.path);
     if (S_ISREG(facts.st_mode))
-        entry = (ptm_entry){entry.path, full, PTM_ENTRY_FILE, .size = facts.st_size};
+        entry = (ptm_entry){entry.path, full, PTM_ENTRY_FILE, .size = facts.st_size,
+                            .stamp = ptm_stamp_of(full, &facts)};
     if (S_ISLNK(facts.st_mode))
         PTM_TRY(follow_link(job, full, &entry));
     return PTM_PUSH(job->arena, &job->entries, entry);
@@ -80,8 +85,8 @@ static ptm_status walk(listing *job, const char *path) {
         PTM_TRY(ptm_arena_printf(job->arena, &full, "%s%s", job->root, folder));
         DIR *stream = opendir(full);
         if (!stream) {
-            ptm_set_system_error(errno, "cannot open the folder");
-            return i ? ptm_in_file(PTM_ERROR_IO, folder) : PTM_ERROR_IO;
+            ptm_status failure = PTM_FAIL_SYSTEM(errno, "cannot open the folder");
+            return i ? ptm_in_file(failure, folder) : failure;
         }
         ptm_status status = add_entries(job, stream, folder);
         (void)closedir(stream);
@@ -133,7 +138,8 @@ typedef struct hashing {
 } hashing;
 
 static ptm_status refuse_digest(void) {
-    return PTM_FAIL(PTM_ERROR_IO, "libcrypto cannot compute SHA-256");
+    return errno == ENOMEM ? PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for SHA-256")
+                           : PTM_FAIL(PTM_ERROR_IO, "libcrypto cannot compute SHA-256");
 }
 
 static ptm_status hash_content(const ptm_context *context, int fd, EVP_MD_CTX *digest, char *piece,
@@ -168,6 +174,7 @@ static ptm_status hash_task(void *shared, size_t task, unsigned worker) {
         entry->error_number = errno;
         return PTM_OK;
     }
+    errno = 0;
     EVP_MD_CTX *digest = EVP_MD_CTX_new();
     ptm_status status = hash_content(job->folder->arena->context, fd, digest,
                                      job->pieces + (size_t)worker * PIECE_SIZE, entry);
@@ -200,6 +207,13 @@ ptm_status ptm_folder_hash(const ptm_folder *folder) {
     return ptm_parallel(context, "hashing", count, hash_task, &job);
 }
 
+ptm_status ptm_folder_check_unchanged(const ptm_folder *folder) {
+    for (const ptm_entry *entry = folder->entries; entry < folder->entries + folder->count; entry++)
+        if (entry->wanted || entry->is_capture)
+            PTM_TRY(ptm_in_file(ptm_stamp_check(&entry->stamp, PTM_OK), entry->path));
+    return PTM_OK;
+}
+
 ptm_status ptm_entry_check(const ptm_entry *entry) {
     if (entry->kind == PTM_ENTRY_FILE)
         return PTM_OK;
@@ -221,5 +235,5 @@ ptm_status ptm_entry_read(ptm_arena *arena, const ptm_entry *entry, ptm_str *out
     ptm_status status = ptm_read_at(fd, content, (size_t)entry->size, 0);
     (void)close(fd);
     *out_content = (ptm_str){content, (size_t)entry->size};
-    return status;
+    return ptm_stamp_check(&entry->stamp, status);
 }

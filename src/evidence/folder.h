@@ -4,6 +4,7 @@
 #define PTM_EVIDENCE_FOLDER_H
 
 #include "base/dict.h"
+#include "base/stamp.h"
 
 enum { PTM_SHA256_DIGITS = 64 };
 
@@ -18,6 +19,7 @@ typedef struct ptm_entry {
     const char *real; /* of a file: absolute, and free of links */
     ptm_entry_kind kind;
     int64_t size;
+    ptm_stamp stamp; /* of a file */
     bool is_link;
     bool is_capture;                    /* set by whoever finds it to be one */
     bool wanted;                        /* set this for ptm_folder_hash */
@@ -42,6 +44,9 @@ ptm_entry *ptm_folder_find(const ptm_folder *folder, const char *path);
 /* Hashes the wanted files that have no hash yet, side by side. One that cannot be read gets an
  * error_number, and the others go on. */
 ptm_status ptm_folder_hash(const ptm_folder *folder);
+
+/* Fails when a file that is wanted, or is a capture, has changed since it was listed. */
+ptm_status ptm_folder_check_unchanged(const ptm_folder *folder);
 
 /* Fails, and says why, for what is not a file of this folder. */
 ptm_status ptm_entry_check(const ptm_entry *entry);

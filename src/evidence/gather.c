@@ -112,6 +112,7 @@ static ptm_status inquire(ptm_inquiry *inquiry, const char *folder) {
     for (ptm_section i = 0; i < PTM_SECTIONS; i++)
         if (evidence->sections[i].total_rows)
             evidence->status = PTM_EVIDENCE_AVAILABLE;
+    PTM_TRY(ptm_in_file(ptm_folder_check_unchanged(&evidence->folder), folder));
     return evidence->status == PTM_EVIDENCE_UNAVAILABLE ? find_reason(inquiry) : PTM_OK;
 }
 

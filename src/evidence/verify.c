@@ -146,7 +146,7 @@ bool ptm_has_manifest(const char *folder) {
 
 static bool holds_as(const ptm_folder *folder, const char *path, const struct stat *file) {
     const ptm_entry *entry = ptm_folder_find(folder, path);
-    return entry && ptm_is_file(entry->real, file);
+    return entry && ptm_stamp_is_of(&entry->stamp, file);
 }
 
 bool ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file) {

@@ -22,7 +22,7 @@ static ptm_status open_database(ptm_query *query) {
     if (sqlite3_open_v2(":memory:", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK ||
         ptm_sql_add_tables(query) != SQLITE_OK || ptm_sql_add_quantiles(query) != SQLITE_OK)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "cannot start SQLite: %s", sqlite3_errmsg(query->db));
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for SQLite");
     sqlite3_db_config(query->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
 #ifdef SQLITE_DBCONFIG_DQS_DML /* or a mistyped "column" would be taken for a text */
     sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
@@ -33,11 +33,17 @@ static ptm_status open_database(ptm_query *query) {
 }
 
 /* What follows the statement may be comments and semicolons. */
-static bool holds_statement(sqlite3 *db, const char *rest) {
+static ptm_status check_rest(sqlite3 *db, const char *rest, const char **out_fault) {
     sqlite3_stmt *statement;
-    bool holds = sqlite3_prepare_v2(db, rest, -1, &statement, NULL) != SQLITE_OK || statement;
+    int code = sqlite3_prepare_v2(db, rest, -1, &statement, NULL);
+    bool is_empty = code == SQLITE_OK && !statement;
     sqlite3_finalize(statement);
-    return holds;
+    if (code == SQLITE_NOMEM)
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+    if (is_empty)
+        return PTM_OK;
+    *out_fault = rest + strspn(rest, " \t\r\n;");
+    return PTM_FAIL(PTM_ERROR_USAGE, "a query is one statement, and a second begins here");
 }
 
 static ptm_status compile(ptm_query *query, const char *sql, const char **out_fault) {
@@ -45,9 +51,11 @@ static ptm_status compile(ptm_query *query, const char *sql, const char **out_fa
     int code = sqlite3_prepare_v2(query->db, sql, -1, &query->statement, &rest);
     if (code == SQLITE_AUTH)
         return PTM_FAIL(PTM_ERROR_USAGE, ONLY_SELECT);
+    if (code == SQLITE_NOMEM)
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
     if (code != SQLITE_OK) {
         *out_fault = ptm_sql_explain_fault(query, sql);
-        return code == SQLITE_NOMEM ? PTM_ERROR_MEMORY : PTM_ERROR_USAGE;
+        return PTM_ERROR_USAGE;
     }
     if (!query->statement)
         return PTM_FAIL(PTM_ERROR_USAGE, "the query is empty");
@@ -55,10 +63,7 @@ static ptm_status compile(ptm_query *query, const char *sql, const char **out_fa
         return PTM_FAIL(PTM_ERROR_USAGE, ONLY_SELECT);
     if (sqlite3_bind_parameter_count(query->statement))
         return PTM_FAIL(PTM_ERROR_USAGE, "the query has a parameter, which nothing gives a value");
-    if (!holds_statement(query->db, rest))
-        return PTM_OK;
-    *out_fault = rest + strspn(rest, " \t\r\n;");
-    return PTM_FAIL(PTM_ERROR_USAGE, "a query is one statement, and a second begins here");
+    return check_rest(query->db, rest, out_fault);
 }
 
 /* A JSON row can hold a key only once, so a second `name` is `name:2`. */
@@ -70,7 +75,9 @@ static ptm_status name_columns(ptm_query *query) {
         const char *given = sqlite3_column_name(query->statement, (int)i);
         const char **name = &query->columns[i].name;
         uint32_t id;
-        PTM_TRY(ptm_utf8_copy_clean(&query->arena, given ? given : "", &given));
+        if (!given)
+            return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        PTM_TRY(ptm_utf8_copy_clean(&query->arena, given, &given));
         *name = given;
         for (int use = 2; ptm_dict_find(&taken, NULL, ptm_str_of(*name)) != PTM_NO_ID; use++)
             PTM_TRY(ptm_arena_printf(&query->arena, name, "%s:%d", given, use));

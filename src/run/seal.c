@@ -105,6 +105,7 @@ static ptm_status gather(const ptm_folder *folder, bool replace, ptm_origin *ori
     origin->tool = origin->tool ? origin->tool : "unknown";
     origin->tool_version = origin->tool_version ? origin->tool_version : "unknown";
     PTM_TRY(hash_files(folder, sealed));
+    PTM_TRY(ptm_folder_check_unchanged(folder));
     return check_room(folder, replace); /* hashing may have taken minutes */
 }
 

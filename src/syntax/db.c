@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -52,17 +53,25 @@ static ptm_status read_header(ptm_db *db, bool live_wal) {
     return PTM_OK;
 }
 
-/* True when the file has a companion whose first byte is set: SQLite zeroes a finished journal. */
+/* True when the file has a companion whose first byte is set: SQLite zeroes a finished journal.
+ * One that cannot be read is a failure, since it may hold the latest rows. */
 static ptm_status has_live_companion(ptm_db *db, const char *path, const char *ending,
                                      bool *out_live) {
     const char *companion;
+    struct stat facts;
+    *out_live = false;
     PTM_TRY(ptm_arena_printf(&db->arena, &companion, "%s%s", path, ending));
+    PTM_TRY(ptm_look_at(companion, &facts));
+    if (!S_ISREG(facts.st_mode) || facts.st_size == 0)
+        return PTM_OK;
     int fd = open(companion, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char first = 0;
-    *out_live = fd >= 0 && pread(fd, &first, 1, 0) == 1 && first != 0;
+    ptm_status status =
+        fd < 0 ? PTM_FAIL_SYSTEM(errno, "cannot open") : ptm_read_at(fd, &first, 1, 0);
     if (fd >= 0)
         (void)close(fd);
-    return PTM_OK;
+    *out_live = first != 0;
+    return ptm_in_file(status, ptm_base_name(companion));
 }
 
 static ptm_status start(ptm_db *db, const char *real_path, ptm_db_engine engine) {
@@ -88,10 +97,9 @@ ptm_status ptm_db_open(ptm_context *context, const char *path, ptm_db_engine eng
     ptm_db *db;
     PTM_TRY(PTM_ALLOC(&arena, db, 1));
     *db = (ptm_db){.arena = arena, .fd = -1};
-    char *real_path = realpath(path, NULL); /* companions lie beside the file, not beside a link */
-    ptm_status status =
-        real_path ? start(db, real_path, engine) : PTM_FAIL_SYSTEM(errno, "cannot open");
-    free(real_path);
+    char real_path[PATH_MAX]; /* companions lie beside the file, not beside a link */
+    ptm_status status = realpath(path, real_path) ? start(db, real_path, engine)
+                                                  : PTM_FAIL_SYSTEM(errno, "cannot open");
     if (status == PTM_OK)
         *out_db = db;
     else

@@ -12,7 +12,20 @@ enum { INFO_NAME = 1, INFO_DEFAULT = 4, INFO_KEY = 5, INFO_HIDDEN = 6 };
 
 typedef ptm_status row_handler(void *user, sqlite3_stmt *statement);
 
+/* SQLite calls a file corrupt when the disk fails to give a page, and keeps no errno for that. */
+static bool is_disk_failure(const ptm_db *db, int code, int *out_error) {
+    *out_error = 0;
+    if ((code & 0xFF) == SQLITE_CORRUPT)
+        sqlite3_file_control(db->library, "main", SQLITE_FCNTL_LAST_ERRNO, out_error);
+    else if ((code & 0xFF) == SQLITE_IOERR || (code & 0xFF) == SQLITE_CANTOPEN)
+        *out_error = sqlite3_system_errno(db->library);
+    return *out_error;
+}
+
 static ptm_status failure(const ptm_db *db, int code) {
+    int error;
+    if (is_disk_failure(db, code, &error))
+        return PTM_FAIL_SYSTEM(error, "cannot read the file or its -wal companion");
     switch (code & 0xFF) {
     case SQLITE_INTERRUPT:
         return PTM_FAIL(PTM_ERROR_CANCELLED, "cancelled");
@@ -41,12 +54,16 @@ static ptm_status query(const ptm_db *db, char *sql, row_handler *handle, void *
     if (code != SQLITE_OK)
         return failure(db, code);
     ptm_status status = PTM_OK;
-    while (status == PTM_OK && (code = sqlite3_step(statement)) == SQLITE_ROW)
+    while (status == PTM_OK && (code = sqlite3_step(statement)) == SQLITE_ROW) {
         status = handle ? handle(user, statement) : PTM_OK;
+        if (sqlite3_errcode(db->library) == SQLITE_NOMEM)
+            status = failure(db, SQLITE_NOMEM);
+    }
     sqlite3_finalize(statement);
     return status != PTM_OK || code == SQLITE_DONE ? status : failure(db, code);
 }
 
+/* It is also empty when memory runs out, which query() then reports. */
 static const char *text_at(sqlite3_stmt *statement, int column) {
     const unsigned char *text = sqlite3_column_text(statement, column);
     return text ? (const char *)text : "";
@@ -138,8 +155,11 @@ static ptm_status note_index(void *user, sqlite3_stmt *statement) {
 ptm_status ptm_db_library_columns(ptm_db_scan *scan) {
     const ptm_db *db = scan->db;
     const char *table = scan->table->name;
-    scan->has_rowid = sqlite3_table_column_metadata(db->library, NULL, table, "_rowid_", NULL, NULL,
-                                                    NULL, NULL, NULL) == SQLITE_OK;
+    int code = sqlite3_table_column_metadata(db->library, NULL, table, "_rowid_", NULL, NULL, NULL,
+                                             NULL, NULL);
+    if (code == SQLITE_NOMEM)
+        return failure(db, code);
+    scan->has_rowid = code == SQLITE_OK;
     scan->by_pages = db->pages_usable && scan->has_rowid;
     scan->rowid_field = PTM_DB_SKIP;
     PTM_TRY(query(db, sqlite3_mprintf("PRAGMA table_xinfo(\"%w\")", table), add_column, scan));
@@ -175,9 +195,9 @@ static ptm_status set_field(ptm_db_cursor *cursor, size_t field, sqlite3_stmt *s
     if (type == SQLITE_FLOAT)
         return ptm_db_set_real(cursor, field, sqlite3_column_double(statement, column));
     if (type == SQLITE_TEXT || type == SQLITE_BLOB) {
-        const char *bytes = text_at(statement, column);
-        return ptm_db_set_text(cursor, field,
-                               (ptm_str){bytes, (size_t)sqlite3_column_bytes(statement, column)});
+        const char *bytes = (const char *)sqlite3_column_text(statement, column);
+        size_t size = bytes ? (size_t)sqlite3_column_bytes(statement, column) : 0;
+        return ptm_db_set_text(cursor, field, (ptm_str){bytes ? bytes : "", size});
     }
     if (type == SQLITE_INTEGER)
         ptm_db_set_int(cursor, field, sqlite3_column_int64(statement, column));

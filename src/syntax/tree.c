@@ -1,11 +1,40 @@
 #include "syntax/tree.h"
 
+#include <errno.h>
+
+typedef struct feed {
+    ptm_str rest;
+    bool out_of_memory;
+} feed;
+
+/* When an allocation fails, Jansson blames the text or leaves a character out. Only errno tells,
+ * until the next number clears it. So the text goes in a string at a time. */
+static size_t give_piece(void *buffer, size_t size, void *user) {
+    feed *text = user;
+    text->out_of_memory = text->out_of_memory || errno == ENOMEM;
+    size = PTM_MIN(size, text->rest.length);
+    if (text->out_of_memory || size == 0)
+        return 0;
+    const char *quote = memchr(text->rest.bytes, '"', size);
+    size = quote ? (size_t)(quote - text->rest.bytes) + 1 : size;
+    memcpy(buffer, text->rest.bytes, size);
+    text->rest = (ptm_str){text->rest.bytes + size, text->rest.length - size};
+    return size;
+}
+
 ptm_status ptm_tree_parse(ptm_str text, size_t line, json_t **out_object) {
     static const char mark[] = "\xEF\xBB\xBF"; /* which Windows puts first */
     if (ptm_str_starts_with(text, mark))
         text = (ptm_str){text.bytes + strlen(mark), text.length - strlen(mark)};
     json_error_t error;
-    *out_object = json_loadb(text.bytes, text.length, JSON_REJECT_DUPLICATES, &error);
+    feed pieces = {.rest = text};
+    errno = 0;
+    *out_object = json_load_callback(give_piece, &pieces, JSON_REJECT_DUPLICATES, &error);
+    if (pieces.out_of_memory || (!*out_object && errno == ENOMEM)) {
+        json_decref(*out_object);
+        *out_object = NULL;
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+    }
     if (!*out_object)
         return PTM_FAIL(PTM_ERROR_DAMAGED, "line %zu, column %d: %s",
                         line + (size_t)PTM_MAX(error.line, 1) - 1, PTM_MAX(error.column, 1),

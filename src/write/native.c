@@ -4,6 +4,7 @@
 #include "model/stored.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     /* zstd fits its codes anew every 128 KiB, which is then one byte plane of one column. */
@@ -27,6 +28,7 @@ typedef struct worker_state {
     ZSTD_CCtx *zstd;
     char *packed;
     size_t packed_room;
+    bool out_of_memory;
 } worker_state;
 
 typedef struct writing {
@@ -43,6 +45,7 @@ static const void *compress(void *state, const void *plain, size_t size, size_t 
     worker_state *worker = state;
     *out_size =
         ZSTD_compressCCtx(worker->zstd, worker->packed, worker->packed_room, plain, size, LEVEL);
+    worker->out_of_memory |= ZSTD_getErrorCode(*out_size) == ZSTD_error_memory_allocation;
     return ZSTD_isError(*out_size) ? NULL : worker->packed;
 }
 
@@ -115,7 +118,7 @@ static ptm_status encode_piece(void *shared, size_t task, unsigned index) {
         ptm_block_encode(&rows, &(ptm_block_packer){PTM_BLOCK_ZSTD, compress, worker}, block);
     ptm_arena_free(&worker->arena, worker->packed);
     part->encoded = (ptm_str){(const char *)block, size};
-    return PTM_OK;
+    return worker->out_of_memory ? PTM_FAIL(PTM_ERROR_MEMORY, "out of memory") : PTM_OK;
 }
 
 static ptm_status plan(writing *job, piece whole) {

@@ -1,5 +1,6 @@
 #include "read/candle/trace.h"
 
+#include "base/stamp.h"
 #include "read/candle/events.h"
 
 #define SCHEMA_PREFIX "candle-graph/trace/"
@@ -175,11 +176,13 @@ ptm_status ptm_candle_read_contract(ptm_arena *arena, const char *path, ptm_cont
                                     ptm_texts *caveats) {
     reading state = {.arena = arena};
     ptm_input *input;
+    ptm_stamp stamp;
+    PTM_TRY(ptm_in_file(ptm_stamp_take(path, &stamp), path));
     ptm_status status = ptm_input_open(arena->context, path, &input);
     if (status == PTM_OK)
         status = read_promise(&state, input, caveats);
     ptm_capture_destroy(state.capture);
     ptm_input_close(input);
     *out_contract = state.contract;
-    return ptm_in_file(status, path);
+    return ptm_in_file(ptm_stamp_check(&stamp, status), path);
 }

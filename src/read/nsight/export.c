@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <unistd.h>
+
 static ptm_status add_string(void *user, const ptm_db_row *row) {
     ptm_nsight_export *export = user;
     uint32_t id;
@@ -44,6 +46,8 @@ static ptm_status start(ptm_nsight_export *export, ptm_input *input, ptm_nsight_
     if (!ptm_nsight_is_recording(input))
         return open_database(export, input, options.engine);
     PTM_TRY(ptm_nsight_find_export(&export->arena, input, options.force_export, &export->exported));
+    PTM_TRY(ptm_in_file(ptm_stamp_take(export->exported.path, &export->exported.stamp),
+                        export->exported.path));
     ptm_status status =
         ptm_input_open(export->arena.context, export->exported.path, &export->exported_input);
     if (status == PTM_OK)
@@ -71,6 +75,8 @@ void ptm_nsight_close(ptm_nsight_export *export) {
         return;
     ptm_db_close(export->db);
     ptm_input_close(export->exported_input);
+    if (export->exported.temp_file)
+        (void)unlink(export->exported.temp_file);
     ptm_temp_folder_remove(export->exported.temp_folder);
     ptm_arena arena = export->arena;
     ptm_arena_release(&arena);

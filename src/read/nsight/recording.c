@@ -25,10 +25,8 @@ bool ptm_nsight_is_recording(const ptm_input *input) {
 }
 
 /* In whole seconds: a checkout or a copy writes the two files in any order within one. */
-static bool is_up_to_date(const char *export, const struct stat *recording) {
-    struct stat facts;
-    return stat(export, &facts) == 0 && S_ISREG(facts.st_mode) &&
-           facts.st_mtime >= recording->st_mtime;
+static bool is_up_to_date(const struct stat *export, const struct stat *recording) {
+    return S_ISREG(export->st_mode) && export->st_mtime >= recording->st_mtime;
 }
 
 /* The name holds a hash of the recording's identity, so a changed recording misses the cache. */
@@ -77,6 +75,7 @@ static ptm_status run_export(ptm_arena *arena, ptm_input *recording, const char 
     const char *from;
     PTM_TRY(ptm_temp_folder_create(arena, parent, &out->temp_folder));
     PTM_TRY(ptm_arena_printf(arena, &out->path, "%s/capture.sqlite", out->temp_folder));
+    out->temp_file = out->path;
     PTM_TRY(path_for_nsys(arena, recording, out->temp_folder, &from));
     const char *arguments[] = {"nsys", "export", "-t", "sqlite", "-o", out->path, from, NULL};
     ptm_process_result result;
@@ -114,14 +113,18 @@ ptm_status ptm_nsight_find_export(ptm_arena *arena, ptm_input *recording, bool f
                                   ptm_nsight_exported *out_exported) {
     *out_exported = (ptm_nsight_exported){0};
     struct stat facts;
-    if (!recording->is_file || stat(recording->path, &facts) != 0)
+    if (!recording->is_file)
         return run_export(arena, recording, NULL, "capture.sqlite", out_exported);
+    if (fstat(recording->fd, &facts) != 0)
+        return PTM_FAIL_SYSTEM(errno, "cannot look at it");
 
     const char *beside;
+    struct stat exported;
     int stem = (int)(strlen(recording->path) - ending_length(recording->path));
     PTM_TRY(ptm_arena_printf(arena, &beside, "%.*s.sqlite", stem, recording->path));
     out_exported->path = beside;
-    if (!force && is_up_to_date(beside, &facts))
+    PTM_TRY(ptm_in_file(ptm_look_at(beside, &exported), beside));
+    if (!force && is_up_to_date(&exported, &facts))
         return PTM_OK;
     if (!arena->context->options.cache_dir)
         return run_export(arena, recording, NULL, beside, out_exported);

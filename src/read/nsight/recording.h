@@ -3,6 +3,7 @@
 #define PTM_READ_NSIGHT_RECORDING_H
 
 #include "base/input.h"
+#include "base/stamp.h"
 
 /* By its first bytes, or by its ending where it is not SQLite. */
 bool ptm_nsight_is_recording(const ptm_input *input);
@@ -10,6 +11,8 @@ bool ptm_nsight_is_recording(const ptm_input *input);
 typedef struct ptm_nsight_exported {
     const char *path;
     const char *temp_folder; /* the caller removes it, after a failure too; may be NULL */
+    const char *temp_file;   /* in that folder */
+    ptm_stamp stamp;         /* of the export, once it is opened */
 } ptm_nsight_exported;
 
 /* Unless `force`, takes a .sqlite beside the recording that is no older than it, or one that the
