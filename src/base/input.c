@@ -162,6 +162,8 @@ void ptm_input_close(ptm_input *input) {
     if (input->fd >= 0)
         (void)close(input->fd);
     ptm_inflater_close(input->inflater);
+    if (input->spooled)
+        (void)unlink(input->spooled);
     ptm_temp_folder_remove(input->temp_folder);
     ptm_arena arena = input->arena;
     ptm_arena_release(&arena);
@@ -193,6 +195,8 @@ static ptm_status spool(ptm_input *input, const char *name) {
         status = ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot write"), path);
     if (status == PTM_OK)
         input->spooled = path;
+    else
+        (void)unlink(path);
     return status;
 }
 
@@ -201,5 +205,19 @@ ptm_status ptm_input_as_file(ptm_input *input, const char *name, const char **ou
     if (!plain && !input->spooled)
         PTM_TRY(spool(input, name));
     *out_path = plain ? input->path : input->spooled;
+    return PTM_OK;
+}
+
+ptm_status ptm_input_open_seekable(ptm_input *input, const char *name, int *out_fd,
+                                   uint64_t *out_size) {
+    const char *path;
+    struct stat facts;
+    *out_fd = -1;
+    PTM_TRY(ptm_input_as_file(input, name, &path));
+    *out_fd =
+        input->spooled ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+    if (*out_fd < 0 || (input->spooled && fstat(*out_fd, &facts) != 0))
+        return PTM_FAIL_SYSTEM(errno, "cannot open");
+    *out_size = input->spooled ? (uint64_t)facts.st_size : input->file_size;
     return PTM_OK;
 }

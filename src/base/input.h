@@ -49,4 +49,9 @@ ptm_status ptm_input_read(ptm_input *input, void *buffer, size_t size, size_t *o
  * is spooled to a temporary one called `name`, which lasts until the input is closed. */
 ptm_status ptm_input_as_file(ptm_input *input, const char *name, const char **out_path);
 
+/* Opens that file, as long as it was when the input was opened. The caller closes a descriptor
+ * that is not -1, even after a failure. */
+ptm_status ptm_input_open_seekable(ptm_input *input, const char *name, int *out_fd,
+                                   uint64_t *out_size);
+
 #endif

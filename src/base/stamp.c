@@ -2,6 +2,7 @@
 
 #include "base/dict.h"
 #include "base/file.h"
+#include "base/inflate.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #define st_mtim st_mtimespec
 #endif
 
-enum { TAIL_SIZE = 4096 };
+enum { MAGIC_SIZE = 4, TAIL_SIZE = 4096 };
 
 ptm_stamp ptm_stamp_of(const char *path, const struct stat *facts) {
     if (!S_ISREG(facts->st_mode))
@@ -34,23 +35,30 @@ ptm_status ptm_stamp_take(const char *path, ptm_stamp *out_stamp) {
     return PTM_OK;
 }
 
+static ptm_status read_piece(const char *path, char *bytes, size_t size, uint64_t offset) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return PTM_FAIL_SYSTEM(errno, "cannot open");
+    ptm_status status = ptm_read_at(fd, bytes, size, offset);
+    (void)close(fd);
+    return status;
+}
+
 /* Of the bytes that were the last when the stamp was taken. */
 static ptm_status hash_tail(const ptm_stamp *stamp, uint64_t *out_hash) {
     char tail[TAIL_SIZE];
     size_t size = (size_t)PTM_MIN(stamp->size, sizeof tail);
-    int fd = open(stamp->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return PTM_FAIL_SYSTEM(errno, "cannot open");
-    ptm_status status = ptm_read_at(fd, tail, size, stamp->size - size);
-    (void)close(fd);
-    if (status == PTM_OK)
-        *out_hash = ptm_hash_text(0, (ptm_str){tail, size});
-    return status;
+    PTM_TRY(read_piece(stamp->path, tail, size, stamp->size - size));
+    *out_hash = ptm_hash_text(0, (ptm_str){tail, size});
+    return PTM_OK;
 }
 
 ptm_status ptm_stamp_allow_growth(ptm_stamp *stamp) {
+    char magic[MAGIC_SIZE];
+    ptm_str head = {magic, (size_t)PTM_MIN(stamp->size, sizeof magic)};
+    PTM_TRY(read_piece(stamp->path, magic, head.length, 0));
     PTM_TRY(hash_tail(stamp, &stamp->tail));
-    stamp->may_grow = true;
+    stamp->may_grow = ptm_codec_of(head) == PTM_CODEC_NONE;
     return PTM_OK;
 }
 

@@ -21,7 +21,8 @@ ptm_stamp ptm_stamp_of(const char *path, const struct stat *facts);
 /* The path may be "-", or lead nowhere. Errors here do not name it. */
 ptm_status ptm_stamp_take(const char *path, ptm_stamp *out_stamp);
 
-/* For a file that is only ever appended to, and that will be read no further than stamp->size. */
+/* For a file that is only ever appended to, and that will be read no further than stamp->size.
+ * A compressed one is read to its end, so it still may not grow. */
 ptm_status ptm_stamp_allow_growth(ptm_stamp *stamp);
 
 /* Returns `status`, the outcome of the reading, unless the file has changed: that is then the

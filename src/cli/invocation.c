@@ -29,7 +29,10 @@ ptm_status ptm_invocation_open_output(ptm_invocation *call) {
 }
 
 ptm_status ptm_refuse_overwrite(ptm_run *run, const char *path) {
-    if (path && ptm_sources_include(&run->context, &run->sources, path))
+    bool is_input = false;
+    if (path)
+        PTM_TRY(ptm_sources_include(&run->context, &run->sources, path, &is_input));
+    if (is_input)
         return PTM_FAIL(PTM_ERROR_IO, "%s: this is an input, and will not be overwritten", path);
     return PTM_OK;
 }
@@ -68,9 +71,9 @@ static ptm_status report_notes(ptm_invocation *call) {
     ptm_page page = page_on(call, errors, false);
     if (!ptm_output_is_terminal(errors))
         page.width = SIZE_MAX;
-    (void)ptm_output_close(errors,
-                           ptm_page_notes(&page, call->health, true)); /* the result stands */
-    return PTM_OK;
+    ptm_status status = ptm_page_notes(&page, call->health, true);
+    (void)ptm_output_close(errors, status); /* where nobody can be told, the result stands */
+    return status;
 }
 
 static ptm_status conclude(ptm_invocation *call) {

@@ -162,11 +162,12 @@ static ptm_status build_and_write(command *self, const ptm_nsys_task *task, ptm_
     const ptm_nsys_choice *choice = &task->choice;
     ptm_nsys_request request = {self->export, arena, choice->options};
     ptm_nsys_table table;
-    PTM_TRY(choice->report->build(&request, &table));
+    ptm_status built = ptm_in_file(choice->report->build(&request, &table), self->source);
+    PTM_TRY(check_inputs(self, built));
     ptm_console_clear();
     ptm_nsys_page page = {arena,        &table, &task->format, choice->report->title,
                           choice->name, output};
-    return ptm_nsys_write(&page, out_has_rows);
+    return check_inputs(self, ptm_in_file(ptm_nsys_write(&page, out_has_rows), self->source));
 }
 
 static ptm_status write_report(command *self, const ptm_nsys_task *task, ptm_output *output,
@@ -175,7 +176,7 @@ static ptm_status write_report(command *self, const ptm_nsys_task *task, ptm_out
     ptm_output_flush(self->console);
     ptm_status status = build_and_write(self, task, &arena, output, out_has_rows);
     ptm_arena_release(&arena);
-    return check_inputs(self, ptm_in_file(status, self->source));
+    return status;
 }
 
 static ptm_status run_to_console(command *self, const ptm_nsys_task *task, const char *missing) {

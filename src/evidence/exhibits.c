@@ -70,10 +70,12 @@ static ptm_status examine(ptm_inquiry *inquiry, ptm_entry *file) {
     PTM_TRY(ptm_arena_printf(&inquiry->scratch, &path, "%s/%s", inquiry->evidence->folder.path,
                              file->path));
     PTM_TRY(ptm_input_open(inquiry->arena->context, path, &input));
-    const ptm_reader *reader = ptm_reader_for(input);
-    ptm_status status = reader && reader != &ptm_nsight_report_reader
-                            ? consider_raw(inquiry, file, input, reader)
-                            : read_reports(inquiry, file, input);
+    const ptm_reader *reader;
+    ptm_status status = ptm_reader_for(input, &reader);
+    if (status == PTM_OK)
+        status = reader && reader != &ptm_nsight_report_reader
+                     ? consider_raw(inquiry, file, input, reader)
+                     : read_reports(inquiry, file, input);
     ptm_input_close(input);
     file->is_capture = status != PTM_ERROR_FORMAT;
     return status;

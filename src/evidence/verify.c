@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
@@ -115,8 +116,9 @@ static void note_checks(const ptm_rows *rows, ptm_health *health) {
         char detail[PTM_NOTE_DETAIL_SIZE];
         if (!cells[PTM_CHECK_DETAIL].text)
             continue;
+        bool is_unread = strcmp(cells[PTM_CHECK_STATE].text, "unreadable") == 0;
         (void)snprintf(detail, sizeof detail, "%s: %s", cells[PTM_CHECK_PATH].text,
-                       cells[PTM_CHECK_STATE].text);
+                       cells[is_unread ? PTM_CHECK_DETAIL : PTM_CHECK_STATE].text);
         ptm_health_add(health, PTM_NOTE_MANIFEST_MISMATCH, 1, detail);
         sound = false;
     }
@@ -137,11 +139,16 @@ ptm_status ptm_verify(const ptm_folder *folder, ptm_rows *rows, ptm_health *heal
     return ptm_in_file(verify(folder, rows, health), folder->path);
 }
 
-bool ptm_has_manifest(const char *folder) {
+ptm_status ptm_has_manifest(const char *folder, bool *out_has) {
     char path[PATH_MAX];
     struct stat facts;
-    return snprintf(path, sizeof path, "%s/" PTM_MANIFEST_NAME, folder) < (int)sizeof path &&
-           lstat(path, &facts) == 0;
+    *out_has = false;
+    if (snprintf(path, sizeof path, "%s/" PTM_MANIFEST_NAME, folder) >= (int)sizeof path)
+        return PTM_OK;
+    *out_has = lstat(path, &facts) == 0;
+    return *out_has || errno == ENOENT || errno == EACCES
+               ? PTM_OK
+               : PTM_FAIL_SYSTEM(errno, "cannot look for " PTM_MANIFEST_NAME);
 }
 
 static bool holds_as(const ptm_folder *folder, const char *path, const struct stat *file) {
@@ -149,17 +156,28 @@ static bool holds_as(const ptm_folder *folder, const char *path, const struct st
     return entry && ptm_stamp_is_of(&entry->stamp, file);
 }
 
-bool ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file) {
-    ptm_arena arena = ptm_arena_of(context);
+static ptm_status find_sealed(ptm_arena *arena, const char *folder, const struct stat *file,
+                              bool *found) {
     ptm_folder listed;
     ptm_manifest manifest;
-    bool is_listed = ptm_folder_list(&arena, folder, &listed) == PTM_OK;
-    bool found = is_listed && holds_as(&listed, PTM_MANIFEST_NAME, file);
-    if (is_listed && ptm_manifest_read(&listed, &manifest) == PTM_OK)
-        for (size_t i = 0; !found && i < manifest.artifacts.count; i++)
-            found = holds_as(&listed, manifest.artifacts.items[i].path, file);
+    PTM_TRY(ptm_folder_list(arena, folder, &listed));
+    *found = holds_as(&listed, PTM_MANIFEST_NAME, file);
+    const ptm_entry *entry = ptm_folder_find(&listed, PTM_MANIFEST_NAME);
+    if (!entry || entry->kind != PTM_ENTRY_FILE)
+        return PTM_OK;
+    PTM_TRY(ptm_manifest_read(&listed, &manifest));
+    for (size_t i = 0; !*found && i < manifest.artifacts.count; i++)
+        *found = holds_as(&listed, manifest.artifacts.items[i].path, file);
+    return PTM_OK;
+}
+
+ptm_status ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file,
+                         bool *out_sealed) {
+    ptm_arena arena = ptm_arena_of(context);
+    *out_sealed = false;
+    ptm_status status = find_sealed(&arena, folder, file, out_sealed);
     ptm_arena_release(&arena);
-    return found;
+    return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
 ptm_status ptm_note_manifest(ptm_context *context, const char *folder, ptm_health *health) {

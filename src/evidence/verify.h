@@ -22,10 +22,11 @@ ptm_status ptm_check_files(const ptm_folder *folder, const ptm_manifest *manifes
 ptm_status ptm_verify(const ptm_folder *folder, ptm_rows *rows, ptm_health *health);
 
 /* Whether there is a manifest in this folder, sound or not. */
-bool ptm_has_manifest(const char *folder);
+ptm_status ptm_has_manifest(const char *folder, bool *out_has);
 
 /* Whether `file` is the folder's manifest, or a file that it lists. */
-bool ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file);
+ptm_status ptm_is_sealed(ptm_context *context, const char *folder, const struct stat *file,
+                         bool *out_sealed);
 
 /* Verifies for the note alone. A manifest that cannot be used is then a mismatch. */
 ptm_status ptm_note_manifest(ptm_context *context, const char *folder, ptm_health *health);

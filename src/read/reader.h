@@ -34,14 +34,21 @@ typedef struct ptm_reader {
     /* The other forms are made from this one, so any that is older is out of date. */
     bool is_original;
 
+    /* Its writer only appends, so a file can be read while it grows, up to input->file_size. */
+    bool is_appended_to;
+
     /* The ending of a file beside it that `open` may read in its place, or NULL. */
     const char *stand_in_ending;
 
     /* Judges by input->head, and by the name only where the content cannot tell. */
     bool (*recognises)(const ptm_input *input);
 
+    /* In its place, for a reader that must allocate or read on to tell. Fails only where that does.
+     */
+    ptm_status (*examines)(const ptm_input *input, bool *out_recognised);
+
     /* The rank that a regular file states, or PTM_NONE. May be NULL. */
-    int64_t (*rank_of)(ptm_context *context, const char *path);
+    ptm_status (*rank_of)(ptm_context *context, const char *path, int64_t *out_rank);
 
     /* For a format that may hold several sources, of which `open` reads the one at input->offset.
      * The list ends at a damaged source, which is for `open` to report. May be NULL. */
@@ -56,7 +63,7 @@ typedef struct ptm_reader {
     const char *tool;
 
     /* Without this, a file is a whole recording. */
-    ptm_member (*place)(const char *name, const ptm_input *input);
+    ptm_status (*place)(const char *name, const ptm_input *input, ptm_member *out_member);
 
     /* Takes a file by its name alone, where no reader recognises it. Its input may then be NULL,
      * since the file may be empty. */
@@ -68,7 +75,7 @@ typedef struct ptm_reader {
 } ptm_reader;
 
 /* The first reader that recognises the input, or NULL. */
-const ptm_reader *ptm_reader_for(const ptm_input *input);
+ptm_status ptm_reader_for(const ptm_input *input, const ptm_reader **out_reader);
 
 /* The first reader that claims a file's name, or NULL. */
 const ptm_reader *ptm_reader_claiming(const char *name);

@@ -27,11 +27,20 @@ const ptm_reader *ptm_reader_at(size_t index) {
     return index < PTM_COUNT_OF(readers) ? readers[index] : NULL;
 }
 
-const ptm_reader *ptm_reader_for(const ptm_input *input) {
-    for (size_t i = 0; i < PTM_COUNT_OF(readers); i++)
-        if (readers[i]->recognises(input))
-            return readers[i];
-    return NULL;
+static ptm_status recognise(const ptm_reader *reader, const ptm_input *input,
+                            bool *out_recognised) {
+    *out_recognised = reader->recognises && reader->recognises(input);
+    return reader->examines ? reader->examines(input, out_recognised) : PTM_OK;
+}
+
+ptm_status ptm_reader_for(const ptm_input *input, const ptm_reader **out_reader) {
+    *out_reader = NULL;
+    for (size_t i = 0; i < PTM_COUNT_OF(readers) && !*out_reader; i++) {
+        bool recognised;
+        PTM_TRY(recognise(readers[i], input, &recognised));
+        *out_reader = recognised ? readers[i] : NULL;
+    }
+    return PTM_OK;
 }
 
 const ptm_reader *ptm_reader_claiming(const char *name) {
@@ -105,7 +114,9 @@ ptm_status ptm_read(ptm_input *input, const char *source, ptm_capture **out_capt
     bool recognised = false;
     ptm_status status = PTM_ERROR_FORMAT;
     for (size_t i = 0; i < PTM_COUNT_OF(readers) && status == PTM_ERROR_FORMAT; i++) {
-        if (!readers[i]->recognises(input))
+        bool is_taken;
+        PTM_TRY(recognise(readers[i], input, &is_taken));
+        if (!is_taken)
             continue;
         recognised = true;
         ptm_capture *capture;

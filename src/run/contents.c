@@ -22,18 +22,21 @@ static ptm_status add_content(expanding *job, ptm_source source, ptm_content con
 
 /* A bad file is left for when it is opened, since another form or the run may do without it. */
 static ptm_status list(expanding *job, ptm_source *file, ptm_contents *contents) {
-    const ptm_reader *reader = file->forms.items[0].reader;
+    ptm_form *form = file->forms.items;
+    const ptm_reader *reader = form->reader;
     if (!reader || !reader->list_contents)
         return PTM_OK;
     if (file->input) /* a pipe, which has no second chance */
         return reader->list_contents(file->input, job->arena, contents);
-    ptm_status status = ptm_input_open(job->arena->context, file->path, &file->input);
+    ptm_status status = ptm_form_open_input(job->arena->context, form, file->path, &file->input);
     if (status == PTM_OK)
         status = reader->list_contents(file->input, job->arena, contents);
-    if (!ptm_is_bad_input(status) || contents->count)
+    status = ptm_form_check(form, status);
+    if (!ptm_is_bad_input(status) || (contents->count && status != PTM_ERROR_IO))
         return status;
+    contents->count = 0;
     ptm_source_close(file);
-    return PTM_OK;
+    return ptm_form_keep_failure(job->arena, form, status);
 }
 
 /* The sources inside share what was spooled, so the input then lasts as long as the run. */

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { MOST_EXACT_BYTES = 512 << 10, ZSTD_LEVEL = 3 };
 
@@ -44,6 +45,15 @@ ptm_status ptm_ticket_encode(const ptm_source *source, ptm_arena *arena, ptm_buf
     return out.status;
 }
 
+/* A stamp does not travel, since each machine numbers its devices in its own way. */
+static ptm_status stamp_file(ptm_arena *arena, ptm_form *form, const char *path) {
+    ptm_stamp stamp;
+    ptm_status status = ptm_stamp_take(path, &stamp);
+    if (status == PTM_OK)
+        status = ptm_form_add_stamp(arena, form, stamp);
+    return ptm_form_keep_failure(arena, form, status);
+}
+
 static ptm_status unpack_form(ptm_unpacker *in, ptm_arena *arena, ptm_source *source) {
     ptm_form form = {.path = ptm_unpack_text(in)};
     form.reader = ptm_reader_at((size_t)ptm_unpack_int(in));
@@ -51,6 +61,8 @@ static ptm_status unpack_form(ptm_unpacker *in, ptm_arena *arena, ptm_source *so
     for (size_t left = ptm_unpack_count(in); left && !in->bad; left--)
         PTM_TRY(PTM_PUSH(arena, &form.members, ptm_unpack_text(in)));
     in->bad = in->bad || (form.members.count && !(form.reader && form.reader->open_set));
+    for (size_t i = 0; !in->bad && i < PTM_MAX(form.members.count, 1); i++)
+        PTM_TRY(stamp_file(arena, &form, form.members.count ? form.members.items[i] : form.path));
     return PTM_PUSH(arena, &source->forms, form);
 }
 
@@ -110,9 +122,10 @@ static ptm_status expand(ptm_arena *arena, ptm_str frame, ptm_unpacker *out_plai
     if (size / MOST_EXPANSION > frame.length)
         return PTM_OK;
     PTM_TRY(PTM_ALLOC(arena, plain, (size_t)size));
-    *out_plain =
-        (ptm_unpacker){{plain, (size_t)size},
-                       ZSTD_decompress(plain, (size_t)size, frame.bytes, frame.length) != size};
+    size_t made = ZSTD_decompress(plain, (size_t)size, frame.bytes, frame.length);
+    if (ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation)
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+    *out_plain = (ptm_unpacker){{plain, (size_t)size}, made != size};
     return PTM_OK;
 }
 

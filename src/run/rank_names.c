@@ -5,10 +5,15 @@
 /* A file that no reader takes keeps its name, and goes after the ranks. */
 #define UNREADABLE (INT64_C(1) << 62)
 
-static int64_t stated_rank(ptm_context *context, const ptm_source *source) {
-    const ptm_reader *reader = source->forms.items[0].reader;
+static ptm_status stated_rank(ptm_arena *arena, ptm_context *context, const ptm_source *source,
+                              int64_t *out_rank) {
+    ptm_form *form = source->forms.items;
     bool is_pipe = source->input != NULL;
-    return reader->rank_of && !is_pipe ? reader->rank_of(context, source->path) : PTM_NONE;
+    *out_rank = PTM_NONE;
+    if (!form->reader || !form->reader->rank_of || is_pipe)
+        return PTM_OK;
+    ptm_status status = form->reader->rank_of(context, source->path, out_rank);
+    return ptm_form_keep_failure(arena, form, ptm_form_check(form, status));
 }
 
 static ptm_status sort_sources(ptm_arena *arena, ptm_sources *sources, int64_t *ranks) {
@@ -34,9 +39,11 @@ ptm_status ptm_name_sources_by_rank(ptm_arena *arena, ptm_sources *sources, bool
         return PTM_OK;
     for (size_t i = 0; i < count; i++) {
         const ptm_source *source = &sources->all.items[i];
-        int64_t rank =
-            source->forms.items[0].reader ? stated_rank(&quiet, source) : UNREADABLE + (int64_t)i;
+        int64_t rank;
         uint32_t id;
+        PTM_TRY(stated_rank(arena, &quiet, source, &rank));
+        if (!source->forms.items[0].reader || source->forms.items[0].failure)
+            rank = UNREADABLE + (int64_t)i;
         PTM_TRY(ptm_dict_add(&ranks, &rank, PTM_NO_TEXT, &id));
         if (rank == PTM_NONE || id < i)
             return PTM_OK;

@@ -89,7 +89,9 @@ static ptm_status hash_files(const ptm_folder *folder, ptm_sealed *sealed) {
 /* Writing to a link or a pipe of that name would change some other file. */
 static ptm_status check_room(const ptm_folder *folder, bool replace) {
     const ptm_entry *old = ptm_folder_find(folder, PTM_MANIFEST_NAME);
-    if (!replace && ptm_has_manifest(folder->path))
+    bool is_sealed;
+    PTM_TRY(ptm_has_manifest(folder->path, &is_sealed));
+    if (!replace && is_sealed)
         return PTM_FAIL(PTM_ERROR_IO, "already sealed; --force replaces " PTM_MANIFEST_NAME);
     if (old && (old->kind != PTM_ENTRY_FILE || old->is_link))
         return PTM_FAIL(PTM_ERROR_IO, PTM_MANIFEST_NAME " is not a regular file; remove it first");

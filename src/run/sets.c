@@ -10,6 +10,8 @@ ptm_status ptm_source_take_form(ptm_arena *arena, ptm_source *source, ptm_form f
         set->modified = PTM_MIN(set->modified, form.modified);
         for (size_t j = 0; j < form.members.count; j++)
             PTM_TRY(PTM_PUSH(arena, &set->members, form.members.items[j]));
+        for (size_t j = 0; j < form.stamps.count; j++)
+            PTM_TRY(PTM_PUSH(arena, &set->stamps, form.stamps.items[j]));
         return PTM_OK;
     }
     return PTM_PUSH(arena, &source->forms, form);

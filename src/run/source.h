@@ -2,17 +2,7 @@
 #ifndef PTM_RUN_SOURCE_H
 #define PTM_RUN_SOURCE_H
 
-#include "base/texts.h"
-#include "read/reader.h"
-
-/* One file, or the files that a reader opens as a set. */
-typedef struct ptm_form {
-    const char *path;         /* of several files: their common start, and a star */
-    ptm_texts members;        /* of a set */
-    const ptm_reader *reader; /* NULL for one that only looks like a capture by its name */
-    int64_t modified;         /* seconds */
-    bool stale;               /* it is older than the original that it was made from */
-} ptm_form;
+#include "run/form.h"
 
 typedef struct ptm_source {
     const char *name;

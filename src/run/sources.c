@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct finding {
     ptm_arena *arena;
@@ -38,10 +39,12 @@ static ptm_status identify(finding *job, const ptm_form *form, const ptm_input *
     ptm_member member = {ptm_recording_name_length(name, &known), PTM_HOLDS_ALL};
     bool is_placed = reader && reader->place;
     if (is_placed)
-        member = reader->place(name, input);
+        PTM_TRY(reader->place(name, input, &member));
     PTM_TRY(ptm_arena_printf(job->arena, &folder, "%.*s.", (int)(name - form->path), form->path));
     if (realpath(folder, real))
         folder = real;
+    else if (errno == EIO || errno == ENOMEM) /* a folder above may be closed to us */
+        return PTM_FAIL_SYSTEM(errno, "cannot find its folder");
     *out_identity = (identity){.holds = member.holds, .kin = PTM_NO_ID};
     if (reader && reader->tool && (in_folder || reader->open_set) && (!input || input->is_file))
         PTM_TRY(ptm_dict_add(&job->kins,
@@ -64,7 +67,6 @@ static ptm_status add_form(finding *job, ptm_form form, identity who, const stru
         ptm_health_add(&sources->health, PTM_NOTE_DUPLICATE_SOURCE, 1, ptm_base_name(form.path));
         return PTM_OK;
     }
-    PTM_TRY(ptm_arena_copy(job->arena, ptm_str_of(form.path), &form.path));
     if (form.reader && form.reader->open_set && !*input)
         PTM_TRY(PTM_PUSH(job->arena, &form.members, form.path));
     PTM_TRY(ptm_dict_add(&job->recordings, (int64_t[]){*input ? id : PTM_NONE}, ptm_str_of(who.key),
@@ -81,22 +83,21 @@ static ptm_status add_form(finding *job, ptm_form form, identity who, const stru
     return ptm_source_take_form(job->arena, source, form);
 }
 
-/* First bytes tell SQLite or JSON, but not whose. Fails only for a file that is no capture. */
+/* First bytes tell SQLite or JSON, but not whose. A damaged capture passes. */
 static ptm_status look_closer(ptm_input *input) {
     ptm_capture *capture;
     ptm_status status = ptm_read(input, "", &capture);
     ptm_capture_destroy(capture);
-    return status == PTM_ERROR_DAMAGED || status == PTM_ERROR_IO ? PTM_OK : status;
+    return status == PTM_ERROR_DAMAGED ? PTM_OK : status;
 }
 
 /* Takes the outcome of opening the file, which leaves `input` NULL on failure, and gives that of
  * finding its reader. */
-static ptm_status find_reader(ptm_status opened, ptm_input *input, bool is_in_doubt,
-                              ptm_form *form) {
-    struct stat facts;
-    form->reader = input ? ptm_reader_for(input) : NULL;
-    if (!form->reader && (input || opened == PTM_ERROR_FORMAT) && stat(form->path, &facts) == 0 &&
-        S_ISREG(facts.st_mode))
+static ptm_status find_reader(ptm_status opened, ptm_input *input, bool is_regular,
+                              bool is_in_doubt, ptm_form *form) {
+    if (input)
+        PTM_TRY(ptm_reader_for(input, &form->reader));
+    if (!form->reader && (input || opened == PTM_ERROR_FORMAT) && is_regular)
         form->reader = ptm_reader_claiming(ptm_base_name(form->path));
     if (form->reader && form->reader->open_set)
         return PTM_OK;
@@ -107,34 +108,60 @@ static ptm_status find_reader(ptm_status opened, ptm_input *input, bool is_in_do
     return is_in_doubt && !form->reader->is_original ? look_closer(input) : PTM_OK;
 }
 
+/* Takes the outcome of finding the file's reader. In a folder, the run goes on without the file. */
+static ptm_status keep_file(finding *job, ptm_status status, ptm_form form,
+                            const struct stat *facts, bool in_folder, ptm_input **input) {
+    identity who;
+    if (status != PTM_OK && !ptm_is_bad_input(status))
+        return status;
+    ptm_status stamped = ptm_form_add_stamp(job->arena, &form, ptm_stamp_of(form.path, facts));
+    status = ptm_form_check(&form, stamped == PTM_OK ? status : stamped);
+    PTM_TRY(in_folder ? ptm_form_keep_failure(job->arena, &form, status) : status);
+    if (form.failure)
+        form.reader = NULL;
+    PTM_TRY(identify(job, &form, *input, in_folder, &who));
+    if (*input && (*input)->is_file) {
+        ptm_input_close(*input);
+        *input = NULL;
+    }
+    return add_form(job, form, who, facts, input);
+}
+
 /* In a folder, a file that is no capture is left out, unless its name says that it should be one.
- */
-static ptm_status add_file(finding *job, const char *path, bool in_folder) {
+ * The facts are from before it was opened. */
+static ptm_status add_file(finding *job, const char *path, struct stat facts, bool in_folder) {
     ptm_input *input;
-    ptm_form form = {.path = path};
+    ptm_form form = {0};
     bool named_as_capture;
     ptm_recording_name_length(path, &named_as_capture);
     bool is_in_doubt = in_folder && !named_as_capture;
+    bool is_standard = strcmp(path, "-") == 0;
+    PTM_TRY(ptm_arena_copy(job->arena, ptm_str_of(path), &form.path));
     ptm_status status = ptm_input_open(job->arena->context, path, &input);
-    status = find_reader(status, input, is_in_doubt, &form);
+    status = find_reader(status, input, S_ISREG(facts.st_mode), is_in_doubt, &form);
     if (is_in_doubt && (status == PTM_ERROR_FORMAT || status == PTM_ERROR_DAMAGED)) {
         ptm_health_add(&job->sources->health, PTM_NOTE_IGNORED_FILE, 1, ptm_base_name(path));
         status = PTM_OK;
-    } else if (status == PTM_OK || (in_folder && ptm_is_bad_input(status))) {
-        struct stat facts = {0};
-        if (input ? fstat(input->fd, &facts) : stat(path, &facts))
-            (void)lstat(path, &facts);
-        identity who;
-        status = identify(job, &form, input, in_folder, &who);
-        if (input && input->is_file) {
-            ptm_input_close(input);
-            input = NULL;
-        }
-        if (status == PTM_OK)
-            status = add_form(job, form, who, &facts, &input);
+    } else {
+        status = keep_file(job, status, form, &facts, in_folder, &input);
     }
     ptm_input_close(input);
-    return ptm_in_file(status, strcmp(path, "-") == 0 ? "standard input" : path);
+    return ptm_in_file(status, is_standard ? "standard input" : path);
+}
+
+/* A broken link has its own facts. Standard input has its file's identity, but is read as a pipe.
+ */
+static ptm_status look_at(const char *path, struct stat *out_facts) {
+    if (strcmp(path, "-") == 0) {
+        if (fstat(STDIN_FILENO, out_facts) != 0)
+            return ptm_in_file(PTM_FAIL_SYSTEM(errno, "cannot open"), "standard input");
+        out_facts->st_mode = S_IFIFO;
+        return PTM_OK;
+    }
+    PTM_TRY(ptm_in_file(ptm_look_at(path, out_facts), path));
+    if (!out_facts->st_mode && lstat(path, out_facts) != 0)
+        *out_facts = (struct stat){0};
+    return PTM_OK;
 }
 
 /* The manifest, SQLite's own companions of a database, and those that macOS leaves in archives. */
@@ -145,17 +172,12 @@ static bool is_companion(const char *name) {
            ptm_str_ends_with(text, "-journal");
 }
 
-/* Pipes, devices and folders are not read. A broken link is listed, so that it is reported. */
 static ptm_status list_files(ptm_arena *arena, DIR *folder, const char *path, ptm_texts *files) {
     const char *slash = ptm_str_ends_with(ptm_str_of(path), "/") ? "" : "/";
     for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
         const char *file;
-        struct stat facts;
-        bool named_as_capture;
-        ptm_recording_name_length(entry->d_name, &named_as_capture);
         PTM_TRY(ptm_arena_printf(arena, &file, "%s%s%s", path, slash, entry->d_name));
-        if (!is_companion(entry->d_name) &&
-            (stat(file, &facts) == 0 ? S_ISREG(facts.st_mode) : named_as_capture))
+        if (!is_companion(entry->d_name))
             PTM_TRY(PTM_PUSH(arena, files, file));
     }
     return errno ? PTM_FAIL_SYSTEM(errno, "cannot list") : PTM_OK;
@@ -166,6 +188,19 @@ static int compare_names(const void *shared, uint32_t a, uint32_t b) {
     return ptm_compare_natural(files->items[a], files->items[b]);
 }
 
+/* Pipes, devices and folders are not read. A broken link is, so that it is reported. */
+static ptm_status add_entry(finding *job, const char *path, int64_t *added) {
+    struct stat facts;
+    bool named_as_capture;
+    ptm_recording_name_length(path, &named_as_capture);
+    PTM_TRY(look_at(path, &facts));
+    bool is_lost = !facts.st_mode || S_ISLNK(facts.st_mode);
+    if (!S_ISREG(facts.st_mode) && !(is_lost && named_as_capture))
+        return PTM_OK;
+    ++*added;
+    return add_file(job, path, facts, true);
+}
+
 static ptm_status add_folder(finding *job, const char *path) {
     ptm_texts files = {0};
     DIR *folder = opendir(path);
@@ -174,26 +209,32 @@ static ptm_status add_folder(finding *job, const char *path) {
     ptm_status status = list_files(job->arena, folder, path, &files);
     (void)closedir(folder);
     PTM_TRY(ptm_in_file(status, path));
-    if (ptm_has_manifest(path))
+    bool is_sealed;
+    PTM_TRY(ptm_in_file(ptm_has_manifest(path, &is_sealed), path));
+    if (is_sealed)
         PTM_TRY(PTM_ADD_TEXT(job->arena, &job->sources->sealed, "%s", path));
 
     uint32_t *order;
     const int64_t *ignored = &job->sources->health.counts[PTM_NOTE_IGNORED_FILE];
     int64_t ignored_before = *ignored;
+    int64_t added = 0;
     PTM_TRY(ptm_identity_order(job->arena, files.count, &order));
     PTM_TRY(ptm_sort_by(job->arena->context, order, files.count, compare_names, &files));
     size_t first_source = job->sources->all.count;
     for (size_t i = 0; i < files.count; i++)
-        PTM_TRY(add_file(job, files.items[order[i]], true));
+        PTM_TRY(add_entry(job, files.items[order[i]], &added));
     for (size_t i = first_source; i < job->sources->all.count; i++)
         job->sources->all.items[i].in_folder = true;
-    if (*ignored - ignored_before == (int64_t)files.count)
+    if (*ignored - ignored_before == added)
         return PTM_FAIL(PTM_ERROR_FORMAT, "%s: this folder holds no capture that passtime reads",
                         path);
     return PTM_OK;
 }
 
+/* One that could not be examined may have been the best, so passing it over must be noted. */
 static bool is_better(const ptm_form *form, const ptm_form *other) {
+    if (!form->failure != !other->failure)
+        return form->failure;
     if (form->stale != other->stale)
         return other->stale;
     return (form->reader ? form->reader->richness : -1) >
@@ -248,9 +289,9 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
                         "name a capture: a file, a folder, or - for standard input");
     for (size_t i = 0; i < count; i++) {
         struct stat facts;
-        bool is_folder =
-            strcmp(paths[i], "-") != 0 && stat(paths[i], &facts) == 0 && S_ISDIR(facts.st_mode);
-        PTM_TRY(is_folder ? add_folder(&job, paths[i]) : add_file(&job, paths[i], false));
+        PTM_TRY(look_at(paths[i], &facts));
+        PTM_TRY(S_ISDIR(facts.st_mode) ? add_folder(&job, paths[i])
+                                       : add_file(&job, paths[i], facts, false));
     }
     PTM_TRY(ptm_sources_join_kin(arena, out_sources, job.kins.count));
     return name_sources(arena, out_sources);
@@ -265,20 +306,27 @@ void ptm_sources_close(ptm_sources *sources) {
         ptm_input_close(sources->holders.items[i]);
 }
 
-static bool stands_in_for(const ptm_form *form, const struct stat *file) {
-    char path[PATH_MAX];
-    bool known;
-    if (!form->reader || !form->reader->stand_in_ending)
-        return false;
-    (void)snprintf(path, sizeof path, "%.*s%s", (int)ptm_recording_name_length(form->path, &known),
-                   form->path, form->reader->stand_in_ending);
-    return ptm_is_file(path, file);
+/* What was hashed must be what was read. */
+static ptm_status note_changes(ptm_sources *sources) {
+    for (size_t i = 0; i < sources->all.count; i++) {
+        const ptm_source *source = &sources->all.items[i];
+        ptm_status status = PTM_OK;
+        for (size_t j = 0; source->in_folder && status == PTM_OK && j <= source->form; j++)
+            status = ptm_form_check(&source->forms.items[j], PTM_OK);
+        if (ptm_in_file(status, source->name) == PTM_ERROR_IO)
+            ptm_health_add(&sources->health, PTM_NOTE_MANIFEST_MISMATCH, 1, ptm_last_error());
+        else
+            PTM_TRY(status);
+    }
+    return PTM_OK;
 }
 
 ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources) {
+    if (!sources->sealed.count)
+        return PTM_OK;
     for (ptm_texts *left = &sources->sealed; left->count; left->items++, left->count--)
         PTM_TRY(ptm_note_manifest(context, left->items[0], &sources->health));
-    return PTM_OK;
+    return note_changes(sources);
 }
 
 void ptm_sources_note(const ptm_sources *sources, ptm_health *health) {
@@ -292,16 +340,26 @@ void ptm_sources_note(const ptm_sources *sources, ptm_health *health) {
     }
 }
 
-bool ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path) {
+static bool is_stamped(const ptm_form *form, const struct stat *file) {
+    for (size_t i = 0; i < form->stamps.count; i++)
+        if (ptm_stamp_is_of(&form->stamps.items[i], file))
+            return true;
+    return false;
+}
+
+ptm_status ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path,
+                               bool *out_included) {
     struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return false;
-    for (size_t i = 0; i < sources->all.count; i++)
-        if (stands_in_for(sources->all.items[i].forms.items, &facts))
-            return true;
-    for (size_t i = 0; i < sources->sealed.count; i++)
-        if (ptm_is_sealed(context, sources->sealed.items[i], &facts))
-            return true;
-    return ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
-                         PTM_NO_TEXT) != PTM_NO_ID;
+    *out_included = false;
+    PTM_TRY(ptm_in_file(ptm_look_at(path, &facts), path));
+    if (!S_ISREG(facts.st_mode))
+        return PTM_OK;
+    *out_included =
+        ptm_dict_find(&sources->files, (int64_t[]){(int64_t)facts.st_dev, (int64_t)facts.st_ino},
+                      PTM_NO_TEXT) != PTM_NO_ID;
+    for (size_t i = 0; !*out_included && i < sources->all.count; i++)
+        *out_included = is_stamped(sources->all.items[i].forms.items, &facts);
+    for (size_t i = 0; !*out_included && i < sources->sealed.count; i++)
+        PTM_TRY(ptm_is_sealed(context, sources->sealed.items[i], &facts, out_included));
+    return PTM_OK;
 }

@@ -25,7 +25,8 @@ ptm_status ptm_sources_verify(ptm_context *context, ptm_sources *sources);
 /* Adds sources->health, and notes the forms that were not used. */
 void ptm_sources_note(const ptm_sources *sources, ptm_health *health);
 
-/* True when the path leads to a file that the run may read. Ask before verifying. */
-bool ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path);
+/* Whether the path leads to a file that the run may read. Ask before verifying. */
+ptm_status ptm_sources_include(ptm_context *context, const ptm_sources *sources, const char *path,
+                               bool *out_included);
 
 #endif

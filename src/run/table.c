@@ -5,6 +5,8 @@
 #include "base/match.h"
 #include "base/utf8.h"
 
+#include <errno.h>
+
 ptm_status ptm_table_create(ptm_run *run, const char *name, const ptm_table_options *options,
                             ptm_table **out_table) {
     const ptm_analysis *analysis;
@@ -84,7 +86,9 @@ void ptm_table_note_run(ptm_table *table) {
 
 /* The clauses that come before any path, such as one in a command that the error suggests. */
 static ptm_str before_paths(const char *error) {
-    if (!strchr(error, '/'))
+    const char *slash = strchr(error, '/');
+    const char *disk = strstr(error, strerror(EIO)); /* "Input/output error" is no path */
+    if (!slash || (disk && slash > disk && slash == strrchr(error, '/')))
         return ptm_str_of(error);
     size_t end = strcspn(error, ";/");
     while (end && error[end] != ';' && error[end] != ':')

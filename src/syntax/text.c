@@ -3,9 +3,6 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool ptm_text_recognises(ptm_str head) {
@@ -41,13 +38,8 @@ ptm_status ptm_text_of_bytes(ptm_context *context, ptm_str bytes, ptm_text_file 
 ptm_status ptm_text_open(ptm_input *input, ptm_text_file *out_file) {
     ptm_text_file *file = out_file;
     *file = (ptm_text_file){ptm_arena_of(input->arena.context), .fd = -1};
-    const char *path;
-    struct stat facts;
-    PTM_TRY(ptm_input_as_file(input, "text", &path));
-    file->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (file->fd < 0 || fstat(file->fd, &facts) != 0)
-        return PTM_FAIL_SYSTEM(errno, "cannot open");
-    size_t size = (size_t)facts.st_size;
+    uint64_t size;
+    PTM_TRY(ptm_input_open_seekable(input, "text", &file->fd, &size));
     file->skipped = PTM_MIN(input->head.length - ptm_skip_mark(input->head).length, size);
     file->size = size - file->skipped;
     if (!ends_lines_with_cr(input->head))

@@ -53,13 +53,15 @@ static ptm_status look_ahead(const ptm_input *input) {
 }
 
 /* A folder of traces holds other JSON too, which is left out; a damaged trace must not be. */
-static bool recognises(const ptm_input *input) {
+static ptm_status examines(const ptm_input *input, bool *out_recognised) {
+    *out_recognised = false;
     if (!ptm_json_recognises(input->head))
-        return false;
+        return PTM_OK;
     ptm_status status = look_ahead(input);
-    return status == PTM_OK ||
-           (status != PTM_ERROR_FORMAT && (mentions(input->head, "\"traceEvents\"") ||
-                                           mentions(input->head, "\"schemaVersion\"")));
+    *out_recognised = status == PTM_OK ||
+                      (status != PTM_ERROR_FORMAT && (mentions(input->head, "\"traceEvents\"") ||
+                                                      mentions(input->head, "\"schemaVersion\"")));
+    return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
 ptm_status ptm_chrome_refuse(const ptm_input *input) {
@@ -82,12 +84,13 @@ static ptm_status skip_events(ptm_json *json, ptm_chrome_pass *pass) {
 }
 
 /* Kineto states the rank before the events, but a program that saves the trace again may not. */
-static int64_t rank_of(ptm_context *context, const char *path) {
+static ptm_status rank_of(ptm_context *context, const char *path, int64_t *out_rank) {
     ptm_chrome_header header;
     ptm_status status = look_at(context, path, NULL, &header);
     if (status == PTM_OK && header.rank == PTM_NONE && !header.is_kineto && !header.is_bare_array)
         status = look_at(context, path, skip_events, &header);
-    return status == PTM_OK ? header.rank : PTM_NONE;
+    *out_rank = status == PTM_OK ? header.rank : PTM_NONE;
+    return status;
 }
 
 /* CUDA writes 12.4 as 12040, and HIP 6.3.42134 as 60342134. */
@@ -164,7 +167,7 @@ const ptm_reader ptm_chrome_reader = {
     .name = "chrome",
     .endings = (const char *const[]){".trace.json", NULL},
     .richness = 5,
-    .recognises = recognises,
+    .examines = examines,
     .rank_of = rank_of,
     .open = open_trace,
 };

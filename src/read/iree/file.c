@@ -2,10 +2,7 @@
 
 #include "base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define CONTENT_TYPE_PREFIX "application/vnd.iree.hal.profile."
@@ -106,14 +103,8 @@ static ptm_status read_header(ptm_iree_file *file) {
 }
 
 static ptm_status start(ptm_iree_file *file, ptm_input *input) {
-    const char *path;
-    struct stat facts;
     file->session_ids = ptm_dict_of(&file->arena, 1);
-    PTM_TRY(ptm_input_as_file(input, "capture.ireeprof", &path));
-    file->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (file->fd < 0 || fstat(file->fd, &facts) != 0)
-        return PTM_FAIL_SYSTEM(errno, "cannot open");
-    file->size = (uint64_t)facts.st_size;
+    PTM_TRY(ptm_input_open_seekable(input, "capture.ireeprof", &file->fd, &file->size));
     return read_header(file);
 }
 

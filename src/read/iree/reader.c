@@ -48,6 +48,7 @@ const ptm_reader ptm_iree_reader = {
     .name = "iree",
     .endings = (const char *const[]){ENDING, NULL},
     .richness = 20,
+    .is_appended_to = true,
     .recognises = recognises,
     .open = open_profile,
 };

@@ -3,10 +3,7 @@
 #include "base/file.h"
 #include "common/little_endian.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -93,13 +90,7 @@ static ptm_status drop_torn_block(ptm_native_file *file) {
 
 ptm_status ptm_native_file_open(ptm_input *input, ptm_arena *arena, ptm_native_file *file) {
     *file = (ptm_native_file){arena, .fd = -1};
-    const char *path;
-    struct stat facts;
-    PTM_TRY(ptm_input_as_file(input, "capture.passtime", &path));
-    file->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (file->fd < 0 || fstat(file->fd, &facts) != 0)
-        return PTM_FAIL_SYSTEM(errno, "cannot open");
-    file->size = (uint64_t)facts.st_size;
+    PTM_TRY(ptm_input_open_seekable(input, "capture.passtime", &file->fd, &file->size));
     return check_version(file);
 }
 

@@ -116,6 +116,7 @@ const ptm_reader ptm_native_reader = {
     .name = "passtime",
     .endings = (const char *const[]){".passtime", NULL},
     .richness = 30, /* holds all that its original does, and is the quickest to read */
+    .is_appended_to = true,
     .recognises = recognises,
     .list_contents = ptm_native_list_contents,
     .open = open_source,

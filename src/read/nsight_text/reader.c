@@ -300,13 +300,17 @@ static bool starts_with_tag(ptm_str head) {
 }
 
 /* A pipe cannot be looked into twice, so any text in one but JSON may be console output. */
-static bool recognises(const ptm_input *input) {
+static ptm_status examines(const ptm_input *input, bool *out_recognised) {
     ptm_report_kind kind;
     bool printed;
+    *out_recognised = false;
     if (!ptm_text_recognises(input->head) || ptm_json_opener(input->head) == '{')
-        return false;
-    return (ptm_report_peek(input, &kind, &printed) == PTM_OK && kind != PTM_REPORT_NONE) ||
-           (!input->is_file && (!ptm_json_recognises(input->head) || starts_with_tag(input->head)));
+        return PTM_OK;
+    ptm_status status = ptm_report_peek(input, &kind, &printed);
+    *out_recognised =
+        (status == PTM_OK && kind != PTM_REPORT_NONE) ||
+        (!input->is_file && (!ptm_json_recognises(input->head) || starts_with_tag(input->head)));
+    return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
 static bool claims(const char *name) {
@@ -314,27 +318,27 @@ static bool claims(const char *name) {
     return stem.length < strlen(name) && ptm_report_name_in(stem).kind != PTM_REPORT_NONE;
 }
 
-static ptm_member place(const char *name, const ptm_input *input) {
+static ptm_status place(const char *name, const ptm_input *input, ptm_member *out_member) {
     static const char *const twins[] = {"_mangled", "_base", "_nvtx-name"};
     ptm_str stem = ptm_table_stem(name);
     ptm_report_name named = ptm_report_name_in(stem);
     ptm_report_kind kind = named.kind;
     bool printed = false;
-    if (input)
-        (void)ptm_report_peek(input, &kind, &printed);
+    ptm_status status = input ? ptm_report_peek(input, &kind, &printed) : PTM_OK;
     stem.length = named.prefix_length;
     for (size_t i = 0; named.kind == PTM_REPORT_NONE && i < PTM_COUNT_OF(twins); i++)
         stem.length -= ptm_str_ends_with(stem, twins[i]) ? strlen(twins[i]) : 0;
     if (printed && named.kind == PTM_REPORT_NONE) /* there may be any number of reports in it */
         kind = PTM_REPORT_KIND_COUNT;
-    return (ptm_member){stem.length, kind > PTM_REPORT_OTHER ? UINT64_C(1) << kind : 0};
+    *out_member = (ptm_member){stem.length, kind > PTM_REPORT_OTHER ? UINT64_C(1) << kind : 0};
+    return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
 const ptm_reader ptm_nsight_report_reader = {
     .name = "nsight-report",
     .endings = (const char *const[]){NULL},
     .richness = 5,
-    .recognises = recognises,
+    .examines = examines,
     .open = open_stream,
     .tool = "nsys",
     .place = place,

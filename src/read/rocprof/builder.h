@@ -72,6 +72,7 @@ ptm_str ptm_rocprof_transfer(ptm_str name, ptm_work_kind *out_kind);
 size_t ptm_rocprof_recording_length(const char *name);
 
 /* A ptm_reader's `place`, for a file that is a whole recording. */
-ptm_member ptm_rocprof_place_whole(const char *name, const ptm_input *input);
+ptm_status ptm_rocprof_place_whole(const char *name, const ptm_input *input,
+                                   ptm_member *out_member);
 
 #endif

@@ -175,8 +175,11 @@ static ptm_status add_files(ptm_rocprof *builder, file_set *set) {
     for (size_t i = 0; i < set->count; i++) {
         ptm_input *input;
         PTM_TRY(ptm_input_open(builder->scratch.context, set->paths[i], &input));
-        kinds[i] = ptm_rocprof_table_kind_of(input);
+        ptm_rocprof_table_kind kind;
+        ptm_status status = ptm_rocprof_table_kind_of(input, &kind);
         ptm_input_close(input);
+        PTM_TRY(status);
+        kinds[i] = kind;
     }
     PTM_TRY(ptm_sort_pairs(builder->scratch.context, kinds, order, set->count));
     for (size_t i = 0; i < set->count; i++) {
@@ -189,12 +192,16 @@ static ptm_status add_files(ptm_rocprof *builder, file_set *set) {
     return PTM_OK;
 }
 
+static ptm_status add_stream(ptm_rocprof *builder, file_set *set) {
+    ptm_rocprof_table_kind kind;
+    PTM_TRY(ptm_rocprof_table_kind_of(set->stream, &kind));
+    return add_input(builder, set, kind, set->stream);
+}
+
 static ptm_status read_set(ptm_rocprof *builder, void *user) {
     file_set *set = user;
     ptm_capture *capture = builder->capture;
-    PTM_TRY(set->stream
-                ? add_input(builder, set, ptm_rocprof_table_kind_of(set->stream), set->stream)
-                : add_files(builder, set));
+    PTM_TRY(set->stream ? add_stream(builder, set) : add_files(builder, set));
     bool has_trace = set->read & (BIT(KERNEL_STATS) - 1) & ~BIT(AGENTS);
     capture->totals_only = !has_trace || (set->read & BIT(KERNEL_STATS));
     return PTM_OK;
@@ -216,20 +223,25 @@ static ptm_status open_stream(ptm_input *input, ptm_capture *capture) {
     return attach(capture, (file_set){.count = 1, .stream = input});
 }
 
-static bool recognises(const ptm_input *input) {
-    return ptm_rocprof_table_kind_of(input) != PTM_ROCPROF_NO_TABLE;
+static ptm_status examines(const ptm_input *input, bool *out_recognised) {
+    ptm_rocprof_table_kind kind;
+    PTM_TRY(ptm_rocprof_table_kind_of(input, &kind));
+    *out_recognised = kind != PTM_ROCPROF_NO_TABLE;
+    return PTM_OK;
 }
 
-static ptm_member place(const char *name, const ptm_input *input) {
-    return (ptm_member){ptm_rocprof_recording_length(name),
-                        holds(ptm_rocprof_table_kind_of(input))};
+static ptm_status place(const char *name, const ptm_input *input, ptm_member *out_member) {
+    ptm_rocprof_table_kind kind;
+    PTM_TRY(ptm_rocprof_table_kind_of(input, &kind));
+    *out_member = (ptm_member){ptm_rocprof_recording_length(name), holds(kind)};
+    return PTM_OK;
 }
 
 const ptm_reader ptm_rocprof_csv_reader = {
     .name = "rocprof-csv",
     .endings = (const char *const[]){NULL},
     .richness = 10,
-    .recognises = recognises,
+    .examines = examines,
     .open = open_stream,
     .tool = "rocprof",
     .place = place,

@@ -160,28 +160,30 @@ static ptm_rocprof_table_kind kind_of_stats(const char *file, ptm_str row) {
     return PTM_ROCPROF_KERNEL_STATS;
 }
 
-static ptm_rocprof_table_kind kind_of_text(ptm_text_file *file, const char *name) {
+static ptm_status kind_of_text(ptm_text_file *file, const char *name,
+                               ptm_rocprof_table_kind *out_kind) {
     ptm_text_place place = PTM_TEXT_START;
     ptm_sheet rows = ptm_sheet_of(&file->arena, PTM_ROCPROF_FIELD_COUNT);
     header head;
     ptm_str row;
-    if (find_header(file, &place, &head, &rows) != PTM_OK ||
-        ptm_text_line(file, &place, &row) != PTM_OK)
-        return PTM_ROCPROF_NO_TABLE;
-    return head.kind == PTM_ROCPROF_OTHER_CALLS   ? kind_of_calls(row)
-           : head.kind == PTM_ROCPROF_OTHER_STATS ? kind_of_stats(name, row)
-                                                  : head.kind;
+    PTM_TRY(find_header(file, &place, &head, &rows));
+    PTM_TRY(ptm_text_line(file, &place, &row));
+    *out_kind = head.kind == PTM_ROCPROF_OTHER_CALLS   ? kind_of_calls(row)
+                : head.kind == PTM_ROCPROF_OTHER_STATS ? kind_of_stats(name, row)
+                                                       : head.kind;
+    return PTM_OK;
 }
 
-ptm_rocprof_table_kind ptm_rocprof_table_kind_of(const ptm_input *input) {
+ptm_status ptm_rocprof_table_kind_of(const ptm_input *input, ptm_rocprof_table_kind *out_kind) {
     ptm_text_file file;
-    ptm_rocprof_table_kind kind = PTM_ROCPROF_NO_TABLE;
+    *out_kind = PTM_ROCPROF_NO_TABLE;
     if (!ptm_text_recognises(input->head))
-        return kind;
-    if (ptm_text_of_bytes(input->arena.context, input->head, &file) == PTM_OK)
-        kind = kind_of_text(&file, ptm_base_name(input->path));
+        return PTM_OK;
+    ptm_status status = ptm_text_of_bytes(input->arena.context, input->head, &file);
+    if (status == PTM_OK)
+        status = kind_of_text(&file, ptm_base_name(input->path), out_kind);
     ptm_text_close(&file);
-    return kind;
+    return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
 static ptm_status read_rows(ptm_text_file *file, ptm_sheet *rows) {

@@ -48,7 +48,7 @@ typedef enum ptm_rocprof_field {
 } ptm_rocprof_field;
 
 /* By the input's head, and for statistics by its name too. */
-ptm_rocprof_table_kind ptm_rocprof_table_kind_of(const ptm_input *input);
+ptm_status ptm_rocprof_table_kind_of(const ptm_input *input, ptm_rocprof_table_kind *out_kind);
 
 ptm_status ptm_rocprof_read_table(ptm_arena *arena, ptm_input *input, ptm_sheet *out_rows);
 

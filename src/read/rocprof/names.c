@@ -55,7 +55,9 @@ size_t ptm_rocprof_recording_length(const char *name) {
     return stem.length - (ptm_str_ends_with(stem, "_results") ? strlen("_results") : 0);
 }
 
-ptm_member ptm_rocprof_place_whole(const char *name, const ptm_input *input) {
+ptm_status ptm_rocprof_place_whole(const char *name, const ptm_input *input,
+                                   ptm_member *out_member) {
     (void)input;
-    return (ptm_member){ptm_rocprof_recording_length(name), PTM_HOLDS_ALL};
+    *out_member = (ptm_member){ptm_rocprof_recording_length(name), PTM_HOLDS_ALL};
+    return PTM_OK;
 }
