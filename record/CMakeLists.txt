@@ -3,14 +3,16 @@
 include(GNUInstallDirs)
 set(installed_folder ${CMAKE_INSTALL_LIBDIR}/passtime)
 
-add_library(passtime-record MODULE events.c file.c nvtx.c session.c cuda/decode.c cuda/injection.c
+add_library(passtime-record MODULE events.c file.c memory.c nvtx.c session.c
+            cuda/decode.c cuda/injection.c
             ../common/block.c ../common/cuda_names.c ../common/checksum.c ../common/clock_fit.c
             ../common/journal.c ../timer/clock.c ../timer/os_posix.c ../timer/writer.c)
 target_include_directories(passtime-record PRIVATE .. ../include)
 target_link_libraries(passtime-record PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Loaders unload their layers, while our threads and exit handlers live on.
 target_link_options(passtime-record PRIVATE
-  LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup) # See memory.h.
 install(TARGETS passtime-record DESTINATION ${installed_folder})
 
 find_library(PASSTIME_CUPTI cupti DOC "The CUPTI to load where the program finds none by name"

@@ -2,6 +2,7 @@
 
 #include "common/record_settings.h"
 #include "record/file.h"
+#include "record/memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -110,6 +111,7 @@ static bool await(sem_t *signal, int64_t milliseconds) {
 static void collect_all(bool is_last) {
     for (size_t i = 0; i < MOST_COLLECTORS && session.collectors[i]; i++)
         session.collectors[i](is_last);
+    ptm_note_failed_allocations();
 }
 
 /* A process whose main thread called pthread_exit ends with its last thread, and ours must not
