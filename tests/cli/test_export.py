@@ -181,7 +181,7 @@ def test_wrong_usage_and_an_input_as_the_output(ranks, tmp_path):
     assert "perfetto or chrome" in fails("export", ranks, "--format", "csv", code=2)
     assert "is an input" in fails("export", ranks, "-o", ranks / "host9.json")
     (ranks / "last.sqlite").write_bytes(b"SQLite format 3\0 and no more")
-    assert "last.sqlite" in fails("export", ranks, "-o", tmp_path / "a.passtime")
+    assert "last.sqlite" in fails("export", ranks / "last.sqlite", "-o", tmp_path / "a.passtime")
     assert list(tmp_path.iterdir()) == [ranks]
 
 

@@ -172,6 +172,22 @@ ssize_t write(int fd, const void *bytes, size_t size) {
     return fails_or_shortens(kinds, __func__, &size) ? -1 : REAL(write)(fd, bytes, size);
 }
 
+/* The timer writes through stdio, whose own calls to the system cannot be reached. */
+size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+    bool is_file = fileno(file) > STDERR_FILENO;
+    if (!is_file || !FAILS(FILES | CREATES))
+        return REAL(fwrite)(items, size, count, file);
+    int error = errno;
+    size_t written = REAL(fwrite)(items, size, count / 2, file);
+    errno = error;
+    return written;
+}
+
+int fclose(FILE *file) {
+    int result = REAL(fclose)(file);
+    return FAILS(FILES | CREATES) ? EOF : result;
+}
+
 /* Files and folders. */
 int open64(const char *path, int flags, ...) {
     va_list rest;

@@ -79,8 +79,9 @@ static const ptm_backend backend = {.api = "scripted",
 ptm_timer_status scripted_open(script plan, const ptm_timer_options *options,
                                scripted_gpu **out_gpu, ptm_timer **out_timer) {
     scripted_gpu *gpu = *out_gpu = calloc(1, sizeof *gpu);
+    *out_timer = NULL;
     if (!gpu)
-        abort();
+        return PTM_TIMER_ERROR_MEMORY;
     plan.valid_bits = plan.valid_bits ? plan.valid_bits : 64;
     plan.claimed_bits = plan.claimed_bits ? plan.claimed_bits : plan.valid_bits;
     plan.ns_per_tick = plan.ns_per_tick > 0 ? plan.ns_per_tick : 1;

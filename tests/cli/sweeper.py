@@ -1,0 +1,160 @@
+"""Drives a program of tests/faults: one process, run again for each call that a fault strikes.
+
+A sweep strikes a call only where its stack is new to the session. PASSTIME_FAULTS=all strikes
+every call.
+"""
+
+import os
+import socket
+import subprocess
+from collections import Counter
+from typing import NamedTuple
+
+import pytest
+from command import BUILD, environment
+
+PROGRAMS = BUILD / "tests/faults"
+EVERY_CALL = os.environ.get("PASSTIME_FAULTS") == "all"
+OWN_FRAMES = 3  # The injector's, at least.
+DEPTH = {"memory": 6, "famine": 3, "sigterm": 3, "pause": 3}  # Frames that tell two places apart.
+USUAL_DEPTH = 6
+
+needs_injector = pytest.mark.skipif(
+    not (PROGRAMS / "faulty-command").exists(), reason="needs glibc"
+)
+struck = Counter()
+known_places = set()
+
+
+class Result(NamedTuple):
+    code: int
+    signal: int
+    stdout: bytes
+    stderr: str
+    files: dict
+
+
+def files_in(folder):
+    return {entry.name: read(entry.path) for entry in os.scandir(folder)}
+
+
+def read(path):
+    if os.path.isdir(path):
+        return files_in(path)
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def take(stream):
+    content = os.pread(stream.fileno(), 1 << 22, 0)
+    if content:
+        stream.truncate(0)
+    return content
+
+
+class Sweeper:
+    """Runs in `root`, and may write in `outputs` under it, which is put back after each run."""
+
+    def __init__(self, program, arguments, root, outputs="out", stdin=os.devnull, env=None):
+        self.program = PROGRAMS / program
+        self.outputs, self.temporary = root / outputs, root / "tmp"
+        for folder in (self.outputs, self.temporary):
+            folder.mkdir(exist_ok=True)
+        self.before = files_in(self.outputs)
+        self.socket, theirs = socket.socketpair()
+        self.socket.settimeout(120)
+        self.answers = self.socket.makefile()
+        self.streams = [(root / name).open("a+b", buffering=0) for name in ("stdout", "stderr")]
+        settings = environment(FAULT_SOCKET=theirs.fileno(), TMPDIR=self.temporary, **(env or {}))
+        # Fresh memory for every block is most of the cost of a run under ASan.
+        settings["ASAN_OPTIONS"] = settings.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=16"
+        with theirs, open(root / stdin, "rb") as source:
+            self.process = subprocess.Popen(
+                [self.program, *arguments],
+                stdin=source,
+                stdout=self.streams[0],
+                stderr=self.streams[1],
+                pass_fds=[theirs.fileno()],
+                cwd=root,
+                env=settings,
+            )
+        self.places = []
+        self.ignored = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.answers.close()
+        self.socket.close()
+        if failure:
+            self.process.kill()
+        code, last_words = self.process.wait(120), take(self.streams[1]).decode(errors="replace")
+        for stream in self.streams:
+            stream.close()
+        assert failure or code == 0, last_words  # LeakSanitizer speaks here.
+
+    def ask(self, fault, nth, when_paused):
+        self.socket.sendall(f"{fault} {nth}\n".encode())
+        self.places = []
+        for line in self.answers:
+            word, *rest = line.split()
+            if word == "at":
+                self.places.append(rest)
+            elif word == "paused":
+                when_paused()
+                self.socket.sendall(b"!")
+            else:
+                return map(int, rest)
+        raise AssertionError(f"{self.where(fault, nth)}\ncrashed: {take(self.streams[1]).decode()}")
+
+    def ignore(self, path):
+        """Leaves a file among the outputs to the caller."""
+        if path.parent == self.outputs:
+            self.ignored = path.name
+            del self.before[path.name]
+
+    def restore(self, files):
+        for name in files.keys() - self.before.keys():
+            (self.outputs / name).unlink()
+        for name, content in self.before.items():
+            if files.get(name) != content:
+                (self.outputs / name).write_bytes(content)
+
+    def run(self, fault="none", nth=0, prepare=None, when_paused=None):
+        """Fails for a leak or a temporary file. A library's cache fills once, and a leak recurs."""
+        for _ in range(3):
+            if prepare:
+                prepare()
+            code, signal, blocks, descriptors = self.ask(fault, nth, when_paused)
+            stdout, stderr = map(take, self.streams)
+            files = files_in(self.outputs)
+            files.pop(self.ignored, None)
+            self.restore(files)
+            assert not descriptors, f"{self.where(fault, nth)}\nleft a descriptor open"
+            assert not os.listdir(self.temporary), (
+                f"{self.where(fault, nth)}\nleft a temporary file"
+            )
+            if blocks <= 0:
+                return Result(code, signal, stdout, stderr.decode(), files)
+        raise AssertionError(f"{self.where(fault, nth)}\nleaked {blocks} blocks")
+
+    def points(self, fault, kind=None, prepare=None):
+        """The numbers of the calls to strike. Places are remembered for each `kind`."""
+        self.run(fault, 0, prepare)
+        depth = OWN_FRAMES + DEPTH.get(fault, USUAL_DEPTH)
+        for nth, place in enumerate(self.places, 1):
+            key = (self.program, fault, kind, *place[: 1 + depth])
+            if EVERY_CALL or key not in known_places:
+                known_places.add(key)
+                struck[fault] += 1
+                yield nth
+
+    def where(self, fault, nth):
+        """For a failure's message: the call that was struck, and its stack."""
+        if not nth or not self.places:
+            return fault
+        call, *frames = self.places[0]
+        command = ["addr2line", "-fs", "-e", self.program, *frames[OWN_FRAMES:]]
+        lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+        return f"{fault} at call {nth}: {' < '.join([call, *lines[::2]])}"
