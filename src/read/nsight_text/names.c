@@ -77,6 +77,9 @@ ptm_report_name ptm_report_name_in(ptm_str text) {
 ptm_str ptm_report_before_title(ptm_str line) {
     static const char *const openings[] = {"Processing [", "Running [", "** ", "Executing '"};
     const char *at = NULL;
+    ptm_str text = ptm_trim(line);
+    if (text.length == 0 || !strchr(".:)t", text.bytes[text.length - 1]))
+        return PTM_NO_TEXT; /* no title ends so, and most lines of a long log stop here */
     for (size_t i = 0; i < PTM_COUNT_OF(openings) && !at; i++)
         at = find(line, openings[i]);
     at = at ? at : find(line, " Statistics") ? find(line, "CUDA ") : NULL;
