@@ -22,7 +22,8 @@ install(TARGETS passtime_command)
 install(TARGETS passtime EXPORT passtime-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/passtime DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md
+              ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 write_basic_package_version_file(passtime-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT passtime-targets NAMESPACE passtime:: DESTINATION ${package_folder})

@@ -94,11 +94,11 @@ def training(steps, *, waits=True, slowdown=1.0, seed=0):
 
 
 def write_nsight(folder):
-    for name in "train", "before", "after", "run", "capture":  # An export must be the newer.
+    for name in "train", "before", "after", "run":  # An export must be the newer.
         (folder / f"{name}.nsys-rep").write_bytes(b"NVIDIA Tegra Profiler Report 2026.1")
     train = training(130).write(folder / "train.sqlite")
     training(130, waits=False).write(folder / "after.sqlite")
-    for name in "before", "run", "capture":
+    for name in "before", "run":
         shutil.copy(train, folder / f"{name}.sqlite")
     (folder / "train.sqlite.zst").write_bytes(zstd(train.read_bytes()))
     (folder / "job.log").write_text("epoch 1\n" + run("nsys", "stats", train).stdout)
@@ -143,6 +143,7 @@ def write_captures(folder):
         write_job(folder / name, 4, straggler=2)
     for name in "trace", "old", "new":
         (folder / f"{name}.json.gz").write_bytes(gzip.compress(trace(training_events(8))))
+    # One rank has operators too.
     (folder / "traces" / "host_9000.pt.trace.json").write_bytes(
         trace(training_events(), distributedInfo={"rank": 0, "world_size": 4})
     )

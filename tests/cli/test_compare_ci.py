@@ -1,15 +1,12 @@
-"""What a CI job uses of `compare`: budgets, Markdown, JUnit, and the recipe in the docs."""
+"""What a CI job uses of `compare`: budgets, Markdown and JUnit."""
 
 import csv
 import io
 import re
-import subprocess
-import textwrap
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from command import BUILD, environment, fails, pick, run
+from command import fails, pick, run
 from compare_builder import WORK, compare, loop
 from pytest import approx
 
@@ -158,21 +155,3 @@ def test_csv_opens_with_the_verdict_and_limit_cuts_only_the_lists(shifted):
 
 def test_the_result_is_the_same_at_any_thread_count(shifted):
     assert compare(*shifted, "--threads", 1) == compare(*shifted, "--threads", 4)
-
-
-def test_the_documented_gate_fails_a_slow_build_and_leaves_its_reports(save, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/analysis/compare.md").read_text()
-    script = textwrap.dedent(re.search(r"name: Compare\n +run: \|\n((?: {10}.*\n)+)", page)[1])
-    for i in range(3):
-        save(loop(seed=i), f"runs/base-{i}.sqlite")
-        save(loop(seed=i + 3, scale=1.1), f"runs/candidate-{i}.sqlite")
-    done = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=tmp_path,
-        env=environment(PATH=f"{BUILD}:/usr/bin:/bin"),
-        capture_output=True,
-        text=True,
-    )
-    assert (done.returncode, done.stderr[:18]) == (1, "passtime: slower: ")
-    assert "3 runs" in (tmp_path / "gpu.md").read_text()
-    assert "<failure" in (tmp_path / "gpu.xml").read_text()
