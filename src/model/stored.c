@@ -34,7 +34,7 @@ FIELDS(end, {"failure", PTM_FIELD_TEXT, .offset = 0});
 FIELDS(source, VALUE(TEXT, name), VALUE(TEXT, format), VALUE(TEXT, producer), VALUE(INT, origin),
        VALUE(INT, rank), VALUE(INT, world_size), VALUE(FLAG, totals_only),
        VALUE(FLAG, only_chosen_work), VALUE(FLAG, is_live), VALUE(TEXT, driver),
-       VALUE(FLAG, has_next));
+       VALUE(FLAG, has_next), VALUE(INT, made_from));
 #undef ROW
 
 #define ROW ptm_process

@@ -17,9 +17,11 @@ typedef struct ptm_member {
 typedef struct ptm_content {
     const char *name; /* that it had before it was stored; may be NULL */
     uint64_t offset;
+    int64_t made_from; /* the mark of the file that it was exported from, or 0 */
 } ptm_content;
 
 typedef PTM_VEC(ptm_content) ptm_contents;
+typedef PTM_VEC(int64_t) ptm_marks; /* see run/exports.h */
 
 typedef struct ptm_reader {
     const char *name;
@@ -53,6 +55,9 @@ typedef struct ptm_reader {
     /* For a format that may hold several sources, of which `open` reads the one at input->offset.
      * The list ends at a damaged source, which is for `open` to report. May be NULL. */
     ptm_status (*list_contents)(ptm_input *input, ptm_arena *arena, ptm_contents *contents);
+
+    /* For a format that `export` writes: appends a mark for each source. May be NULL. */
+    ptm_status (*list_originals)(ptm_input *input, ptm_arena *arena, ptm_marks *marks);
 
     /* Reads what is cheap, and sets capture->loader for the rest. The input outlasts the capture.
      * PTM_ERROR_FORMAT means that a closer look showed another format. */

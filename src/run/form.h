@@ -16,6 +16,7 @@ typedef struct ptm_form {
     const char *failure;       /* why it could not be examined; it is then not tried again */
     int64_t modified;          /* seconds */
     bool stale;                /* it is older than the original that it was made from */
+    bool is_copy;              /* passtime exported it from another of the forms */
 } ptm_form;
 
 /* Adds the stamp of one of its files, and that of the file's stand-in. The path must last. */

@@ -4,6 +4,7 @@
 #include "base/match.h"
 #include "base/sort.h"
 #include "evidence/verify.h"
+#include "run/exports.h"
 #include "run/sets.h"
 
 #include <dirent.h>
@@ -233,6 +234,8 @@ static ptm_status add_folder(finding *job, const char *path) {
 
 /* One that could not be examined may have been the best, so passing it over must be noted. */
 static bool is_better(const ptm_form *form, const ptm_form *other) {
+    if (form->is_copy != other->is_copy)
+        return other->is_copy;
     if (!form->failure != !other->failure)
         return form->failure;
     if (form->stale != other->stale)
@@ -294,6 +297,7 @@ ptm_status ptm_sources_find(ptm_arena *arena, const char *const *paths, size_t c
                                        : add_file(&job, paths[i], facts, false));
     }
     PTM_TRY(ptm_sources_join_kin(arena, out_sources, job.kins.count));
+    PTM_TRY(ptm_sources_yield_exports(arena, out_sources));
     return name_sources(arena, out_sources);
 }
 

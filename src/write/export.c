@@ -1,6 +1,7 @@
 #include "write/export.h"
 
 #include "analysis/excerpt.h"
+#include "run/exports.h"
 #include "run/table.h"
 #include "write/native.h"
 
@@ -9,6 +10,7 @@ typedef struct exporting {
     const ptm_settings *settings;
     ptm_trace trace;
     ptm_health *notes;
+    int64_t *marks;    /* of each source's file */
     ptm_table *unread; /* counts the sources that are passed over */
     size_t next_source, written;
     int64_t filtered_work, kept_work;
@@ -61,9 +63,9 @@ static ptm_status write_source(exporting *job, const loaded *part) {
                                         PTM_NOTE_STEP_NOT_FOUND};
     for (size_t i = 0; i < PTM_COUNT_OF(of_steps); i++)
         ptm_health_add(job->notes, of_steps[i], view->health.counts[of_steps[i]], NULL);
-    return job->trace.format
-               ? ptm_write_trace(&job->trace, excerpt, job->notes)
-               : ptm_write_native(job->trace.output, excerpt, index, job->trace.source_count);
+    return job->trace.format ? ptm_write_trace(&job->trace, excerpt, job->notes)
+                             : ptm_write_native(job->trace.output, excerpt, index,
+                                                job->trace.source_count, job->marks[part->source]);
 }
 
 /* A source says whether another follows, so it is written only once the next has been read. */
@@ -76,11 +78,20 @@ static ptm_status write_sources(exporting *job, loaded parts[2]) {
     return PTM_OK;
 }
 
+static ptm_status mark_sources(exporting *job) {
+    const ptm_sources *sources = &job->run->sources;
+    PTM_TRY(PTM_ALLOC(&job->run->arena, job->marks, sources->all.count));
+    for (size_t i = 0; i < sources->all.count; i++)
+        PTM_TRY(ptm_source_mark(&sources->all.items[i], &job->marks[i]));
+    return PTM_OK;
+}
+
 ptm_status ptm_export(ptm_output *output, ptm_run *run, const ptm_settings *settings,
                       const ptm_trace_format *format, ptm_health *notes) {
     exporting job = {
         run, settings, {format, output, .source_count = run->sources.all.count}, .notes = notes};
     loaded parts[2] = {0};
+    PTM_TRY(mark_sources(&job));
     PTM_TRY(ptm_hide_source_folders(run));
     PTM_TRY(ptm_sources_verify(&run->context, &run->sources));
     PTM_TRY(ptm_table_create(run, "health", NULL, &job.unread));

@@ -35,6 +35,7 @@ typedef struct writing {
     ptm_arena scratch;
     const ptm_capture *capture;
     bool is_first, has_next;
+    int64_t made_from;
     const char **texts; /* the rows of `strings` */
     PTM_VEC(piece) pieces;
     size_t first_of_round;
@@ -148,6 +149,7 @@ static ptm_status plan_source(writing *job) {
                                   .producer = capture->producer,
                                   .driver = capture->driver,
                                   .has_next = job->has_next,
+                                  .made_from = job->made_from,
                                   .origin = capture->origin,
                                   .rank = capture->rank,
                                   .world_size = capture->world_size,
@@ -282,10 +284,11 @@ static ptm_status write_file(writing *job, ptm_output *output) {
     return PTM_OK;
 }
 
-ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture, size_t index, size_t count) {
+ptm_status ptm_write_native(ptm_output *output, ptm_capture *capture, size_t index, size_t count,
+                            int64_t made_from) {
     PTM_TRY(ptm_capture_need(capture, ~0U));
     writing job = {ptm_arena_of(capture->arena.context), .capture = capture, .is_first = index == 0,
-                   .has_next = index + 1 < count};
+                   .has_next = index + 1 < count, .made_from = made_from};
     for (size_t i = 0; i < PTM_MAX_THREADS; i++)
         job.workers[i].arena = job.scratch;
     ptm_status status = write_file(&job, output);

@@ -295,7 +295,7 @@ static void definitions_that_were_forgotten_are_united(void **state) {
 static void export_to(fixture *test, ptm_capture *capture, const char *path) {
     ptm_output *output;
     OK(ptm_output_open(&test->context, path, &output));
-    OK(ptm_output_close(output, ptm_write_native(output, capture, 0, 1)));
+    OK(ptm_output_close(output, ptm_write_native(output, capture, 0, 1, 0)));
 }
 
 static void expect_same_events(const ptm_events *a, const ptm_events *b) {

@@ -9,6 +9,8 @@ enum {
                        PTM_PART_WAITS | PTM_PART_METRICS | PTM_PART_MEMORY
 };
 
+#define MADE_FROM "passtimeMadeFrom"
+
 #define NO_TRACE                                                                                   \
     "this is JSON, but not a trace: it has no \"traceEvents\" array, and is no array of trace "    \
     "events"
@@ -158,6 +160,25 @@ static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
     return status;
 }
 
+/* `export` writes them first. */
+static ptm_status list_originals(ptm_input *input, ptm_arena *arena, ptm_marks *marks) {
+    ptm_json json;
+    ptm_json_token token;
+    if (!mentions(input->head, "\"" MADE_FROM "\""))
+        return PTM_OK;
+    PTM_TRY(ptm_json_open(&input->arena, input, &json));
+    PTM_TRY(ptm_json_next(&json, &token));
+    PTM_TRY(ptm_json_next(&json, &token));
+    bool is_listed = token.value.kind == PTM_JSON_ARRAY && ptm_json_says(&token.key, MADE_FROM);
+    while (is_listed) {
+        PTM_TRY(ptm_json_next(&json, &token));
+        is_listed = token.value.kind == PTM_JSON_NUMBER;
+        if (is_listed)
+            PTM_TRY(PTM_PUSH(arena, marks, ptm_json_int(&token.value)));
+    }
+    return PTM_OK;
+}
+
 static ptm_status open_trace(ptm_input *input, ptm_capture *capture) {
     capture->loader = (ptm_loader){input, .load = load};
     return PTM_OK;
@@ -169,5 +190,6 @@ const ptm_reader ptm_chrome_reader = {
     .richness = 5,
     .examines = examines,
     .rank_of = rank_of,
+    .list_originals = list_originals,
     .open = open_trace,
 };

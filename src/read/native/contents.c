@@ -31,6 +31,8 @@ static ptm_status add_source(const ptm_native_file *file, ptm_native_scratch *sc
     PTM_TRY(ptm_native_texts(&own, own.blocks.items, "name", scratch, arena, &name));
     PTM_TRY(ptm_native_numbers(&own, own.blocks.items, "has_next", 0, scratch, &has_next));
     contents->items[contents->count - 1].name = name && *name ? name : NULL;
+    PTM_TRY(ptm_native_numbers(&own, own.blocks.items, "made_from", 0, scratch,
+                               &contents->items[contents->count - 1].made_from));
     if (!has_next)
         return PTM_OK;
     PTM_TRY(ptm_native_file_list(&own, start, SIZE_MAX));

@@ -108,6 +108,14 @@ static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
     return source->is_live ? PTM_OK : refit_clocks(capture);
 }
 
+static ptm_status list_originals(ptm_input *input, ptm_arena *arena, ptm_marks *marks) {
+    ptm_contents contents = {0};
+    PTM_TRY(ptm_native_list_contents(input, arena, &contents));
+    for (size_t i = 0; i < contents.count; i++)
+        PTM_TRY(PTM_PUSH(arena, marks, contents.items[i].made_from));
+    return PTM_OK;
+}
+
 static bool recognises(const ptm_input *input) {
     return ptm_str_starts_with(input->head, PTM_FILE_MAGIC);
 }
@@ -115,9 +123,10 @@ static bool recognises(const ptm_input *input) {
 const ptm_reader ptm_native_reader = {
     .name = "passtime",
     .endings = (const char *const[]){".passtime", NULL},
-    .richness = 30, /* holds all that its original does, and is the quickest to read */
+    .richness = 30, /* but an export yields to its own original */
     .is_appended_to = true,
     .recognises = recognises,
     .list_contents = ptm_native_list_contents,
+    .list_originals = list_originals,
     .open = open_source,
 };
