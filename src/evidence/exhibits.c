@@ -124,6 +124,9 @@ static ptm_status note_doubts(ptm_inquiry *inquiry, const ptm_exhibit *exhibit) 
                              "%s: the number format is ambiguous; '%c' was taken for the decimal "
                              "mark",
                              exhibit->title, ptm_sheet_decimal_mark(rows)));
+    if (rows->had_total)
+        PTM_TRY(PTM_DIAGNOSE(inquiry, "%s: the last row is a spreadsheet's total, and was left out",
+                             exhibit->title));
     if (rows->scientific)
         PTM_TRY(
             PTM_DIAGNOSE(inquiry, "%s: a spreadsheet has rounded some numbers", exhibit->title));

@@ -1,13 +1,13 @@
 #include "evidence/verify.h"
 
 #include "base/file.h"
+#include "base/match.h"
 
 #include "base/utf8.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 static const ptm_column columns[] = {
@@ -55,7 +55,7 @@ static ptm_status compare_content(ptm_rows *rows, const ptm_artifact *listed,
                                  strerror(entry->error_number)));
         return add_check(rows, listed->path, entry, "unreadable", detail);
     }
-    bool same_hash = strcasecmp(listed->sha256, entry->sha256) == 0;
+    bool same_hash = ptm_equal_any_case(ptm_str_of(listed->sha256), entry->sha256);
     if (listed->size != entry->size)
         PTM_TRY(ptm_arena_printf(&rows->arena, &detail,
                                  "size mismatch (%lld bytes, listed as %lld)%s",

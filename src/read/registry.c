@@ -1,5 +1,6 @@
 #include "read/reader.h"
 
+#include "base/match.h"
 #include "read/candle/trace.h"
 #include "read/chrome/reader.h"
 #include "read/iree/reader.h"
@@ -7,7 +8,6 @@
 #include "read/nsight/reader.h"
 #include "read/nsight_text/reader.h"
 #include "read/rocprof/reader.h"
-#include "syntax/json.h"
 
 static const ptm_reader *const readers[] = {
     &ptm_native_reader,
@@ -52,7 +52,7 @@ const ptm_reader *ptm_reader_claiming(const char *name) {
 
 static bool drop_ending(ptm_str *name, const char *const *endings) {
     for (; *endings; endings++) {
-        if (ptm_str_ends_with(*name, *endings)) {
+        if (ptm_ends_any_case(*name, *endings)) {
             name->length -= strlen(*endings);
             return true;
         }
@@ -68,28 +68,6 @@ size_t ptm_recording_name_length(const char *path, bool *out_known) {
     for (size_t i = 0; i < PTM_COUNT_OF(readers) && !*out_known; i++)
         *out_known = drop_ending(&name, readers[i]->endings);
     return name.length;
-}
-
-ptm_status ptm_refuse_input(const ptm_input *input) {
-    static const struct {
-        const char *magic, *cause;
-    } known[] = {
-        {"version https://git-lfs",
-         "this is a Git LFS pointer, not the capture; run `git lfs pull`"},
-        {"PK\x03\x04", "this is a zip archive; unpack it first"},
-        {"\xFD\x37zXZ", "this is compressed with xz; unpack it, or use gzip or zstd"},
-        {"BZh", "this is compressed with bzip2; unpack it, or use gzip or zstd"},
-        {"\x1F\x8B", "this is compressed twice; unpack it once"},
-    };
-    for (size_t i = 0; i < PTM_COUNT_OF(known); i++)
-        if (ptm_str_starts_with(input->head, known[i].magic))
-            return PTM_FAIL(PTM_ERROR_FORMAT, "%s", known[i].cause);
-    if (ptm_json_recognises(input->head))
-        PTM_TRY(ptm_chrome_refuse(input));
-    return PTM_FAIL(PTM_ERROR_FORMAT,
-                    "not a capture that passtime reads (it reads .passtime files, Nsight Systems "
-                    ".sqlite exports, .nsys-rep recordings and saved reports, "
-                    "rocprof's output, IREE profiles, and PyTorch, JAX and Chrome traces)");
 }
 
 static ptm_status keep_if_open(ptm_status status, const ptm_reader *reader, ptm_capture *capture,

@@ -1,5 +1,7 @@
 #include "syntax/tree.h"
 
+#include "base/utf8.h"
+
 #include <errno.h>
 
 typedef struct feed {
@@ -23,9 +25,7 @@ static size_t give_piece(void *buffer, size_t size, void *user) {
 }
 
 ptm_status ptm_tree_parse(ptm_str text, size_t line, json_t **out_object) {
-    static const char mark[] = "\xEF\xBB\xBF"; /* which Windows puts first */
-    if (ptm_str_starts_with(text, mark))
-        text = (ptm_str){text.bytes + strlen(mark), text.length - strlen(mark)};
+    text = ptm_skip_mark(text);
     json_error_t error;
     feed pieces = {.rest = text};
     errno = 0;

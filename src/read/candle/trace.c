@@ -1,6 +1,7 @@
 #include "read/candle/trace.h"
 
 #include "base/stamp.h"
+#include "base/utf8.h"
 #include "read/candle/events.h"
 
 #define SCHEMA_PREFIX "candle-graph/trace/"
@@ -64,12 +65,9 @@ static ptm_status read_object(reading *state, const json_t *object) {
 
 /* A last line that has no end and does not parse is where the writer was cut off. */
 static ptm_status read_line(reading *state, ptm_str line, bool has_end) {
-    size_t blanks = 0;
     json_t *object;
     state->line++;
-    while (blanks < line.length && line.bytes[blanks] && strchr(" \t\r", line.bytes[blanks]))
-        blanks++;
-    if (blanks == line.length)
+    if (ptm_skip_blank_start(line).length == 0)
         return PTM_OK;
     ptm_status status = ptm_tree_parse(line, state->line, &object);
     if (status != PTM_OK)
@@ -119,12 +117,13 @@ static ptm_status open_trace(ptm_input *input, ptm_capture *capture) {
 static bool is_trace(const ptm_input *input) {
     static const char *const marks[] = {"\"" SCHEMA_PREFIX, "\"candle-graph\\/trace\\/",
                                         "\"capture_contract\""};
-    const char *line_end = memchr(input->head.bytes, '\n', input->head.length);
-    size_t length = line_end ? (size_t)(line_end - input->head.bytes) : input->head.length;
-    if (!memchr(input->head.bytes, '{', PTM_MIN(length, (size_t)4)))
+    ptm_str head = ptm_skip_blank_start(input->head);
+    const char *line_end = memchr(head.bytes, '\n', head.length);
+    size_t length = line_end ? (size_t)(line_end - head.bytes) : head.length;
+    if (!ptm_str_starts_with(head, "{"))
         return false;
     for (size_t i = 0; i < PTM_COUNT_OF(marks); i++)
-        if (memmem(input->head.bytes, length, marks[i], strlen(marks[i])))
+        if (memmem(head.bytes, length, marks[i], strlen(marks[i])))
             return true;
     return false;
 }

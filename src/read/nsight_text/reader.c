@@ -290,13 +290,13 @@ static ptm_status open_stream(ptm_input *input, ptm_capture *capture) {
     return check_usable(own);
 }
 
-/* As "[3/8] Executing" and "[INFO] loading" do, which are not JSON. */
+/* As "[3/8] Executing", "[INFO] loading" and "[1,0]<stdout>:" do, which are not JSON. */
 static bool starts_with_tag(ptm_str head) {
     size_t length = 0;
     while (length < head.length && !strchr("]{\n", head.bytes[length]))
         length++;
-    return length > 1 &&
-           ptm_str_starts_with((ptm_str){head.bytes + length, head.length - length}, "] ");
+    return length > 1 && length + 1 < head.length && head.bytes[length] == ']' &&
+           strchr(" <:[", head.bytes[length + 1]);
 }
 
 /* A pipe cannot be looked into twice, so any text in one but JSON may be console output. */

@@ -1,7 +1,6 @@
 /* A set of CSV files as one capture. Statistics stand in only for the traces that it lacks. */
 #include "read/rocprof/reader.h"
 
-#include "base/number.h"
 #include "base/sort.h"
 #include "read/rocprof/builder.h"
 #include "read/rocprof/csv_table.h"
@@ -39,13 +38,9 @@ static uint64_t holds(ptm_rocprof_table_kind kind) {
 
 /* "Agent 4" since 2025, and a bare number before. */
 static int64_t agent_in(ptm_str text) {
-    size_t digits = 0;
-    int64_t agent;
-    while (digits < text.length && ptm_is_digit(text.bytes[text.length - 1 - digits]))
-        digits++;
-    return digits && ptm_parse_int((ptm_str){text.bytes + text.length - digits, digits}, &agent)
-               ? agent
-               : PTM_NONE;
+    while (text.length && !ptm_is_digit(text.bytes[0]))
+        text = (ptm_str){text.bytes + 1, text.length - 1};
+    return ptm_numeral_id(text);
 }
 
 static ptm_status type_of(ptm_rocprof *builder, ptm_rocprof_table_kind table, const ptm_sheet *rows,

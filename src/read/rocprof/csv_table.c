@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/match.h"
 
-enum { MOST_ALIASES = 5, MOST_LINES_ABOVE = 8, WHOLE = PTM_SHEET_WHOLE };
+enum { MOST_ALIASES = 5, WHOLE = PTM_SHEET_WHOLE };
 
 /* The first alias that is there wins. */
 static const struct {
@@ -107,10 +107,10 @@ static ptm_rocprof_table_kind kind_of_header(const header *head, const ptm_sheet
 static ptm_status find_header(ptm_text_file *file, ptm_text_place *place, header *head,
                               ptm_sheet *rows) {
     head->kind = PTM_ROCPROF_NO_TABLE;
-    for (int i = 0; i <= MOST_LINES_ABOVE && head->kind == PTM_ROCPROF_NO_TABLE; i++) {
+    while (head->kind == PTM_ROCPROF_NO_TABLE && place->offset < file->size) {
         ptm_str line;
         PTM_TRY(ptm_text_line(file, place, &line));
-        if (!line.bytes || !ptm_delimited_header(line, &head->dialect, head->titles))
+        if (!ptm_delimited_header(line, &head->dialect, head->titles))
             continue;
         place_fields(head, rows);
         head->kind = kind_of_header(head, rows);
@@ -167,7 +167,9 @@ static ptm_status kind_of_text(ptm_text_file *file, const char *name,
     header head;
     ptm_str row;
     PTM_TRY(find_header(file, &place, &head, &rows));
-    PTM_TRY(ptm_text_line(file, &place, &row));
+    do
+        PTM_TRY(ptm_text_line(file, &place, &row));
+    while (head.kind != PTM_ROCPROF_NO_TABLE && row.bytes && ptm_is_blank_row(&head.dialect, row));
     *out_kind = head.kind == PTM_ROCPROF_OTHER_CALLS   ? kind_of_calls(row)
                 : head.kind == PTM_ROCPROF_OTHER_STATS ? kind_of_stats(name, row)
                                                        : head.kind;
@@ -193,6 +195,9 @@ static ptm_status read_rows(ptm_text_file *file, ptm_sheet *rows) {
     if (head.kind == PTM_ROCPROF_NO_TABLE)
         return PTM_FAIL(PTM_ERROR_FORMAT, "this has the header of none of rocprof's tables");
     PTM_TRY(ptm_sheet_read(rows, file, &head.dialect, &place));
+    ptm_sheet_drop_total(rows, PTM_ROCPROF_NAME,
+                         ptm_sheet_has(rows, PTM_ROCPROF_END) ? PTM_ROCPROF_END
+                                                              : PTM_ROCPROF_TOTAL);
     return rows->cut ? PTM_OK : ptm_refuse_stray_rows(file, &head.dialect, place);
 }
 

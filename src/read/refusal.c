@@ -1,0 +1,78 @@
+/* Says what an input that no reader takes seems to be, and what to do about it. */
+#include "read/reader.h"
+
+#include "base/utf8.h"
+#include "read/chrome/reader.h"
+#include "syntax/delimited.h"
+#include "syntax/json.h"
+
+#define REFUSAL "not a capture that passtime reads"
+
+static const char *known_cause(ptm_str head) {
+    static const struct {
+        const char *magic, *inside, *cause;
+    } known[] = {
+        {"version https://git-lfs", "",
+         "this is a Git LFS pointer, not the capture; run `git lfs pull`"},
+        {"PK\x03\x04", "[Content_Types].xml", "this is an Office document; save it as CSV"},
+        {"PK\x03\x04", "opendocument", "this is an Office document; save it as CSV"},
+        {"\xD0\xCF\x11\xE0", "", "this is an Office document; save it as CSV"},
+        {"PK\x03\x04", "", "this is a zip archive; unpack it first"},
+        {"\xFD\x37zXZ", "", "this is compressed with xz; unpack it, or use gzip or zstd"},
+        {"BZh", "", "this is compressed with bzip2; unpack it, or use gzip or zstd"},
+        {"\x1F\x8B", "", "this is compressed twice; unpack it once"},
+        {"{\\rtf", "", "this is rich text; save it as plain text"},
+        {"<", "html", "this is a web page; if it was a download, fetch the raw file"},
+    };
+    for (size_t i = 0; i < PTM_COUNT_OF(known); i++)
+        if (ptm_str_starts_with(head, known[i].magic) &&
+            memmem(head.bytes, head.length, known[i].inside, strlen(known[i].inside)))
+            return known[i].cause;
+    return NULL;
+}
+
+static bool opens_json(ptm_str text) {
+    if (ptm_str_starts_with(text, "["))
+        text = ptm_skip_blank_start((ptm_str){text.bytes + 1, text.length - 1});
+    return ptm_str_starts_with(text, "{") &&
+           ptm_str_starts_with(ptm_skip_blank_start((ptm_str){text.bytes + 1, text.length - 1}),
+                               "\"");
+}
+
+/* Fails where a line of the text shows what went wrong. */
+static ptm_status refuse_text(ptm_str text) {
+    ptm_dialect dialect;
+    ptm_str titles[PTM_MOST_COLUMNS];
+    const char *end = text.bytes + text.length;
+    const char *next;
+    bool has_header = false;
+    for (size_t number = 1; text.length; number++, text = (ptm_str){next, (size_t)(end - next)}) {
+        ptm_str line = ptm_first_line(text, &next);
+        if (opens_json(text))
+            return PTM_FAIL(PTM_ERROR_FORMAT,
+                            REFUSAL ": JSON begins on line %zu; if that is a trace, remove the "
+                                    "text around it",
+                            number);
+        if (has_header && ptm_seems_a_row(&dialect, line))
+            return PTM_FAIL(PTM_ERROR_FORMAT,
+                            REFUSAL ": a table begins on line %zu, but its header lacks columns "
+                                    "that the reports of nsys and rocprof have",
+                            number - 1);
+        has_header = ptm_delimited_header(line, &dialect, titles);
+    }
+    return PTM_OK;
+}
+
+ptm_status ptm_refuse_input(const ptm_input *input) {
+    const char *cause = known_cause(ptm_skip_blank_start(input->head));
+    if (cause)
+        return PTM_FAIL(PTM_ERROR_FORMAT, "%s", cause);
+    if (ptm_json_recognises(input->head))
+        PTM_TRY(ptm_chrome_refuse(input));
+    else if (ptm_text_recognises(input->head))
+        PTM_TRY(refuse_text(input->head));
+    return PTM_FAIL(PTM_ERROR_FORMAT,
+                    REFUSAL " (it reads .passtime files, Nsight Systems .sqlite exports, .nsys-rep "
+                            "recordings and saved reports, rocprof's output, IREE profiles, and "
+                            "PyTorch, JAX and Chrome traces)");
+}
