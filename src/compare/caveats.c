@@ -158,8 +158,23 @@ static ptm_status note_uneven(noting *job) {
                 ptm_human(ptm_real(mean), PTM_CHANGE, false).text);
 }
 
+/* `compare main pr` reads a folder of repeats as the ranks of one run, which is easy to miss. */
+static ptm_status note_folder(noting *job) {
+    for (size_t run = 0; run < PTM_SIDES; run++) {
+        const ptm_profile *profile = &job->compared->profiles[run];
+        if (profile->unranked_sources > 1)
+            return NOTE(job, "sources_as_ranks",
+                        "The %zu sources in %s are taken as the ranks of one run. If they are "
+                        "repeats, list them after --base and --candidate.",
+                        profile->unranked_sources, profile->name);
+    }
+    return PTM_OK;
+}
+
 static ptm_status note_noise(noting *job) {
     const ptm_compare_result *result = job->compared->result;
+    if (job->compared->run_count == PTM_SIDES)
+        PTM_TRY(note_folder(job));
     if (job->compared->run_count == PTM_SIDES)
         return NOTE(job, "one_run", "With one run a side, run-to-run noise was not measured%s.",
                     isnan(result->primary.change.low)

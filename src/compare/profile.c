@@ -40,6 +40,7 @@ static ptm_status read_source(ptm_arena *arena, ptm_profile *profile, ptm_table 
         status = ptm_profile_add(arena, profile, &view, watch);
     if (status == PTM_OK)
         status = keep_facts(arena, profile, &view, models);
+    profile->unranked_sources += capture->rank == PTM_NONE;
     ptm_partial_note_view(&health->partial, &view);
     ptm_arena_release(&view.arena);
     return status;

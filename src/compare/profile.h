@@ -21,6 +21,7 @@ typedef struct ptm_profile {
     bool has_phases, has_launches, tells_idle;
     const char *format, *driver; /* of the first source that has one; may be NULL */
     const char *gpu;             /* the distinct models, or NULL */
+    size_t unranked_sources;     /* that state no rank, and so may be repeats of one run */
     ptm_scope whole;
     PTM_VEC(ptm_scope) loops;
     const ptm_scope *loop; /* the one with the most work, or NULL */

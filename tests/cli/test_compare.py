@@ -302,3 +302,9 @@ def test_filters_that_leave_nothing_do_not_pass(training):
 def test_wrong_usage(training, arguments, words):
     given = [training if word == "A" else word for word in arguments.split()]
     assert words in fails("compare", *given, code=2)
+
+
+def test_a_folder_of_repeats_is_not_taken_for_ranks_in_silence(save, tmp_path):
+    files = [save(loop(seed=seed), f"main/{seed}.sqlite") for seed in range(3)]
+    assert "3 sources" in caveats(compare(tmp_path / "main", files[0]))["sources_as_ranks"]
+    assert "sources_as_ranks" not in caveats(compare("--base", *files, "--candidate", *files))
