@@ -4,113 +4,21 @@
 #include "base/match.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/nsys_options.h"
+#include "cli/nsys_input.h"
 #include "compat/nsys/write.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_NSYS_USAGE = 1, COPY_SIZE = 256 << 10 };
+enum { EXIT_NSYS_USAGE = 1 };
 
 typedef struct command {
     ptm_context context;
     ptm_arena arena;
     ptm_nsys_options options;
     ptm_output *console;
-    ptm_input *input, *kept_input;
-    ptm_stamp stamp, kept_stamp;
-    ptm_nsight_export *export;
-    const char *source; /* the name that status lines and default outputs go by */
-    bool refused;       /* a report that was asked for by name */
+    ptm_nsys_input input;
+    bool refused; /* a report that was asked for by name */
 } command;
-
-static ptm_status is_same_file(const char *a, const char *b, bool *out_same) {
-    ptm_stamp first;
-    struct stat second;
-    PTM_TRY(ptm_in_file(ptm_stamp_take(a, &first), a));
-    PTM_TRY(ptm_in_file(ptm_look_at(b, &second), b));
-    *out_same = ptm_stamp_is_of(&first, &second);
-    return PTM_OK;
-}
-
-static ptm_status refuse_inputs(const command *self, const char *path) {
-    const char *input = strcmp(self->options.input, "-") == 0 ? "/dev/stdin" : self->options.input;
-    const char *const inputs[] = {input, self->source, self->export->path};
-    bool is_input = false;
-    for (size_t i = 0; !is_input && i < PTM_COUNT_OF(inputs); i++)
-        PTM_TRY(is_same_file(inputs[i], path, &is_input));
-    if (is_input)
-        return PTM_FAIL(PTM_ERROR_IO, "%s: this is the input, which is never overwritten", path);
-    return PTM_OK;
-}
-
-/* Returns `status`, unless an input has changed. */
-static ptm_status check_inputs(const command *self, ptm_status status) {
-    const ptm_stamp stamps[] = {self->stamp, self->kept_stamp,
-                                self->export ? self->export->exported.stamp : (ptm_stamp){0}};
-    for (size_t i = 0; i < PTM_COUNT_OF(stamps); i++)
-        PTM_TRY(ptm_in_file(ptm_stamp_check(&stamps[i], PTM_OK), stamps[i].path));
-    return status;
-}
-
-static ptm_status copy_content(command *self, ptm_output *output) {
-    char *piece;
-    PTM_TRY(PTM_ALLOC(&self->arena, piece, COPY_SIZE));
-    PTM_TRY(ptm_input_open(&self->context, self->export->path, &self->kept_input));
-    for (size_t length = 1; length && output->status == PTM_OK;) {
-        PTM_TRY(ptm_input_read(self->kept_input, piece, COPY_SIZE, &length));
-        ptm_write_str(output, (ptm_str){piece, length});
-    }
-    return PTM_OK;
-}
-
-static ptm_status keep_export(command *self) {
-    ptm_output *output;
-    PTM_TRY(refuse_inputs(self, self->options.sqlite));
-    PTM_TRY(ptm_output_open(&self->context, self->options.sqlite, &output));
-    return ptm_output_close(output, check_inputs(self, copy_content(self, output)));
-}
-
-/* In whole seconds, as for the export beside a recording. */
-static bool is_older(const char *export, const char *recording) {
-    struct stat made;
-    struct stat recorded;
-    return stat(export, &made) == 0 && stat(recording, &recorded) == 0 &&
-           S_ISREG(recorded.st_mode) && made.st_mtime < recorded.st_mtime;
-}
-
-static ptm_status open_kept_export(command *self) {
-    self->source = self->options.sqlite;
-    if (is_older(self->source, self->options.input))
-        return PTM_FAIL(PTM_ERROR_USAGE, "it is older than %s; --force-export=true renews it",
-                        self->options.input);
-    PTM_TRY(ptm_stamp_take(self->source, &self->kept_stamp));
-    PTM_TRY(ptm_input_open(&self->context, self->source, &self->kept_input));
-    return ptm_nsight_open(self->kept_input, (ptm_nsight_options){0}, &self->export);
-}
-
-static ptm_status open_export(command *self) {
-    const ptm_nsys_options *options = &self->options;
-    self->source = options->input;
-    PTM_TRY(ptm_in_file(ptm_stamp_take(self->source, &self->stamp), self->source));
-    PTM_TRY(ptm_in_file(ptm_input_open(&self->context, self->source, &self->input), self->source));
-    if ((options->force_export || options->sqlite) && !ptm_nsight_is_recording(self->input) &&
-        ptm_db_recognises(self->input->head))
-        return PTM_FAIL(PTM_ERROR_USAGE, "%s is for a recording, and %s is an export already",
-                        options->sqlite ? "--sqlite" : "--force-export", options->input);
-    if (options->sqlite && !options->force_export && access(options->sqlite, F_OK) == 0)
-        return ptm_in_file(open_kept_export(self), options->sqlite);
-    ptm_nsight_options how = {.force_export = options->force_export};
-    PTM_TRY(ptm_in_file(ptm_nsight_open(self->input, how, &self->export), self->source));
-    if (!options->sqlite)
-        return PTM_OK;
-    bool is_kept;
-    PTM_TRY(is_same_file(self->export->path, options->sqlite, &is_kept));
-    if (!is_kept)
-        PTM_TRY(keep_export(self));
-    self->source = options->sqlite;
-    return PTM_OK;
-}
 
 /* The source's path without its ending, and without that of a compressor. */
 static ptm_str default_base(const char *source) {
@@ -126,7 +34,7 @@ static ptm_str default_base(const char *source) {
 
 static ptm_status output_path(command *self, const ptm_nsys_task *task, const char **out_path) {
     ptm_str base =
-        strcmp(task->output, ".") == 0 ? default_base(self->source) : ptm_str_of(task->output);
+        strcmp(task->output, ".") == 0 ? default_base(self->input.name) : ptm_str_of(task->output);
     ptm_buffer arguments = {0};
     for (ptm_str rest = ptm_str_of(task->choice.arguments); rest.length;) {
         PTM_TRY(ptm_buffer_append(&self->arena, &arguments, ptm_str_of("_")));
@@ -151,7 +59,7 @@ static void say(const command *self, const char *text, const char *const *names)
 
 /* Scripts find a report's name in the path of nsys's own script, so ours has the same shape. */
 static void announce(const command *self, const ptm_nsys_choice *choice, const char *path) {
-    SAY(self, "Processing [%] with [passtime/reports/%.py]", self->source, choice->name);
+    SAY(self, "Processing [%] with [passtime/reports/%.py]", self->input.name, choice->name);
     if (*choice->arguments)
         SAY(self, "(%)", choice->arguments);
     SAY(self, path ? " to [%]... " : "... \n", path);
@@ -160,14 +68,15 @@ static void announce(const command *self, const ptm_nsys_choice *choice, const c
 static ptm_status build_and_write(command *self, const ptm_nsys_task *task, ptm_arena *arena,
                                   ptm_output *output, bool *out_has_rows) {
     const ptm_nsys_choice *choice = &task->choice;
-    ptm_nsys_request request = {self->export, arena, choice->options};
+    ptm_nsys_request request = {self->input.export, arena, choice->options};
     ptm_nsys_table table;
-    ptm_status built = ptm_in_file(choice->report->build(&request, &table), self->source);
-    PTM_TRY(check_inputs(self, built));
+    ptm_status built = ptm_in_file(choice->report->build(&request, &table), self->input.name);
+    PTM_TRY(ptm_nsys_check_input(&self->input, built));
     ptm_console_clear();
     ptm_nsys_page page = {arena,        &table, &task->format, choice->report->title,
                           choice->name, output};
-    return check_inputs(self, ptm_in_file(ptm_nsys_write(&page, out_has_rows), self->source));
+    return ptm_nsys_check_input(&self->input,
+                                ptm_in_file(ptm_nsys_write(&page, out_has_rows), self->input.name));
 }
 
 static ptm_status write_report(command *self, const ptm_nsys_task *task, ptm_output *output,
@@ -202,7 +111,7 @@ static ptm_status run_to_file(command *self, const ptm_nsys_task *task, const ch
         *missing = NULL;
         return PTM_OK;
     }
-    PTM_TRY(refuse_inputs(self, path));
+    PTM_TRY(ptm_nsys_refuse_output(&self->input, path));
     PTM_TRY(ptm_output_open(&self->context, path, &output));
     PTM_TRY(
         ptm_output_close(output, *missing ? PTM_OK : write_report(self, task, output, &has_rows)));
@@ -213,19 +122,19 @@ static ptm_status run_to_file(command *self, const ptm_nsys_task *task, const ch
 
 static ptm_status run_task(command *self, const ptm_nsys_task *task) {
     const char *missing;
-    ptm_status status = ptm_nsys_find_missing(self->export->db, &task->choice, &missing);
-    PTM_TRY(check_inputs(self, ptm_in_file(status, self->source)));
+    ptm_status status = ptm_nsys_find_missing(self->input.export->db, &task->choice, &missing);
+    PTM_TRY(ptm_nsys_check_input(&self->input, ptm_in_file(status, self->input.name)));
     if (!missing && !task->choice.report->build) {
         ptm_output_flush(self->console);
         ptm_set_error("%s has data for the report '%s', which passtime does not support",
-                      self->source, task->choice.name);
+                      self->input.name, task->choice.name);
         ptm_console_error();
         self->refused = self->refused || !self->options.default_reports;
         return PTM_OK;
     }
     PTM_TRY(task->output ? run_to_file(self, task, &missing) : run_to_console(self, task, missing));
     if (missing)
-        SAY(self, "SKIPPED: % does not contain %.\n\n", self->source, missing);
+        SAY(self, "SKIPPED: % does not contain %.\n\n", self->input.name, missing);
     return PTM_OK;
 }
 
@@ -235,7 +144,7 @@ static ptm_status run_reports(command *self) {
     terms.threads = options->threads;
     terms.cache_dir = options->cache_dir;
     ptm_context_init(&self->context, &terms);
-    PTM_TRY(check_inputs(self, open_export(self)));
+    PTM_TRY(ptm_nsys_open_input(&self->context, options, &self->input));
     ptm_console_clear();
     for (size_t i = 0; i < options->task_count && self->console->status == PTM_OK; i++)
         PTM_TRY(run_task(self, &options->tasks[i]));
@@ -274,9 +183,7 @@ static int nsys(int count, char **arguments) {
     ptm_status status = ptm_output_open(&own, NULL, &self.console);
     if (status == PTM_OK)
         status = run(&self, count, arguments);
-    ptm_nsight_close(self.export);
-    ptm_input_close(self.kept_input);
-    ptm_input_close(self.input);
+    ptm_nsys_close_input(&self.input);
     status = ptm_output_close(self.console, status);
     if (status != PTM_OK)
         ptm_console_error();

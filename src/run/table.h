@@ -51,10 +51,15 @@ ptm_status ptm_table_open_rows(ptm_run *run, const ptm_rows *rows, const ptm_hea
  * can be read; any other status is returned. */
 ptm_status ptm_table_pass_over(ptm_table *table, size_t index, ptm_status status);
 
-/* For the two files that fill tables. */
-void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view);
+/* Opens a view with every part that these tables need. Release its arena, after a failure too. */
 ptm_status ptm_table_view_open(ptm_table *const *tables, size_t count, ptm_capture *capture,
                                ptm_view *out_view);
+
+/* Moves a list on from its present source. Returns `status`, as ptm_run_release() does. */
+ptm_status ptm_table_close_view(ptm_table *table, ptm_status status);
+
+/* Add the notes of a source that has been read, and after the last those of the run itself. */
+void ptm_partial_note_view(ptm_partial *partial, const ptm_view *view);
 void ptm_table_note_run(ptm_table *table);
 
 /* Applies --match, --sort and the limit to the batch. */
