@@ -44,11 +44,15 @@ static ptm_status read_header(ptm_db *db, bool live_wal) {
     db->usable_size = db->page_size - header[RESERVED_AT];
     db->page_count = (uint32_t)PTM_MIN((uint64_t)facts.st_size / db->page_size, UINT32_MAX - 1);
 
+    /* The header's size rules unless it is 0, or a writer that did not know of it came later. */
     bool count_valid = memcmp(header + CHANGES_AT, header + COUNT_VALID_FOR_AT, 4) == 0;
-    uint64_t promised = count_valid ? ptm_big_endian_32(header + PAGE_COUNT_AT) : 1;
-    if (!live_wal && promised > db->page_count)
+    uint64_t promised = count_valid ? ptm_big_endian_32(header + PAGE_COUNT_AT) : 0;
+    if (!live_wal && PTM_MAX(promised, 1U) > db->page_count)
         return PTM_FAIL(PTM_ERROR_DAMAGED, "the file is cut short: it has %lld of %llu bytes",
-                        (long long)facts.st_size, (unsigned long long)promised * db->page_size);
+                        (long long)facts.st_size,
+                        (unsigned long long)PTM_MAX(promised, 1U) * db->page_size);
+    if (promised && promised < db->page_count)
+        db->page_count = (uint32_t)promised;
     db->pages_usable = !live_wal && ptm_big_endian_32(header + ENCODING_AT) <= UTF_8;
     return PTM_OK;
 }

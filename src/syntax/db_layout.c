@@ -18,8 +18,6 @@ static ptm_db_place place_of(uint8_t field, uint64_t type, uint64_t offset) {
     ptm_db_place place = {.offset = (uint32_t)offset, .size = (uint32_t)ptm_serial_size(type)};
     place.field = field;
     place.type = (uint8_t)PTM_MIN(type, (uint64_t)PTM_SERIAL_BYTES);
-    if (type > PTM_SERIAL_ONE && type < PTM_SERIAL_BYTES) /* libsqlite3 reads these as NULL too */
-        place.type = PTM_SERIAL_NULL;
     place.add = place.type == PTM_SERIAL_NULL ? PTM_NONE : place.type == PTM_SERIAL_ONE;
     if (place.size && place.type < PTM_SERIAL_REAL) {
         place.keep = -1;
@@ -55,6 +53,8 @@ static size_t parse_header(const ptm_db_scan *scan, const uint8_t *record, size_
     for (size_t column = 0; column < scan->field_of_column.count; column++) {
         /* A row from before ALTER TABLE lacks the later columns. */
         uint64_t type = types < types_end ? ptm_db_varint(&types) : PTM_SERIAL_NULL;
+        if (type > PTM_SERIAL_ONE && type < PTM_SERIAL_BYTES) /* reserved, and of no fixed size */
+            return 0;
         uint8_t field = scan->field_of_column.items[column];
         if (field != PTM_DB_SKIP)
             add_place(scan, layout, place_of(field, type, layout->size));

@@ -136,6 +136,8 @@ static ptm_status add_column(void *user, sqlite3_stmt *statement) {
     bool has_default = sqlite3_column_type(statement, INFO_DEFAULT) != SQLITE_NULL;
     if (sqlite3_column_int(statement, INFO_HIDDEN) || (wanted && has_default))
         scan->by_pages = false;
+    if (sqlite3_stricmp(name, "_rowid_") == 0) /* a declared column hides the real one, if any */
+        scan->by_pages = scan->has_rowid = false;
     if (wanted)
         scan->present[field] = true;
     if (wanted && sqlite3_column_int(statement, INFO_KEY))

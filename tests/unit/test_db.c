@@ -66,6 +66,17 @@ static reading read_both_ways(fixture *test, const char *path, bool by_pages) {
     return ours;
 }
 
+enum { RESERVED_AT = 20, CHANGES_AT = 24, PAGE_COUNT_AT = 28 }; /* in the header */
+
+/* Returns what was there. */
+static uint8_t swap_byte(const char *path, off_t at, uint8_t byte) {
+    uint8_t old = 0;
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    assert_true(pread(fd, &old, 1, at) == 1 && pwrite(fd, &byte, 1, at) == 1);
+    close(fd);
+    return old;
+}
+
 /* Integers of every width and both signs, NULLs, and whole reals. */
 #define ANY_NUMBER                                                                                 \
     "CASE dice(8) WHEN 0 THEN NULL WHEN 1 THEN dice(2) WHEN 2 THEN dice(1000) * 1.0 ELSE "         \
@@ -102,6 +113,70 @@ static void every_length_around_the_first_overflow_pages(void **state) {
     }
 }
 
+/* Extensions keep bytes at the end of each page, and their number may be odd. */
+static void reserved_bytes_move_every_threshold(void **state) {
+    static const struct { int page_size, reserved; } cases[] = {{512, 32}, {1024, 1}, {1024, 255}};
+    for (size_t i = 0; i < PTM_COUNT_OF(cases); i++) {
+        const char *path =
+            database_of(*state, "db", 2200,
+                        "PRAGMA page_size = %d;" TABLE
+                        "INSERT INTO t SELECT i, 0, 0, " TEXT_OF("i") ", i FROM numbers",
+                        cases[i].page_size);
+        uint64_t hash = read_with(*state, path, PTM_DB_LIBRARY).hash;
+        sqlite3 *db;
+        assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_RESERVE_BYTES, &(int){cases[i].reserved});
+        assert_int_equal(sqlite3_exec(db, "PRAGMA synchronous = OFF; VACUUM", NULL, NULL, NULL),
+                         SQLITE_OK);
+        sqlite3_close(db);
+        assert_int_equal(swap_byte(path, RESERVED_AT, (uint8_t)cases[i].reserved),
+                         cases[i].reserved);
+        assert_int_equal(read_both_ways(*state, path, true).hash, hash);
+    }
+}
+
+/* No table has the page at 1 GiB. SQLite's own switch brings that gap into a small file. */
+static void leaves_and_chains_pass_over_the_lock_byte_page(void **state) {
+    for (int length = 9; length < 9000; length *= 100) {
+        int usual = sqlite3_test_control(SQLITE_TESTCTRL_PENDING_BYTE, 8192);
+        const char *path =
+            database_of(*state, "db", 900,
+                        "PRAGMA page_size = 512;" TABLE
+                        "INSERT INTO t SELECT i, 0, 0, " TEXT_OF("%d") ", i FROM numbers",
+                        length, length);
+        assert_int_equal(read_both_ways(*state, path, true).rows, 900);
+        sqlite3_test_control(SQLITE_TESTCTRL_PENDING_BYTE, usual);
+        assert_int_equal(swap_byte(path, 8192 + 3, 0) | swap_byte(path, 8192 + 511, 0), 0);
+    }
+}
+
+/* Writers before 3.7.0 left the header's size stale, which their change counter shows. */
+static void the_headers_size_counts_only_while_it_is_valid(void **state) {
+    const char *path =
+        database_of(*state, "db", 900,
+                    "PRAGMA page_size = 512;" TABLE "INSERT INTO t (id) SELECT i FROM numbers");
+    uint8_t pages = swap_byte(path, PAGE_COUNT_AT + 3, 200);
+    FAILS(read_with(*state, path, PTM_DB_FASTEST).status, PTM_ERROR_DAMAGED, "cut short");
+    swap_byte(path, PAGE_COUNT_AT + 3, pages - 1);
+    for (ptm_db_engine engine = PTM_DB_FASTEST; engine <= PTM_DB_LIBRARY; engine++)
+        FAILS(read_with(*state, path, engine).status, PTM_ERROR_DAMAGED, "damaged");
+    swap_byte(path, PAGE_COUNT_AT + 3, 0);
+    assert_int_equal(read_both_ways(*state, path, true).rows, 900);
+    swap_byte(path, PAGE_COUNT_AT + 3, 200);
+    swap_byte(path, CHANGES_AT, 1);
+    assert_int_equal(read_both_ways(*state, path, true).rows, 900);
+}
+
+/* The page ends with the record: a header of its size and one type, and no body. */
+static void a_reserved_serial_type_is_damage(void **state) {
+    const char *path =
+        database_of(*state, "db", 0, "PRAGMA page_size = 512; CREATE TABLE t AS SELECT 1 number");
+    for (uint8_t type = 10; type <= 11; type++) {
+        assert_int_equal(swap_byte(path, 1023, type), type - 1);
+        FAILS(read_with(*state, path, PTM_DB_FASTEST).status, PTM_ERROR_DAMAGED, "malformed");
+    }
+}
+
 static void tables_with_a_history(void **state) {
     static const char *const scripts[] = {
         TABLE,
@@ -132,6 +207,9 @@ static void the_library_takes_what_pages_alone_do_not_hold(void **state) {
         "CREATE TABLE t AS SELECT 4 id, 'é' text; ALTER TABLE t ADD late DEFAULT 5",
         "CREATE TABLE t (id, late AS (id + 1), text); INSERT INTO t VALUES (4, 'é')",
         "CREATE TABLE t (id, text, late PRIMARY KEY) WITHOUT ROWID; INSERT INTO t VALUES (4,'é',5)",
+        "CREATE TABLE t AS SELECT 4 id, 'é' text, 5 late, 9 _ROWID_",
+        ("CREATE TABLE t (id, text, late, _rowid_ PRIMARY KEY) WITHOUT ROWID;"
+         "INSERT INTO t VALUES (4, 'é', 5, 9)"),
     };
     uint64_t hashes[PTM_COUNT_OF(scripts)];
     for (size_t i = 0; i < PTM_COUNT_OF(scripts); i++) {
@@ -185,6 +263,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_page_size_with_rows_that_overflow),
         TEST(every_length_around_the_first_overflow_pages),
+        TEST(reserved_bytes_move_every_threshold),
+        TEST(leaves_and_chains_pass_over_the_lock_byte_page),
+        TEST(the_headers_size_counts_only_while_it_is_valid),
+        TEST(a_reserved_serial_type_is_damage),
         TEST(tables_with_a_history),
         TEST(the_library_takes_what_pages_alone_do_not_hold),
         TEST(both_refuse_a_value_of_the_wrong_type),
