@@ -90,10 +90,26 @@ static void destroy_stream(PyObject *capsule) {
     free(stream);
 }
 
-PyObject *ptm_py_arrays_stream(PyObject *module, PyObject *arrays) {
+/* The PyCapsule interface lets a producer ignore a request for other types, but not for other
+ * fields. */
+static bool fits_request(const shared *own, PyObject *requested) {
+    if (requested == Py_None)
+        return true;
+    const struct ArrowSchema *schema = PyCapsule_GetPointer(requested, "arrow_schema");
+    if (schema && schema->n_children != own->schema.n_children)
+        PyErr_Format(PyExc_ValueError, "the requested schema has %lld fields, and the table %lld",
+                     (long long)schema->n_children, (long long)own->schema.n_children);
+    return !PyErr_Occurred();
+}
+
+PyObject *ptm_py_arrays_stream(PyObject *module, PyObject *arguments) {
     (void)module;
+    PyObject *arrays;
+    PyObject *requested;
+    if (!PyArg_ParseTuple(arguments, "OO", &arrays, &requested))
+        return NULL;
     shared *own = PyCapsule_GetPointer(arrays, PTM_PY_ARRAYS);
-    if (!own)
+    if (!own || !fits_request(own, requested))
         return NULL;
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     cursor *at = malloc(sizeof *at);

@@ -312,7 +312,7 @@ static PyMethodDef functions[] = {
     ENTRY(comparison_text),
     {"arrays_shape", ptm_py_arrays_shape, METH_O, NULL},
     {"arrays_column", ptm_py_arrays_column, METH_VARARGS, NULL},
-    {"arrays_stream", ptm_py_arrays_stream, METH_O, NULL},
+    {"arrays_stream", ptm_py_arrays_stream, METH_VARARGS, NULL},
     {"arrays_dump", ptm_py_arrays_dump, METH_O, NULL},
     {"arrays_load", ptm_py_arrays_load, METH_VARARGS, NULL},
     {0},

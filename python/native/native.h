@@ -24,7 +24,7 @@ PyObject *ptm_py_read_arrays(ptm_table *table, size_t least_rows);
 
 PyObject *ptm_py_arrays_shape(PyObject *module, PyObject *arrays);
 PyObject *ptm_py_arrays_column(PyObject *module, PyObject *arguments);
-PyObject *ptm_py_arrays_stream(PyObject *module, PyObject *arrays);
+PyObject *ptm_py_arrays_stream(PyObject *module, PyObject *arguments);
 PyObject *ptm_py_arrays_dump(PyObject *module, PyObject *arrays);
 PyObject *ptm_py_arrays_load(PyObject *module, PyObject *arguments);
 

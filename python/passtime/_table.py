@@ -77,7 +77,7 @@ class Table:
         return _native.arrays_column(self._arrays, self.columns.index(name), len(self))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> CapsuleType:
-        return _native.arrays_stream(self._arrays)
+        return _native.arrays_stream(self._arrays, requested_schema)
 
     def to_arrow(self) -> pyarrow.Table:
         import pyarrow

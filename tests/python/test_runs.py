@@ -34,6 +34,15 @@ def test_every_table_is_the_commands(training):
         assert table.health.state == expected["health"]["state"]
 
 
+def test_a_requested_schema_may_differ_in_types_but_not_in_fields(training):
+    table = passtime.open(training).table("kernels")
+    own = table.to_arrow().schema
+    narrow = own.set(0, pyarrow.field("name", pyarrow.string()))
+    assert pyarrow.table(table, schema=narrow).to_pylist() == list(table)
+    with pytest.raises(ValueError, match="requested schema has"):
+        table.__arrow_c_stream__(own.remove(0).__arrow_c_schema__())
+
+
 @pytest.mark.parametrize(
     ("name", "options", "flags"),
     [
