@@ -17,7 +17,22 @@ static bool ends_lines_with_cr(ptm_str text) {
     return !memchr(text.bytes, '\n', text.length) && memchr(text.bytes, '\r', text.length);
 }
 
+/* Python's csv module writes these on Windows, and a terminal makes them of CRLF. */
+static bool doubles_cr(ptm_str text) {
+    return memmem(text.bytes, text.length, "\r\r\n", 3) != NULL;
+}
+
+static size_t undouble_cr(char *text, size_t length) {
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++)
+        if (!ptm_str_starts_with((ptm_str){text + i, length - i}, "\r\r\n"))
+            text[kept++] = text[i];
+    return kept;
+}
+
 static void hold(ptm_text_file *file, char *text, size_t length) {
+    if (doubles_cr((ptm_str){text, length}))
+        length = undouble_cr(text, length);
     if (ends_lines_with_cr((ptm_str){text, length}))
         for (char *at = text; (at = memchr(at, '\r', (size_t)(text + length - at)));)
             *at = '\n';
@@ -42,7 +57,7 @@ ptm_status ptm_text_open(ptm_input *input, ptm_text_file *out_file) {
     PTM_TRY(ptm_input_open_seekable(input, "text", &file->fd, &size));
     file->skipped = PTM_MIN(input->head.length - ptm_skip_mark(input->head).length, size);
     file->size = size - file->skipped;
-    if (!ends_lines_with_cr(input->head))
+    if (!ends_lines_with_cr(input->head) && !doubles_cr(input->head))
         return PTM_OK;
     char *text;
     PTM_TRY(PTM_ALLOC(&file->arena, text, (size_t)file->size));

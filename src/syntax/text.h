@@ -1,5 +1,5 @@
-/* An input as lines of text: a byte-order mark is skipped, and lines that end in a bare CR are
- * converted. Any other file is never held whole. */
+/* An input as lines of text: a byte-order mark is skipped, and lines that end in a bare CR, or
+ * in CR CR LF, are converted. Any other file is never held whole. */
 #ifndef PTM_SYNTAX_TEXT_H
 #define PTM_SYNTAX_TEXT_H
 

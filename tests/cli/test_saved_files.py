@@ -16,6 +16,7 @@ from samples import OF_NSIGHT, OF_ROCPROF, printed, write_samples
 SAVES = {
     "notepad": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
     "powershell": lambda text: ("\ufeff\r\n" + text.replace("\n", "\r\n")).encode("utf-16-le"),
+    "cr cr lf": lambda text: text.replace("\n", "\r\r\n").encode(),
     "big-endian, gzip": lambda text: gzip.compress(text.encode("utf-16-be")),
     "blank rows around": lambda text: (" \n" * 3000 + text + "\n \n").encode(),
 }
@@ -156,6 +157,12 @@ def test_a_report_that_was_pasted(samples, write, edit):
     for name in ("nsys column", "nsys table", "nsys csv", "nsys tsv", "rocprofv3 csv"):
         path = samples[name].path
         assert figures(write(EDITS[edit](path.read_text()), path.name)) == figures(path), name
+
+
+def test_one_table_of_a_log_is_not_passed_over(samples, write):
+    for name in ("nsys column", "nsys table"):
+        text = samples[name].path.read_text().replace("  Name  ", "  Nome  ", 1)
+        assert "is not that of cuda_gpu_kern_sum" in fails(write(text)), name
 
 
 def test_json_under_a_title_is_read_or_the_title_is_named(samples, write):

@@ -104,6 +104,17 @@ static bool opens_json(scanning *scan, ptm_str text) {
     return true;
 }
 
+/* A table under a report's title must not be passed over as other output. */
+static ptm_status refuse_unread(const scanning *scan, uint64_t rule) {
+    ptm_str title = ptm_trim(line_above(scan, 1));
+    ptm_report_kind named = ptm_report_name_in(title).kind;
+    if (scan->peeking || named <= PTM_REPORT_OTHER || !ptm_str_starts_with(title, "** "))
+        return PTM_OK;
+    return PTM_FAIL(PTM_ERROR_DAMAGED,
+                    "the header above line %llu is not that of %s, or does not line up with it",
+                    (unsigned long long)rule, ptm_report_kind_name(named));
+}
+
 static ptm_status keep_report(scanning *scan) {
     ptm_report_finish(&scan->report);
     scan->above[0].count = scan->above[1].count = 0;
@@ -143,8 +154,8 @@ static ptm_status scan_lines(scanning *scan) {
                                          : try_delimited(scan, line));
         if (scan->report.kind != PTM_REPORT_NONE)
             PTM_TRY(keep_report(scan));
-        else if (!is_rule)
-            PTM_TRY(remember(scan, line));
+        else
+            PTM_TRY(is_rule ? refuse_unread(scan, start.line) : remember(scan, line));
     }
     return PTM_OK;
 }
