@@ -227,7 +227,9 @@ static ptm_status add_folder(finding *job, const char *path) {
     for (size_t i = first_source; i < job->sources->all.count; i++)
         job->sources->all.items[i].in_folder = true;
     if (*ignored - ignored_before == added)
-        return PTM_FAIL(PTM_ERROR_FORMAT, "%s: this folder holds no capture that passtime reads",
+        return PTM_FAIL(PTM_ERROR_FORMAT,
+                        "%s: this folder holds no capture that passtime reads; folders inside it "
+                        "are not searched",
                         path);
     return PTM_OK;
 }

@@ -100,7 +100,8 @@ def write_nsight(folder):
     training(130, waits=False).write(folder / "after.sqlite")
     for name in "before", "run":
         shutil.copy(train, folder / f"{name}.sqlite")
-    (folder / "train.sqlite.zst").write_bytes(zstd(train.read_bytes()))
+    if shutil.which("zstd"):  # `make` alone does not install it.
+        (folder / "train.sqlite.zst").write_bytes(zstd(train.read_bytes()))
     (folder / "job.log").write_text("epoch 1\n" + run("nsys", "stats", train).stdout)
     (folder / "damaged.csv").write_text(f"{evidence.KERNEL_SUM}\n900,2,gemm\nNaN,2,adam\n")
     for side, slowdown in ("main", 1.0), ("pr", 1.6):
