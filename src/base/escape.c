@@ -19,9 +19,23 @@ static void take_character(ptm_str *text, character *out) {
     *text = (ptm_str){text->bytes + out->bytes.length, text->length - out->bytes.length};
 }
 
+/* Of eight bytes. A byte's top bit ends up set if it is past '~', below ' ', or equal to a stop. */
+static inline bool are_plain(const char *bytes, char stop, char other_stop) {
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t tops = word | (word + ones) | (word - ones * ' ') |
+                    ((word ^ ones * (uint8_t)stop) - ones) |
+                    ((word ^ ones * (uint8_t)other_stop) - ones);
+    return !(tops & ones * 0x80);
+}
+
 /* Takes the printable ASCII before the first `stop` or `other_stop`: most names, whole. */
 static ptm_str take_plain(ptm_str *text, char stop, char other_stop) {
     ptm_str plain = {text->bytes, 0};
+    while (plain.length + 8 <= text->length &&
+           are_plain(text->bytes + plain.length, stop, other_stop))
+        plain.length += 8;
     for (; plain.length < text->length; plain.length++) {
         char c = text->bytes[plain.length];
         if ((unsigned char)(c - ' ') > '~' - ' ' || c == stop || c == other_stop)

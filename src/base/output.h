@@ -68,4 +68,10 @@ void ptm_write(ptm_output *output, const char *text);
 void ptm_write_repeated(ptm_output *output, const char *text, size_t times);
 void ptm_write_int(ptm_output *output, int64_t value);
 
+/* Moves what one output has not flushed yet to another. */
+static inline void ptm_output_hand_over(ptm_output *from, ptm_output *to) {
+    ptm_write_str(to, (ptm_str){from->buffer, from->used});
+    from->used = 0;
+}
+
 #endif

@@ -57,7 +57,7 @@ static void begin_and_work(flow *state, bool is_calling_thread) {
     if (last)
         state->end = PTM_MIN(state->end, piece + 1);
     pthread_mutex_unlock(&state->lock);
-    lock_after(state, piece, stages->work(stages->shared, slot));
+    lock_after(state, piece, stages->work ? stages->work(stages->shared, slot) : PTM_OK);
     state->is_ready[slot] = true;
 }
 

@@ -12,7 +12,7 @@ typedef struct ptm_pipeline {
     void *shared;
     unsigned threads, slots;
     ptm_status (*begin)(void *shared, unsigned slot, bool *out_last); /* one at a time */
-    ptm_status (*work)(void *shared, unsigned slot);                  /* side by side */
+    ptm_status (*work)(void *shared, unsigned slot); /* side by side; may be NULL */
 
     /* One at a time. After `enough` no piece begins, and those that have begun still finish. */
     ptm_status (*finish)(void *shared, unsigned slot, bool *out_enough);

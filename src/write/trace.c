@@ -6,10 +6,14 @@
 #include "analysis/memory.h"
 #include "analysis/selection.h"
 #include "analysis/tables/columns.h"
+#include "base/parallel.h"
+#include "base/pipeline.h"
 #include "write/trace_tracks.h"
 
 /* Of events with the same times, one of an earlier list holds one of a later. */
 enum { RANGES, CALLS, OS_CALLS, WORK, LIST_COUNT };
+
+enum { PIECES = 4, FLUSHES_PER_PIECE = 4 };
 
 typedef struct walk {
     ptm_trace *trace;
@@ -97,23 +101,86 @@ static bool goes_before(const ptm_events *a, size_t a_row, const ptm_events *b, 
                                               : a->end[a_row] > b->end[b_row];
 }
 
-static ptm_status emit_events(walk *job) {
-    enum { EVENTS_PER_POLL = 1 << 16 };
-    size_t next[LIST_COUNT] = {0};
-    size_t total = 0;
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        total += job->lists[list]->count;
-    for (size_t done = 0; done < total && job->trace->output->status == PTM_OK; done++) {
-        if (done % EVENTS_PER_POLL == 0)
-            PTM_TRY(ptm_progress(job->view.arena.context, "writing", done, total));
-        size_t first = 0;
-        for (size_t list = 1; list < LIST_COUNT; list++)
-            if (next[first] == job->lists[first]->count ||
-                (next[list] < job->lists[list]->count &&
-                 goes_before(job->lists[list], next[list], job->lists[first], next[first])))
-                first = list;
-        PTM_TRY(emit_event(job, first, next[first]++));
+/* What an output flushed, several times over. The file is flushed at the same places. */
+typedef struct piece {
+    ptm_buffer bytes;
+    size_t count, ends[FLUSHES_PER_PIECE];
+} piece;
+
+/* Events are spelled into memory, while another thread compresses and writes what came before. */
+typedef struct relay {
+    walk *job;
+    size_t next[LIST_COUNT];
+    size_t done, total;
+    ptm_output *file, *memory;
+    ptm_buffer flushed;
+    piece pieces[PIECES];
+} relay;
+
+static size_t list_of_next_event(const relay *self) {
+    const ptm_events *const *lists = self->job->lists;
+    const size_t *next = self->next;
+    size_t first = 0;
+    for (size_t list = 1; list < LIST_COUNT; list++)
+        if (next[first] == lists[first]->count ||
+            (next[list] < lists[list]->count &&
+             goes_before(lists[list], next[list], lists[first], next[first])))
+            first = list;
+    return first;
+}
+
+static ptm_status spell_piece(void *shared, unsigned slot, bool *out_last) {
+    relay *self = shared;
+    piece *own = &self->pieces[slot];
+    self->flushed = (ptm_buffer){own->bytes.items, 0, own->bytes.capacity};
+    own->count = 0;
+    for (size_t end = 0; self->done < self->total && own->count < FLUSHES_PER_PIECE; self->done++) {
+        size_t list = list_of_next_event(self);
+        PTM_TRY(emit_event(self->job, list, self->next[list]++));
+        PTM_TRY(self->memory->status);
+        if (self->flushed.count > end)
+            own->ends[own->count++] = end = self->flushed.count;
     }
+    own->bytes = self->flushed;
+    *out_last = self->done == self->total;
+    return PTM_OK;
+}
+
+static ptm_status write_piece(void *shared, unsigned slot, bool *out_enough) {
+    relay *self = shared;
+    const piece *own = &self->pieces[slot];
+    for (size_t i = 0, start = 0; i < own->count; start = own->ends[i++]) {
+        ptm_write_str(self->file, (ptm_str){own->bytes.items + start, own->ends[i] - start});
+        ptm_output_flush(self->file);
+    }
+    *out_enough = self->file->status != PTM_OK;
+    return PTM_OK;
+}
+
+static void measure(void *shared, uint64_t *out_done, uint64_t *out_total) {
+    *out_done = ((const relay *)shared)->done;
+    *out_total = ((const relay *)shared)->total;
+}
+
+static ptm_status emit_events(walk *job) {
+    ptm_context *context = job->view.arena.context;
+    relay self = {job, .file = job->trace->output};
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        self.total += job->lists[list]->count;
+    ptm_pipeline stages = {&self,
+                           ptm_worker_count(context, 2),
+                           PIECES,
+                           .begin = spell_piece,
+                           .finish = write_piece,
+                           .stage = "writing",
+                           .measure = measure};
+    PTM_TRY(ptm_output_open_memory(context, &self.flushed, &self.memory));
+    ptm_output_hand_over(self.file, self.memory);
+    job->trace->output = self.memory;
+    ptm_status status = ptm_pipeline_run(context, &stages);
+    job->trace->output = self.file;
+    ptm_output_hand_over(self.memory, self.file);
+    PTM_TRY(ptm_output_close(self.memory, status));
     return ptm_trace_end_slices(job->tracks);
 }
 

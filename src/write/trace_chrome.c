@@ -9,13 +9,21 @@ static const char *const categories[PTM_TRACE_CATEGORY_COUNT] = {
     "kernel",       "gpu_memcpy", "gpu_memset",      "kernel", "kernel",
     "cuda_runtime", "overhead",   "user_annotation", "cpu_op"};
 
-static void write_member(ptm_output *output, const char *key, int64_t value) {
-    ptm_write(output, key);
+/* For our own short texts. Inline, so that a literal is a few stores. */
+static inline void write_word(ptm_output *output, const char *word) {
+    size_t length = strlen(word);
+    char *at = ptm_output_reserve(output, length);
+    memcpy(at, word, length);
+    ptm_output_commit(output, at + length);
+}
+
+static inline void write_member(ptm_output *output, const char *key, int64_t value) {
+    write_word(output, key);
     ptm_write_int(output, value);
 }
 
 /* In microseconds, with every digit. */
-static void write_time(ptm_output *output, const char *key, int64_t ns) {
+static inline void write_time(ptm_output *output, const char *key, int64_t ns) {
     write_member(output, key, ns / 1000);
     char *end = ptm_output_reserve(output, PTM_NUMBER_SIZE);
     char *point = end;
@@ -24,14 +32,14 @@ static void write_time(ptm_output *output, const char *key, int64_t ns) {
     ptm_output_commit(output, end);
 }
 
-static void begin_event(ptm_output *output, const char *phase, const ptm_trace_track *track,
-                        ptm_str name) {
+static inline void begin_event(ptm_output *output, const char *phase, const ptm_trace_track *track,
+                               ptm_str name) {
     /* The first event of a file is the name of its first group. */
-    ptm_write(output, track->id == 1 ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
-    ptm_write(output, phase);
+    write_word(output, track->id == 1 ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+    write_word(output, phase);
     write_member(output, "\",\"pid\":", track->group ? track->group : track->id);
     write_member(output, ",\"tid\":", track->group ? track->id : 0);
-    ptm_write(output, ",\"name\":");
+    write_word(output, ",\"name\":");
     ptm_write_json_string(output, name);
 }
 
@@ -40,9 +48,9 @@ static ptm_status write_track(ptm_trace *trace, const ptm_trace_track *track) {
     if (track->is_counter)
         return PTM_OK;
     begin_event(output, "M", track, ptm_str_of(track->group ? "thread_name" : "process_name"));
-    ptm_write(output, ",\"args\":{\"name\":");
+    write_word(output, ",\"args\":{\"name\":");
     ptm_write_json_string(output, ptm_str_of(track->name));
-    ptm_write(output, "}}");
+    write_word(output, "}}");
     return PTM_OK;
 }
 
@@ -74,8 +82,8 @@ static ptm_status write_slice(ptm_trace *trace, const ptm_trace_slice *slice) {
     write_time(output, ",\"ts\":", slice->start);
     if (slice->end != PTM_NONE)
         write_time(output, ",\"dur\":", slice->end - slice->start);
-    ptm_write(output, ",\"cat\":\"");
-    ptm_write(output, categories[slice->category]);
+    write_word(output, ",\"cat\":\"");
+    write_word(output, categories[slice->category]);
     ptm_write_char(output, '"');
     write_arguments(output, slice);
     ptm_write_char(output, '}');
@@ -83,7 +91,7 @@ static ptm_status write_slice(ptm_trace *trace, const ptm_trace_slice *slice) {
         begin_event(output, slice->work ? "f" : "s", slice->track, ptm_str_of("ac2g"));
         write_time(output, ",\"ts\":", slice->start);
         write_member(output, ",\"cat\":\"ac2g\",\"id\":", (int64_t)slice->flows[i]);
-        ptm_write(output, slice->work ? ",\"bp\":\"e\"}" : "}");
+        write_word(output, slice->work ? ",\"bp\":\"e\"}" : "}");
     }
     return PTM_OK;
 }
@@ -94,12 +102,12 @@ static ptm_status write_sample(ptm_trace *trace, const ptm_trace_track *track, i
     ptm_output *output = trace->output;
     begin_event(output, "C", track, ptm_str_of(track->name));
     write_time(output, ",\"ts\":", time);
-    ptm_write(output, ",\"args\":{");
+    write_word(output, ",\"args\":{");
     ptm_write_json_string(output, ptm_str_of(track->unit ? track->unit : "value"));
     ptm_write_char(output, ':');
     ptm_output_commit(
         output, ptm_put_real(ptm_output_reserve(output, PTM_NUMBER_SIZE), value, EXACT_DIGITS));
-    ptm_write(output, "}}");
+    write_word(output, "}}");
     return PTM_OK;
 }
 
