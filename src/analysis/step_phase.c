@@ -86,12 +86,13 @@ static void weigh_range(candidate *phase, const ptm_sequence *launches, size_t *
     while (*next < launches->count && launches->time[*next] < start)
         ++*next;
     size_t first = PTM_MAX(*next, phase->counted);
-    size_t last = type->unfinished ? launches->count
-                                   : ptm_lower_bound(launches->time, launches->count, end, first);
-    if (last > first) {
-        phase->gpu_ns += launches->before[last] - launches->before[first];
-        phase->counted = last;
-    }
+    if (first == launches->count || (launches->time[first] >= end && !type->unfinished))
+        return; /* as most ranges do, it holds no launch */
+    size_t last = type->unfinished
+                      ? launches->count
+                      : ptm_lower_bound(launches->time, launches->count, end, first + 1);
+    phase->gpu_ns += launches->before[last] - launches->before[first];
+    phase->counted = last;
 }
 
 static ptm_status weigh(weighing *job) {

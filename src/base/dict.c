@@ -78,18 +78,26 @@ ptm_status ptm_dict_add_new(ptm_dict *dict, uint32_t hash, const int64_t *ints, 
     size_t slots_per_key = dict->slot_count < SMALL_SLOTS ? SMALL_SLOTS_PER_KEY : 2;
     if (dict->count * slots_per_key >= dict->slot_count)
         PTM_TRY(grow_slots(dict));
-    uint64_t *slot = ptm_dict_slot(dict, hash, ints, text);
+    uint64_t *slot = ptm_dict_slot(dict, dict->width, hash, ints, text);
     PTM_TRY(store_key(dict, ints, text));
     *slot = (uint64_t)hash << 32 | dict->count;
     return PTM_OK;
 }
 
-ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
+/* Apart, so that a key without text needs no call, and saves no registers for one. */
+__attribute__((noinline)) static ptm_status add_with_text(ptm_dict *dict, const int64_t *ints,
+                                                          ptm_str text, uint32_t *out_id) {
     return ptm_dict_add_inline(dict, ints, text, out_id);
+}
+
+ptm_status ptm_dict_add(ptm_dict *dict, const int64_t *ints, ptm_str text, uint32_t *out_id) {
+    return text.length ? add_with_text(dict, ints, text, out_id)
+                       : ptm_dict_add_inline(dict, ints, PTM_NO_TEXT, out_id);
 }
 
 uint32_t ptm_dict_find(const ptm_dict *dict, const int64_t *ints, ptm_str text) {
     if (dict->count == 0)
         return PTM_NO_ID;
-    return (uint32_t)*ptm_dict_slot(dict, ptm_dict_hash(dict, ints, text), ints, text) - 1;
+    uint32_t hash = ptm_dict_hash(dict->width, ints, text);
+    return (uint32_t)*ptm_dict_slot(dict, dict->width, hash, ints, text) - 1;
 }

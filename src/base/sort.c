@@ -1,6 +1,11 @@
 #include "base/sort.h"
 
-enum { SMALL = 32, MAX_RUNS = 16, DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+#include "base/parallel.h"
+
+enum { SMALL = 32, MAX_RUNS = 16, LEAST_STRETCH = 8192 };
+
+/* A pass also costs a step for each value of a digit, so few keys take short digits. */
+enum { SHORT_DIGIT_BITS = 7, DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
 
 typedef struct pairs {
     int64_t *keys;
@@ -76,33 +81,38 @@ static pairs merge_runs(pairs from, pairs to, size_t *bounds, size_t runs) {
     return from;
 }
 
-static void radix_pass(pairs from, pairs to, size_t count, uint64_t low, unsigned shift) {
-    size_t next[DIGIT_VALUES] = {0};
+static void radix_pass(pairs from, pairs to, size_t count, uint64_t low, unsigned shift,
+                       size_t mask) {
+    size_t next[DIGIT_VALUES];
+    memset(next, 0, (mask + 1) * sizeof *next);
     for (size_t i = 0; i < count; i++)
-        next[(((uint64_t)from.keys[i] - low) >> shift) % DIGIT_VALUES]++;
-    for (size_t digit = 0, total = 0; digit < DIGIT_VALUES; digit++) {
+        next[((uint64_t)from.keys[i] - low) >> shift & mask]++;
+    for (size_t digit = 0, total = 0; digit <= mask; digit++) {
         size_t size = next[digit];
         next[digit] = total;
         total += size;
     }
     for (size_t i = 0; i < count; i++) {
-        size_t at = next[(((uint64_t)from.keys[i] - low) >> shift) % DIGIT_VALUES]++;
-        to.keys[at] = from.keys[i];
+        int64_t key = from.keys[i];
+        size_t at = next[((uint64_t)key - low) >> shift & mask]++;
+        to.keys[at] = key;
         to.values[at] = from.values[i];
     }
 }
 
-/* Passes only over the digits in which keys differ. Returns the buffer that holds the result. */
+/* Passes only over the bits in which keys differ. Returns the buffer that holds the result. */
 static pairs radix_sort(pairs from, pairs to, size_t count) {
     int64_t low = INT64_MAX;
-    int64_t high = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         low = PTM_MIN(low, from.keys[i]);
-        high = PTM_MAX(high, from.keys[i]);
-    }
-    uint64_t spread = (uint64_t)high - (uint64_t)low;
-    for (unsigned shift = 0; shift < 64 && spread >> shift; shift += DIGIT_BITS) {
-        radix_pass(from, to, count, (uint64_t)low, shift);
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= (uint64_t)from.keys[i] - (uint64_t)low;
+    size_t mask = (1U << (count < DIGIT_VALUES / 2 ? SHORT_DIGIT_BITS : DIGIT_BITS)) - 1;
+    while (differing) {
+        unsigned shift = (unsigned)__builtin_ctzll(differing);
+        radix_pass(from, to, count, (uint64_t)low, shift, mask);
+        differing &= ~((uint64_t)mask << shift);
         swap_pairs(&from, &to);
     }
     return from;
@@ -121,15 +131,65 @@ static ptm_status sort_with_scratch(ptm_arena *scratch, pairs data, size_t count
     return PTM_OK;
 }
 
-ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values, size_t count) {
-    pairs data = {.keys = keys};
-    data.values = values;
+static ptm_status sort_whole(ptm_context *context, pairs data, size_t count) {
     size_t bounds[MAX_RUNS + 1];
-    size_t runs = count > SMALL ? find_runs(keys, count, bounds) : 0;
+    size_t runs = count > SMALL ? find_runs(data.keys, count, bounds) : 0;
     if (runs == 1 || (runs == 0 && insertion_sort(data, count, count * 2 + (size_t)SMALL * SMALL)))
         return PTM_OK;
     ptm_arena scratch = ptm_arena_of(context);
     ptm_status status = sort_with_scratch(&scratch, data, count, bounds, runs);
+    ptm_arena_release(&scratch);
+    return status;
+}
+
+/* A profiler writes its events a buffer at a time, so a long capture is out of order only locally.
+ * It falls into stretches that no key leaves, and those are sorted apart, within the cache. */
+typedef struct stretch {
+    size_t first;
+    int64_t floor; /* the largest key before it */
+} stretch;
+
+typedef struct stretches {
+    ptm_context *context;
+    pairs data;
+    stretch *all; /* one more marks the end */
+} stretches;
+
+static size_t find_stretches(const int64_t *keys, size_t count, stretch *all) {
+    stretch *last = all;
+    int64_t largest = INT64_MIN;
+    *last = (stretch){0, INT64_MIN};
+    for (size_t i = 0; i < count; i++) {
+        while (keys[i] < last->floor)
+            last--;
+        if (i - last->first >= LEAST_STRETCH && keys[i] >= largest)
+            *++last = (stretch){i, largest};
+        largest = PTM_MAX(largest, keys[i]);
+    }
+    (++last)->first = count;
+    return (size_t)(last - all);
+}
+
+static ptm_status sort_stretch(void *shared, size_t index, unsigned worker) {
+    (void)worker;
+    const stretches *job = shared;
+    size_t first = job->all[index].first;
+    return sort_whole(job->context, (pairs){job->data.keys + first, job->data.values + first},
+                      job->all[index + 1].first - first);
+}
+
+ptm_status ptm_sort_pairs(ptm_context *context, int64_t *keys, uint32_t *values, size_t count) {
+    stretches job = {context, .data.keys = keys};
+    job.data.values = values;
+    size_t bounds[MAX_RUNS + 1];
+    if (count < (size_t)2 * LEAST_STRETCH)
+        return sort_whole(context, job.data, count);
+    if (find_runs(keys, count, bounds) == 1)
+        return PTM_OK;
+    ptm_arena scratch = ptm_arena_of(context);
+    PTM_TRY(PTM_ALLOC(&scratch, job.all, count / LEAST_STRETCH + 2));
+    ptm_status status =
+        ptm_parallel(context, NULL, find_stretches(keys, count, job.all), sort_stretch, &job);
     ptm_arena_release(&scratch);
     return status;
 }

@@ -10,7 +10,17 @@
 #include <stdlib.h>
 
 /* Each takes another road through the sort. */
-enum { ASCENDING, NEARLY_ASCENDING, FEW_RUNS, DESCENDING, FEW_VALUES, ALL_BITS, EXTREMES, SHAPES };
+enum {
+    ASCENDING,
+    NEARLY_ASCENDING,
+    SHUFFLED_BUFFERS,
+    FEW_RUNS,
+    DESCENDING,
+    FEW_VALUES,
+    ALL_BITS,
+    EXTREMES,
+    SHAPES
+};
 
 static const size_t sizes[] = {0, 1, 2, 3, 32, 33, 100, 5000, 70000};
 
@@ -21,6 +31,8 @@ static int64_t key_at(fixture *test, int shape, size_t place, size_t count) {
         return i / 2;
     case NEARLY_ASCENDING:
         return i + random_below(test, 4);
+    case SHUFFLED_BUFFERS: /* some of which reach back into others */
+        return i / 3000 * 500 + random_below(test, 501) - (random_below(test, 20000) ? 0 : 2000);
     case FEW_RUNS:
         return i % (int64_t)(count / 5 + 1) - 7;
     case DESCENDING:
