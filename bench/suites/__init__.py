@@ -6,6 +6,7 @@ SUITES = (
     "nsys",
     "summary",
     "huge",
+    "shapes",
     "traces",
     "reports",
     "iree",

@@ -52,6 +52,28 @@ static ptm_status merge_cell(ptm_arena *arena, const ptm_column *column, ptm_cel
     return ptm_add_checked(&into->integer, from.integer);
 }
 
+/* The texts of a new row's key are in the dictionary already, and may be most of its bytes. */
+static ptm_status add_row(ptm_partial *partial, const ptm_cell *cells) {
+    ptm_rows *rows = &partial->rows;
+    const char *key =
+        partial->key.count ? ptm_dict_text(&partial->keys, (uint32_t)rows->count).bytes : "";
+    PTM_TRY(ptm_rows_add(rows, cells, rows->schema.count));
+    ptm_cell *row = ptm_row(rows, rows->count - 1);
+    for (size_t i = 0; i < rows->schema.count; i++) {
+        bool is_text = ptm_type_of(rows->schema.columns[i].unit) == PTM_TYPE_TEXT;
+        if (rows->schema.columns[i].merge != PTM_KEY) {
+            if (is_text && row[i].text)
+                PTM_TRY(ptm_arena_copy(&rows->arena, ptm_str_of(row[i].text), &row[i].text));
+        } else if (is_text && row[i].text) {
+            row[i].text = key + 1;
+            key += strlen(key) + 1;
+        } else {
+            key += is_text ? 1 : sizeof row[i].integer;
+        }
+    }
+    return PTM_OK;
+}
+
 ptm_status ptm_partial_add(ptm_partial *partial, const ptm_cell *cells, size_t count) {
     ptm_rows *rows = &partial->rows;
     assert(count == rows->schema.count);
@@ -61,7 +83,7 @@ ptm_status ptm_partial_add(ptm_partial *partial, const ptm_cell *cells, size_t c
         PTM_TRY(ptm_dict_add(&partial->keys, NULL, ptm_buffer_str(&partial->key), &row));
     bool is_new = row == rows->count;
     if (is_new)
-        PTM_TRY(ptm_rows_add_copy(rows, cells));
+        PTM_TRY(add_row(partial, cells));
     for (size_t i = 0; i < count; i++)
         PTM_TRY(merge_cell(&rows->arena, &rows->schema.columns[i], &ptm_row(rows, row)[i], cells[i],
                            is_new));

@@ -3,10 +3,50 @@
 #include "base/heap.h"
 #include "base/parallel.h"
 
+static struct {
+    size_t cap;            /* 0 for none, and nothing is then counted */
+    atomic_ptrdiff_t used; /* a little below 0 once what preceded the cap is freed */
+    atomic_bool has_refused;
+} process;
+
+size_t ptm_cap_process(size_t bytes) {
+    size_t previous = process.cap;
+    process.cap = bytes;
+    return previous;
+}
+
+ptm_status ptm_out_of_memory(void) {
+    if (!process.has_refused)
+        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+    return PTM_FAIL(PTM_ERROR_MEMORY,
+                    "this needs more memory than the %zu bytes that --max-memory allows",
+                    process.cap);
+}
+
+void ptm_count_for_process(size_t old_size, size_t new_size) {
+    if (process.cap)
+        atomic_fetch_add(&process.used, (ptrdiff_t)(new_size - old_size));
+}
+
+bool ptm_charge_process(size_t old_size, size_t new_size) {
+    if (!process.cap)
+        return true;
+    ptrdiff_t used = atomic_load(&process.used);
+    ptrdiff_t change = (ptrdiff_t)(new_size - old_size);
+    while (change <= 0 || used <= (ptrdiff_t)process.cap - change)
+        if (atomic_compare_exchange_weak(&process.used, &used, used + change))
+            return true;
+    process.has_refused = true;
+    (void)ptm_out_of_memory();
+    return false;
+}
+
 void ptm_context_init(ptm_context *context, const ptm_run_options *options) {
     context->options = options ? *options : (ptm_run_options){0};
     unsigned threads = context->options.threads ? context->options.threads : ptm_processor_count();
     context->options.threads = PTM_MIN(threads, (unsigned)PTM_MAX_THREADS);
+    if (!context->options.max_memory)
+        context->options.max_memory = process.cap;
     atomic_init(&context->memory_used, 0);
 }
 
@@ -20,19 +60,28 @@ static void *call_allocator(const ptm_run_options *options, void *block, size_t 
     return moved;
 }
 
-void *ptm_context_reallocate(ptm_context *context, void *block, size_t old_size, size_t new_size) {
+ptm_status ptm_context_charge(ptm_context *context, size_t old_size, size_t new_size) {
+    if (!ptm_charge_process(old_size, new_size))
+        return PTM_ERROR_MEMORY;
     size_t change = new_size - old_size; /* wraps for a shrink, and so subtracts */
     size_t used = atomic_fetch_add(&context->memory_used, change) + change;
     size_t cap = context->options.max_memory;
-    bool over_cap = cap && new_size > old_size && used > cap;
-    void *moved = over_cap ? NULL : call_allocator(&context->options, block, old_size, new_size);
+    if (!cap || new_size <= old_size || used <= cap)
+        return PTM_OK;
+    atomic_fetch_sub(&context->memory_used, change);
+    ptm_count_for_process(new_size, old_size);
+    return PTM_FAIL(PTM_ERROR_MEMORY, "this needs more memory than the cap of %zu bytes", cap);
+}
+
+void *ptm_context_reallocate(ptm_context *context, void *block, size_t old_size, size_t new_size) {
+    if (ptm_context_charge(context, old_size, new_size) != PTM_OK)
+        return NULL;
+    void *moved = call_allocator(&context->options, block, old_size, new_size);
     if (moved || new_size == 0)
         return moved;
-    atomic_fetch_sub(&context->memory_used, change);
-    if (over_cap)
-        ptm_set_error("this needs more memory than the cap of %zu bytes", cap);
-    else
-        ptm_set_error("out of memory (asked for %zu bytes)", new_size);
+    atomic_fetch_sub(&context->memory_used, new_size - old_size);
+    ptm_count_for_process(new_size, old_size);
+    ptm_set_error("out of memory (asked for %zu bytes)", new_size);
     return NULL;
 }
 

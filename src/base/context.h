@@ -21,6 +21,21 @@ void ptm_context_init(ptm_context *context, const ptm_run_options *options);
  * returns NULL, sets the error and keeps the block. Most code wants an arena instead. */
 void *ptm_context_reallocate(ptm_context *context, void *block, size_t old_size, size_t new_size);
 
+/* The same count and cap, for memory that a library allocates itself. Giving back never fails. */
+ptm_status ptm_context_charge(ptm_context *context, size_t old_size, size_t new_size);
+
+/* For the command, which has several contexts: one more cap, over them all. Set it before any
+ * thread starts. Contexts made later take it for their own as well. Gives the cap that it
+ * replaces; 0 is none. */
+size_t ptm_cap_process(size_t bytes);
+
+/* Counts memory that is in no context. The first sets the error where that would pass the cap. */
+bool ptm_charge_process(size_t old_size, size_t new_size);
+void ptm_count_for_process(size_t old_size, size_t new_size);
+
+/* For memory that a library could not get. The message names the cap if that was the cause. */
+ptm_status ptm_out_of_memory(void);
+
 /* Fails when the caller has cancelled. Loops that may run long call this now and then. */
 ptm_status ptm_poll(const ptm_context *context);
 

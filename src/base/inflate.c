@@ -1,5 +1,7 @@
 #include "base/inflate.h"
 
+#include "base/limits.h"
+
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -16,6 +18,9 @@ struct ptm_inflater {
     ZSTD_DStream *zstd; /* NULL for gzip */
     gzip_state gzip;
     bool at_boundary;
+    ptm_context *context;
+    size_t charged;                     /* for what zstd holds, which is mostly its window */
+    uint64_t packed_bytes, plain_bytes; /* so far */
 };
 
 /* The two gzip libraries name their buffers alike, and differ only in these three calls. */
@@ -77,13 +82,13 @@ ptm_status ptm_inflater_open(ptm_arena *arena, ptm_codec codec, ptm_inflater **o
     ptm_inflater *inflater;
     PTM_TRY(PTM_ALLOC(arena, inflater, 1));
     inflater->at_boundary = true;
+    inflater->context = arena->context;
     if (codec == PTM_CODEC_ZSTD) {
         inflater->zstd = ZSTD_createDStream();
         if (!inflater->zstd)
             return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for zstd");
         /* Admits `zstd --long=31`, which people use on large captures. */
-        (void)ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax,
-                                     ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+        (void)ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax, PTM_MOST_WINDOW_BITS);
     }
     *out_inflater = inflater;
     return PTM_OK;
@@ -93,6 +98,7 @@ void ptm_inflater_close(ptm_inflater *inflater) {
     if (!inflater)
         return;
     ZSTD_freeDStream(inflater->zstd);
+    (void)ptm_context_charge(inflater->context, inflater->charged, 0);
     gzip_end(&inflater->gzip);
 }
 
@@ -103,9 +109,15 @@ static ptm_status inflate_zstd(ptm_inflater *inflater, ptm_str *input, void *out
     size_t result = ZSTD_decompressStream(inflater->zstd, &to, &from);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for zstd");
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "its zstd window passes the limit of %d GiB",
+                        1 << (PTM_MOST_WINDOW_BITS - 30));
     if (ZSTD_isError(result))
         return PTM_FAIL(PTM_ERROR_DAMAGED, "the zstd stream is damaged: %s",
                         ZSTD_getErrorName(result));
+    size_t held = ZSTD_sizeof_DStream(inflater->zstd); /* a new window is hardly touched yet */
+    PTM_TRY(ptm_context_charge(inflater->context, inflater->charged, held));
+    inflater->charged = held;
     inflater->at_boundary = result == 0;
     *input = (ptm_str){input->bytes + from.pos, input->length - from.pos};
     *out_written = to.pos;
@@ -139,7 +151,12 @@ ptm_status ptm_inflate(ptm_inflater *inflater, ptm_str *input, void *out, size_t
     *out_written = 0;
     if (inflater->at_boundary && input->length == 0)
         return PTM_OK;
-    return (inflater->zstd ? inflate_zstd : inflate_gzip)(inflater, input, out, size, out_written);
+    size_t length = input->length;
+    PTM_TRY(
+        (inflater->zstd ? inflate_zstd : inflate_gzip)(inflater, input, out, size, out_written));
+    inflater->packed_bytes += length - input->length;
+    inflater->plain_bytes += *out_written;
+    return ptm_check_expansion(inflater->packed_bytes, inflater->plain_bytes);
 }
 
 bool ptm_inflater_at_boundary(const ptm_inflater *inflater) {

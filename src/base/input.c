@@ -139,7 +139,13 @@ static ptm_status start(ptm_input *input, const char *path) {
     input->codec = ptm_codec_of(input->pending);
     if (input->codec != PTM_CODEC_NONE)
         PTM_TRY(ptm_inflater_open(&input->arena, input->codec, &input->inflater));
-    return read_head(input);
+    PTM_TRY(read_head(input));
+    if (input->inflater && ptm_codec_of(input->head) != PTM_CODEC_NONE)
+        return PTM_FAIL(PTM_ERROR_FORMAT,
+                        "this is %s inside %s, and the limit is one layer of compression; unpack "
+                        "the outer one first",
+                        ptm_codec_name(ptm_codec_of(input->head)), ptm_codec_name(input->codec));
+    return PTM_OK;
 }
 
 ptm_status ptm_input_open(ptm_context *context, const char *path, ptm_input **out_input) {

@@ -10,7 +10,9 @@ enum {
 
     /* Compressed input may give this many bytes, and this many more for each that it has. */
     PTM_FREE_EXPANSION = 256 << 20,
-    PTM_MOST_EXPANSION = 1000,
+    PTM_MOST_EXPANSION = 2000,
+    PTM_BYTES_PER_STORED_ROW = 8, /* beside its columns, which take none where they are constant */
+    PTM_MOST_WINDOW_BITS = 31,    /* of zstd */
 
     /* Every row of --tree spells out its path, so the output is quadratic in the depth. */
     PTM_MOST_TREE_DEPTH = 1000,
@@ -21,6 +23,16 @@ enum {
     PTM_FREE_EFFORT = 1 << 27,
     PTM_EFFORT_PER_EVENT = 256
 };
+
+static inline ptm_status ptm_check_expansion(uint64_t packed_bytes, uint64_t plain_bytes) {
+    if (plain_bytes <= PTM_FREE_EXPANSION + (ptm_u128)packed_bytes * PTM_MOST_EXPANSION)
+        return PTM_OK;
+    return PTM_FAIL(PTM_ERROR_LIMIT,
+                    "%llu bytes of it unpack to %llu or more, which passes the limit on expansion "
+                    "of %d MiB and %d times",
+                    (unsigned long long)packed_bytes, (unsigned long long)plain_bytes,
+                    PTM_FREE_EXPANSION >> 20, PTM_MOST_EXPANSION);
+}
 
 /* The steps left to a method that some shape of input would make quadratic. It counts steps and
  * not time, so that an input is refused on every machine or on none. */

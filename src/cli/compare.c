@@ -236,7 +236,7 @@ const ptm_command ptm_compare_command = {
                    (const char *const[]){"--format", "--output", "--limit", "--device", "--steps",
                                          "--from", "--to", "--step", "--comm", "--same-thread",
                                          "--no-fold", "--operators", "--cache", "--threads",
-                                         "--strict", "--quiet", "--help", NULL},
+                                         "--max-memory", "--strict", "--quiet", "--help", NULL},
                .writes_page = true},
     .exits = {{"0", "done; under --gate, passed"},
               {"1", "under --gate, slower or over a budget"},

@@ -99,10 +99,7 @@ void ptm_console_clear(void) {
     bar_drawn = false;
 }
 
-void ptm_console_error(void) {
-    ptm_console_clear();
-    if (caught_signal)
-        return;
+static void write_error(void) {
     ptm_context context; /* of its own, since the command's may be out of memory */
     ptm_context_init(&context, NULL);
     ptm_output *errors;
@@ -114,6 +111,14 @@ void ptm_console_error(void) {
     ptm_write_visible(errors, ptm_str_of(ptm_last_error()));
     ptm_write_char(errors, '\n');
     ptm_output_close(errors, PTM_OK);
+}
+
+void ptm_console_error(void) {
+    ptm_console_clear();
+    size_t cap = ptm_cap_process(0); /* the message may be that nothing is left of it */
+    if (!caught_signal)
+        write_error();
+    ptm_cap_process(cap);
 }
 
 ptm_status ptm_console_cache_dir(ptm_arena *arena, const char **out_path) {

@@ -67,7 +67,7 @@ const ptm_command ptm_evidence_command = {
     .syntax = {.own = own_options,
                .own_count = PTM_COUNT_OF(own_options),
                .shared = (const char *const[]){"--format", "--output", "--limit", "--threads",
-                                               "--quiet", "--help", NULL},
+                                               "--max-memory", "--quiet", "--help", NULL},
                .lacks_csv = true},
     .exits = {{"0", "done, whatever it finds"},
               {"2", "wrong usage"},

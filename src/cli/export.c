@@ -67,10 +67,11 @@ const ptm_command ptm_export_command = {
                 "passtime export train.sqlite --from 2s --to 2.5s -o window.json.gz\n",
     .syntax = {.own = own,
                .own_count = PTM_COUNT_OF(own),
-               .shared = (const char *const[]){"--output", "--device", "--phase", "--steps",
-                                               "--from", "--to", "--step", "--same-thread",
-                                               "--no-fold", "--operators", "--cache", "--threads",
-                                               "--strict", "--quiet", "--help", NULL}},
+               .shared =
+                   (const char *const[]){"--output", "--device", "--phase", "--steps", "--from",
+                                         "--to", "--step", "--same-thread", "--no-fold",
+                                         "--operators", "--cache", "--threads", "--max-memory",
+                                         "--strict", "--quiet", "--help", NULL}},
     .exits = PTM_USUAL_EXITS,
     .body = export_run,
 };

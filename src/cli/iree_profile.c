@@ -4,6 +4,7 @@
 #include "base/stamp.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/memory_cap.h"
 #include "compat/iree/dispatch.h"
 #include "compat/iree/summary.h"
 
@@ -16,6 +17,7 @@ static const ptm_option flags[] = {
     {"--filter", 0, "PATTERN", "only functions whose name matches; * is any text, ? any character"},
     {"--id", 0, "N", "only the event with this id"},
     {"--dispatch_events", 0, NULL, "a row for each dispatch; needs --format=jsonl"},
+    {"--max-memory", 0, "SIZE", PTM_MAX_MEMORY_HELP},
 };
 
 static const struct {
@@ -45,6 +47,7 @@ static ptm_status take_flag(command *self, const char *argument) {
     const char *format = value_of(argument, "--format=");
     const char *filter = value_of(argument, "--filter=");
     const char *id = value_of(argument, "--id=");
+    const char *memory = value_of(argument, "--max-memory=");
     const char *events = strcmp(argument, "--dispatch_events") == 0
                              ? "true"
                              : value_of(argument, "--dispatch_events=");
@@ -57,12 +60,14 @@ static ptm_status take_flag(command *self, const char *argument) {
     } else if (id) {
         if (!ptm_parse_int(ptm_str_of(id), &query->id))
             return PTM_FAIL(PTM_ERROR_USAGE, "--id is a whole number, not '%s'", id);
+    } else if (memory) {
+        return ptm_set_max_memory(memory);
     } else if (events) {
         query->lists_events = strcmp(events, "true") == 0 || strcmp(events, "1") == 0;
     } else {
         return PTM_FAIL(PTM_ERROR_USAGE,
-                        "there is no flag '%s'; the flags are --format=, --filter=, --id= and "
-                        "--dispatch_events",
+                        "there is no flag '%s'; the flags are --format=, --filter=, --id=, "
+                        "--dispatch_events and --max-memory=",
                         argument);
     }
     return PTM_OK;

@@ -3,6 +3,7 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "cli/console.h"
+#include "cli/memory_cap.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ typedef enum option_id {
     FORCE_OVERWRITE,
     SQLITE,
     THREADS,
+    MAX_MEMORY,
     CACHE,
     HELP,
     HELP_REPORTS,
@@ -49,6 +51,7 @@ typedef struct option {
     X("--sqlite", 0, SQLITE, REQUIRED, "FILE",                                                     \
       "read a recording's export from there, or write it there")                                   \
     X("--threads", 0, THREADS, REQUIRED, "N", "use N threads; the result is the same")             \
+    X("--max-memory", 0, MAX_MEMORY, REQUIRED, "SIZE", PTM_MAX_MEMORY_HELP)                        \
     X("--cache", 0, CACHE, JOINED_ONLY, NULL,                                                      \
       "keep a recording's export for next time, in ~/.cache/passtime or --cache=DIR")              \
     X("--help", 'h', HELP, JOINED_ONLY, NULL, "show this help")                                    \
@@ -106,6 +109,8 @@ static ptm_status apply_required(parser *self, const option *which, const char *
         return ptm_nsys_parse_time_unit(value, &self->time_unit);
     if (which->id == THREADS)
         return set_threads(self->options, value);
+    if (which->id == MAX_MEMORY)
+        return ptm_set_max_memory(value);
     if (which->id == SQLITE) {
         self->options->sqlite = value;
         return PTM_OK;

@@ -31,7 +31,7 @@ typedef struct ptm_nsys_options {
     size_t task_count;
 } ptm_nsys_options;
 
-enum { PTM_NSYS_OPTION_COUNT = 16 };
+enum { PTM_NSYS_OPTION_COUNT = 17 };
 extern const ptm_option ptm_nsys_listed_options[PTM_NSYS_OPTION_COUNT];
 
 ptm_status ptm_nsys_parse_options(ptm_arena *arena, int count, char **arguments,

@@ -3,6 +3,7 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "cli/console.h"
+#include "cli/memory_cap.h"
 
 #define FORMAT_HELP "by default table, or what the ending of -o says"
 
@@ -34,6 +35,7 @@
     X(CACHE, "--cache", 0, NULL,                                                                   \
       "keep the export of a .nsys-rep for next time, in ~/.cache/passtime or --cache=DIR")         \
     X(THREADS, "--threads", 0, "N", "use N threads; the result is the same")                       \
+    X(MAX_MEMORY, "--max-memory", 0, "SIZE", PTM_MAX_MEMORY_HELP)                                  \
     X(STRICT, "--strict", 0, NULL, "exit with 3 unless health is ok")                              \
     X(QUIET, "--quiet", 'q', NULL, "print no notes and no progress")                               \
     X(HELP, "--help", 'h', NULL, "show this help")
@@ -165,6 +167,8 @@ static ptm_status interpret(ptm_arena *arena, const ptm_syntax *syntax,
         PTM_TRY(parse_count(LIMIT, given[LIMIT], 0, &out->table.limit));
     if (given[THREADS])
         PTM_TRY(parse_count(THREADS, given[THREADS], 1, &threads));
+    if (given[MAX_MEMORY])
+        PTM_TRY(ptm_set_max_memory(given[MAX_MEMORY]));
     out->threads = (unsigned)PTM_MIN(threads, (size_t)PTM_MAX_THREADS);
     return out->cache_dir && !*out->cache_dir ? ptm_console_cache_dir(arena, &out->cache_dir)
                                               : PTM_OK;

@@ -38,8 +38,8 @@ const ptm_command ptm_report_command = {
     .syntax = {.shared =
                    (const char *const[]){"--output", "--device", "--phase", "--steps", "--from",
                                          "--to", "--step", "--comm", "--same-thread", "--no-fold",
-                                         "--operators", "--cache", "--threads", "--strict",
-                                         "--quiet", "--help", NULL}},
+                                         "--operators", "--cache", "--threads", "--max-memory",
+                                         "--strict", "--quiet", "--help", NULL}},
     .exits = PTM_USUAL_EXITS,
     .body = report,
 };

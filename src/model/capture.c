@@ -1,5 +1,6 @@
 #include "model/capture.h"
 
+#include "base/limits.h"
 #include "base/utf8.h"
 #include "model/settle.h"
 
@@ -55,6 +56,9 @@ ptm_status ptm_capture_need(ptm_capture *capture, unsigned parts) {
 }
 
 ptm_status ptm_capture_string(ptm_capture *capture, ptm_str text, uint32_t *out_id) {
+    if (text.length > PTM_MOST_NAME_BYTES)
+        return PTM_FAIL(PTM_ERROR_LIMIT, "a name of %zu bytes passes the limit of %d MiB",
+                        text.length, PTM_MOST_NAME_BYTES >> 20);
     if (ptm_utf8_is_clean(text))
         return ptm_dict_add(&capture->strings, NULL, text, out_id);
     ptm_buffer repaired = {0};

@@ -117,14 +117,20 @@ static ptm_status sort_stretch(sorting by, uint32_t *order, int64_t *keys, size_
     return PTM_OK;
 }
 
+ptm_status ptm_rows_order(const ptm_rows *rows, const ptm_order *orders, size_t order_count,
+                          ptm_arena *arena, uint32_t **out_order) {
+    int64_t *keys;
+    PTM_TRY(ptm_identity_order(arena, rows->count, out_order));
+    PTM_TRY(PTM_ALLOC(arena, keys, rows->count));
+    PTM_TRY(sort_stretch((sorting){rows, orders, orders + order_count}, *out_order, keys,
+                         rows->count - rows->has_footer));
+    ptm_arena_free(arena, keys);
+    return PTM_OK;
+}
+
 ptm_status ptm_rows_sort(ptm_rows *rows, const ptm_order *orders, size_t order_count) {
     uint32_t *order;
-    int64_t *keys;
-    PTM_TRY(ptm_identity_order(&rows->arena, rows->count, &order));
-    PTM_TRY(PTM_ALLOC(&rows->arena, keys, rows->count));
-    PTM_TRY(sort_stretch((sorting){rows, orders, orders + order_count}, order, keys,
-                         rows->count - rows->has_footer));
-    ptm_arena_free(&rows->arena, keys);
+    PTM_TRY(ptm_rows_order(rows, orders, order_count, &rows->arena, &order));
     PTM_TRY(ptm_rows_reorder(rows, order, rows->count));
     ptm_arena_free(&rows->arena, order);
     return PTM_OK;

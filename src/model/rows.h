@@ -137,4 +137,8 @@ typedef struct ptm_order {
 /* Stable. Unknown cells go last either way. */
 ptm_status ptm_rows_sort(ptm_rows *rows, const ptm_order *orders, size_t order_count);
 
+/* The order that sorting would give, with the rows left where they are. */
+ptm_status ptm_rows_order(const ptm_rows *rows, const ptm_order *orders, size_t order_count,
+                          ptm_arena *arena, uint32_t **out_order);
+
 #endif

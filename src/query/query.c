@@ -22,7 +22,7 @@ static ptm_status open_database(ptm_query *query) {
     if (sqlite3_open_v2(":memory:", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK ||
         ptm_sql_add_tables(query) != SQLITE_OK || ptm_sql_add_quantiles(query) != SQLITE_OK)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for SQLite");
+        return ptm_out_of_memory();
     sqlite3_db_config(query->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
 #ifdef SQLITE_DBCONFIG_DQS_DML /* or a mistyped "column" would be taken for a text */
     sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
@@ -39,7 +39,7 @@ static ptm_status check_rest(sqlite3 *db, const char *rest, const char **out_fau
     bool is_empty = code == SQLITE_OK && !statement;
     sqlite3_finalize(statement);
     if (code == SQLITE_NOMEM)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     if (is_empty)
         return PTM_OK;
     *out_fault = rest + strspn(rest, " \t\r\n;");
@@ -52,7 +52,7 @@ static ptm_status compile(ptm_query *query, const char *sql, const char **out_fa
     if (code == SQLITE_AUTH)
         return PTM_FAIL(PTM_ERROR_USAGE, ONLY_SELECT);
     if (code == SQLITE_NOMEM)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     if (code != SQLITE_OK) {
         *out_fault = ptm_sql_explain_fault(query, sql);
         return PTM_ERROR_USAGE;
@@ -76,7 +76,7 @@ static ptm_status name_columns(ptm_query *query) {
         const char **name = &query->columns[i].name;
         uint32_t id;
         if (!given)
-            return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+            return ptm_out_of_memory();
         PTM_TRY(ptm_utf8_copy_clean(&query->arena, given, &given));
         *name = given;
         for (int use = 2; ptm_dict_find(&taken, NULL, ptm_str_of(*name)) != PTM_NO_ID; use++)

@@ -8,7 +8,7 @@
 static ptm_status take_text(ptm_query *query, int column, ptm_cell *cell) {
     const char *bytes = (const char *)sqlite3_column_text(query->statement, column);
     if (!bytes && sqlite3_errcode(query->db) == SQLITE_NOMEM)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     ptm_str text = {bytes ? bytes : "", (size_t)sqlite3_column_bytes(query->statement, column)};
     ptm_buffer repaired = {0};
     if (!ptm_utf8_is_clean(text))
@@ -47,7 +47,7 @@ static ptm_status step(ptm_query *query, ptm_run *run, bool *out_found) {
     if (code == SQLITE_ROW || code == SQLITE_DONE)
         return PTM_OK;
     if (code == SQLITE_NOMEM)
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     return PTM_FAIL(code == SQLITE_ERROR || code == SQLITE_MISMATCH ? PTM_ERROR_USAGE
                                                                     : PTM_ERROR_IO,
                     "the query failed: %s", sqlite3_errmsg(query->db));

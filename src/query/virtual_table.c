@@ -108,7 +108,7 @@ static ptm_status seek(cursor *at, uint32_t columns, sqlite3_value **values) {
         if (sqlite3_value_type(value) == SQLITE_NULL)
             return PTM_OK;
         if (sqlite3_value_type(value) == SQLITE_TEXT && !sqlite3_value_text(value))
-            return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+            return ptm_out_of_memory();
         if (type == PTM_TYPE_INT && sqlite3_value_type(value) == SQLITE_INTEGER)
             key[count++] = ptm_int(sqlite3_value_int64(value));
         else if (type == PTM_TYPE_TEXT && sqlite3_value_type(value) == SQLITE_TEXT)

@@ -33,7 +33,7 @@ ptm_status ptm_tree_parse(ptm_str text, size_t line, json_t **out_object) {
     if (pieces.out_of_memory || (!*out_object && errno == ENOMEM)) {
         json_decref(*out_object);
         *out_object = NULL;
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     }
     if (!*out_object)
         return PTM_FAIL(PTM_ERROR_DAMAGED, "line %zu, column %d: %s",

@@ -101,6 +101,7 @@ static ptm_status scan_flat(ptm_view *view, ptm_partial *partial) {
         if (results.figures[i].instances || results.figures[i].ops)
             PTM_TRY(add_phase(view, ptm_phase_name(attribution->phases, i), &results.figures[i],
                               partial));
+    ptm_arena_free(&view->arena, results.figures);
     PTM_TRY(add_totals(view, partial));
     return view->capture->totals_only ? PTM_OK
                                       : add_phase(view, NULL, &results.unattributed, partial);
@@ -139,6 +140,16 @@ static ptm_status scan_tree(ptm_view *view, ptm_partial *partial) {
                                       : add_phase(view, NULL, &results.unattributed, partial);
 }
 
+static ptm_status add_row(const ptm_cell *sums, int64_t whole, int64_t steps, ptm_rows *table) {
+    ptm_cell cells[TREE_COLUMNS] = {[NAME].text = PTM_UNATTRIBUTED};
+    memcpy(cells, sums, FLAT_COLUMNS * sizeof *cells);
+    cells[SHARE] = ptm_ratio(cells[TOTAL].integer, whole);
+    cells[STEP_OPS] = ptm_ratio(cells[STEP_OPS].integer, steps);
+    cells[STEP_TIME] = ptm_ratio(cells[STEP_TIME].integer, steps);
+    cells[PHASE].text = cells[PHASE].text ? cells[PHASE].text : PTM_UNATTRIBUTED;
+    return ptm_rows_add(table, cells, table->schema.count);
+}
+
 /* Fills in the shares, and puts the most GPU time first and the unattributed last. */
 static ptm_status finish_flat(ptm_partial *partial, ptm_rows *table) {
     static const ptm_order orders[] = {{TOTAL, true}, {HOST, true}, {PHASE, false}};
@@ -146,21 +157,20 @@ static ptm_status finish_flat(ptm_partial *partial, ptm_rows *table) {
     int64_t whole = 0; /* each piece of work is in the self time of exactly one row */
     for (size_t row = 0; row < rows->count; row++)
         PTM_TRY(ptm_add_checked(&whole, PTM_MAX(ptm_row(rows, row)[SELF].integer, 0)));
-    for (int footer = 0; footer < 2; footer++) {
-        for (size_t row = 0; row < rows->count; row++) {
-            ptm_cell cells[TREE_COLUMNS] = {[NAME].text = PTM_UNATTRIBUTED};
-            memcpy(cells, ptm_row(rows, row), FLAT_COLUMNS * sizeof *cells);
-            if (footer != !cells[PHASE].text)
-                continue;
-            cells[SHARE] = ptm_ratio(cells[TOTAL].integer, whole);
-            cells[STEP_OPS] = ptm_ratio(cells[STEP_OPS].integer, partial->step_count);
-            cells[STEP_TIME] = ptm_ratio(cells[STEP_TIME].integer, partial->step_count);
-            cells[PHASE].text = footer ? PTM_UNATTRIBUTED : cells[PHASE].text;
-            table->has_footer = footer;
-            PTM_TRY(ptm_rows_add(table, cells, table->schema.count));
-        }
+    uint32_t *order; /* found first, so that millions of rows are copied once */
+    PTM_TRY(ptm_rows_order(rows, orders, PTM_COUNT_OF(orders), &table->arena, &order));
+    PTM_TRY(PTM_RESERVE(&table->arena, &table->cells, rows->count * table->schema.count));
+    const ptm_cell *footer = NULL;
+    for (size_t i = 0; i < rows->count; i++) {
+        const ptm_cell *sums = ptm_row(rows, order[i]);
+        if (sums[PHASE].text)
+            PTM_TRY(add_row(sums, whole, partial->step_count, table));
+        else
+            footer = sums;
     }
-    return ptm_rows_sort(table, orders, PTM_COUNT_OF(orders));
+    ptm_arena_free(&table->arena, order);
+    table->has_footer = footer;
+    return footer ? add_row(footer, whole, partial->step_count, table) : PTM_OK;
 }
 
 /* Groups the rows under their parents' rows; the outermost go under row `count`. */

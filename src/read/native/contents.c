@@ -1,5 +1,7 @@
 #include "read/native/contents.h"
 
+#include "base/limits.h"
+
 static ptm_status peek(const ptm_native_file *file, uint64_t offset, ptm_native_file *out_head,
                        bool *out_begins) {
     *out_head = (ptm_native_file){file->arena, file->fd, .size = file->size};
@@ -15,9 +17,10 @@ ptm_status ptm_native_source_begins(const ptm_native_file *file, uint64_t offset
     return peek(file, offset, &head, out_begins);
 }
 
-/* Moves *offset to the next source, or to 0 after the last. */
-static ptm_status add_source(const ptm_native_file *file, ptm_native_scratch *scratch,
-                             uint64_t *offset, ptm_arena *arena, ptm_contents *contents) {
+/* Moves *offset to the next source, or to 0 after the last. The file's `plain_size` adds up the
+ * sources, so that many small ones cannot pass the limit together. */
+static ptm_status add_source(ptm_native_file *file, ptm_native_scratch *scratch, uint64_t *offset,
+                             ptm_arena *arena, ptm_contents *contents) {
     ptm_native_file own;
     bool begins;
     int64_t has_next;
@@ -37,7 +40,8 @@ static ptm_status add_source(const ptm_native_file *file, ptm_native_scratch *sc
         return PTM_OK;
     PTM_TRY(ptm_native_file_list(&own, start, SIZE_MAX));
     *offset = own.has_end ? own.whole_size : 0;
-    return PTM_OK;
+    file->plain_size += own.plain_size;
+    return ptm_check_expansion(file->outer_size ? file->outer_size : file->size, file->plain_size);
 }
 
 ptm_status ptm_native_list_contents(ptm_input *input, ptm_arena *arena, ptm_contents *contents) {

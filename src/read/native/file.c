@@ -1,6 +1,7 @@
 #include "read/native/file.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "common/little_endian.h"
 
 #include <inttypes.h>
@@ -91,7 +92,22 @@ static ptm_status drop_torn_block(ptm_native_file *file) {
 ptm_status ptm_native_file_open(ptm_input *input, ptm_arena *arena, ptm_native_file *file) {
     *file = (ptm_native_file){arena, .fd = -1};
     PTM_TRY(ptm_input_open_seekable(input, "capture.passtime", &file->fd, &file->size));
+    file->outer_size = input->codec != PTM_CODEC_NONE ? input->file_position : 0;
     return check_version(file);
+}
+
+/* The directories tell, so nothing need be unpacked. */
+static ptm_status check_expansion(ptm_native_file *file, uint64_t offset) {
+    uint64_t packed = file->whole_size - offset;
+    uint64_t plain = 0;
+    for (size_t i = 0; i < file->blocks.count; i++)
+        plain += (uint64_t)file->blocks.items[i].header.rows * PTM_BYTES_PER_STORED_ROW;
+    for (size_t i = 0; i < file->entries.count; i++)
+        plain += file->entries.items[i].plain_size;
+    file->plain_size = plain;
+    if (file->outer_size)
+        packed = (uint64_t)((ptm_u128)packed * file->outer_size / file->size);
+    return ptm_check_expansion(packed, plain);
 }
 
 ptm_status ptm_native_file_list(ptm_native_file *file, uint64_t offset, size_t most) {
@@ -99,11 +115,14 @@ ptm_status ptm_native_file_list(ptm_native_file *file, uint64_t offset, size_t m
     file->blocks.count = file->entries.count = 0;
     for (bool added = true; added && !file->has_end;) {
         if (file->blocks.count == most)
-            return PTM_OK;
+            return check_expansion(file, offset);
         PTM_TRY(ptm_poll(file->arena->context));
         PTM_TRY(add_block(file, &added));
     }
-    return file->blocks.count ? drop_torn_block(file) : PTM_OK;
+    if (file->blocks.count == 0)
+        return PTM_OK;
+    PTM_TRY(check_expansion(file, offset));
+    return drop_torn_block(file);
 }
 
 void ptm_native_file_close(ptm_native_file *file) {

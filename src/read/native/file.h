@@ -16,9 +16,11 @@ typedef struct ptm_native_file {
     ptm_arena *arena;
     int fd; /* -1 until it is open */
     uint64_t size;
+    uint64_t outer_size; /* of the gzip or zstd that it came in; 0 for none */
     PTM_VEC(ptm_native_block) blocks;
     PTM_VEC(ptm_block_entry) entries;
     uint64_t whole_size; /* up to the end of the last whole block */
+    uint64_t plain_size; /* what those blocks unpack to */
     bool has_end;
     bool is_damaged; /* what follows the whole blocks is not merely the start of another */
 } ptm_native_file;

@@ -1,0 +1,12 @@
+/* --max-memory: one cap for the whole command, with what SQLite and Jansson allocate. */
+#ifndef PTM_CLI_MEMORY_CAP_H
+#define PTM_CLI_MEMORY_CAP_H
+
+#include "base/status.h"
+
+#define PTM_MAX_MEMORY_HELP "fail rather than use more memory than this, such as 500M or 8G"
+
+/* Takes the option's value. Those two must not be in use yet. */
+ptm_status ptm_set_max_memory(const char *size);
+
+#endif
