@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import sqlite3
 
 import evidence_builder as evidence
 import rocprof_builder as rocprof
@@ -39,6 +40,24 @@ def write_originals(folder):
     evidence.trace(folder / "candle.jsonl", first, *body, evidence.terminal())
 
 
+def write_live_database(folder):
+    """Its last rows are in a -wal file, as when its writer was killed."""
+    scratch = shutil.copy(folder / "run.sqlite", folder / "scratch")
+    db = sqlite3.connect(scratch)
+    db.executescript("PRAGMA journal_mode = WAL; UPDATE StringIds SET value = value || '2'")
+    for ending in ("", "-wal"):
+        shutil.copy(f"{scratch}{ending}", folder / f"live.sqlite{ending}")
+    db.close()
+
+
+def write_nsys(folder):
+    """A script that stands in for nsys, and a recording that has no export beside it."""
+    (folder / "lone.nsys-rep").write_bytes(RECORDING)
+    (folder / "bin").mkdir()
+    (folder / "bin/nsys").write_text(f'#!/bin/sh\nexec {shutil.which("cp")} run.sqlite "$5"\n')
+    (folder / "bin/nsys").chmod(0o755)
+
+
 def write_derived(folder):
     def stats(*options):
         return run("nsys", "stats", *options, "run.sqlite", cwd=folder).stdout
@@ -66,6 +85,8 @@ def write_inputs(folder, renamed=False):
             content = content.replace(old, new)
         path.write_bytes(content)
     write_derived(folder)
+    write_live_database(folder)
+    write_nsys(folder)
     for path in folder.rglob("*.*"):
         os.utime(path, LONG_AGO)
     return folder

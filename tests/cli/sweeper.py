@@ -4,10 +4,14 @@ A sweep strikes a call only where its stack is new to the session. PASSTIME_FAUL
 every call.
 """
 
+import bisect
+import functools
 import os
+import re
 import socket
 import subprocess
 from collections import Counter
+from itertools import islice
 from typing import NamedTuple
 
 import pytest
@@ -15,9 +19,12 @@ from command import BUILD, environment
 
 PROGRAMS = BUILD / "tests/faults"
 EVERY_CALL = os.environ.get("PASSTIME_FAULTS") == "all"
-OWN_FRAMES = 3  # The injector's, at least.
-DEPTH = {"memory": 6, "famine": 3, "sigterm": 3, "pause": 3}  # Frames that tell two places apart.
-USUAL_DEPTH = 6
+# Two calls are at one place when so many frames agree, not counting the plumbing.
+DEPTH = {"memory": 3, "famine": 1, "sigterm": 0, "pause": 2}
+USUAL_DEPTH = 4
+PLUMBING = re.compile(
+    r"tell_place|meet|.*alloc.*|.*64|read|write|map_block|ptm_(arena|buffer|dict|read_some|read_at).*"
+)
 
 needs_injector = pytest.mark.skipif(
     not (PROGRAMS / "faulty-command").exists(), reason="needs glibc"
@@ -32,6 +39,23 @@ class Result(NamedTuple):
     stdout: bytes
     stderr: str
     files: dict
+
+
+@functools.cache
+def symbols_of(program):
+    listed = subprocess.run(
+        ["nm", "-n", program], capture_output=True, text=True, check=True
+    ).stdout
+    found = re.findall(r"^(\w+) [tT] ([^.\n]+)", listed, re.MULTILINE)
+    return [int(address, 16) for address, _ in found], [name for _, name in found]
+
+
+@functools.cache
+def function_at(program, address):
+    """Its name, or None for the plumbing that every allocation and read goes through."""
+    starts, names = symbols_of(program)
+    name = names[bisect.bisect(starts, int(address, 16)) - 1]
+    return None if PLUMBING.fullmatch(name) else name
 
 
 def files_in(folder):
@@ -142,9 +166,9 @@ class Sweeper:
     def points(self, fault, kind=None, prepare=None):
         """The numbers of the calls to strike. Places are remembered for each `kind`."""
         self.run(fault, 0, prepare)
-        depth = OWN_FRAMES + DEPTH.get(fault, USUAL_DEPTH)
-        for nth, place in enumerate(self.places, 1):
-            key = (self.program, fault, kind, *place[: 1 + depth])
+        for nth, (call, *frames) in enumerate(self.places, 1):
+            own = (frame for frame in frames if function_at(self.program, frame))
+            key = (self.program, fault, kind, call, *islice(own, DEPTH.get(fault, USUAL_DEPTH)))
             if EVERY_CALL or key not in known_places:
                 known_places.add(key)
                 struck[fault] += 1
@@ -155,6 +179,5 @@ class Sweeper:
         if not nth or not self.places:
             return fault
         call, *frames = self.places[0]
-        command = ["addr2line", "-fs", "-e", self.program, *frames[OWN_FRAMES:]]
-        lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
-        return f"{fault} at call {nth}: {' < '.join([call, *lines[::2]])}"
+        names = filter(None, (function_at(self.program, frame) for frame in frames))
+        return f"{fault} at call {nth}: {' < '.join([call, *names])}"

@@ -52,6 +52,8 @@ CASES = [
     *(Case(f"summary {name} -f json", name) for name in FORMATS),
     *(Case("summary - -o out/old", stdin=name) for name in ("run.sqlite", "trace.json.gz")),
     Case("summary recording/run.nsys-rep -f json", "recording/run.sqlite"),
+    Case("show kernels live.sqlite"),
+    Case("show kernels lone.nsys-rep"),
     Case("summary ranks -f json", "ranks/host0.json", True),
     Case("summary reports -f json", "reports/run_cuda_gpu_trace.csv", True),
     Case("summary rocprof -f json", "rocprof/517_kernel_trace.csv", True),
@@ -98,7 +100,7 @@ def other_inputs(tmp_path_factory):
 
 @pytest.fixture
 def root(inputs, tmp_path):
-    shutil.copytree(inputs, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(inputs, tmp_path, copy_function=os.link, dirs_exist_ok=True)
     (tmp_path / "out").mkdir()
     (tmp_path / "out/old").write_text("an earlier result")
     return tmp_path
@@ -108,7 +110,9 @@ def start(case, root, threads=1):
     arguments = shlex.split(case.line)
     if arguments[0] != "iree-profile":
         arguments.append(f"--threads={threads}")
-    return Sweeper("faulty-command", arguments, root, case.outputs, case.stdin)
+    return Sweeper(
+        "faulty-command", arguments, root, case.outputs, case.stdin, {"PATH": root / "bin"}
+    )
 
 
 def is_clean_error(case, result, right, before, cause):
@@ -201,6 +205,7 @@ def test_no_fault_lets_an_input_be_overwritten(command, output, root):
 
 def write_as_if_long_ago(path, content):
     """A change within one tick of the file system's clock could leave the time as it was."""
+    path.unlink(missing_ok=True)  # The tests share its inode.
     path.write_bytes(content)
     os.utime(path, LONG_AGO)
 

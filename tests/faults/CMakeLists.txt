@@ -6,8 +6,8 @@ if(NOT HAS_GLIBC)
 endif()
 
 add_library(fault_injector OBJECT inject.c serve.c)
-# malloc() is called before a sanitizer has started.
-target_compile_options(fault_injector PRIVATE -fno-sanitize=all -fno-builtin -U_FORTIFY_SOURCE)
+# malloc() is called before a sanitizer has started, and must make a tail call.
+target_compile_options(fault_injector PRIVATE -O2 -fno-sanitize=all -fno-builtin -U_FORTIFY_SOURCE)
 target_link_options(fault_injector INTERFACE -Wl,--wrap=main -rdynamic)
 target_link_libraries(fault_injector PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -27,12 +27,13 @@ static atomic_long seen, blocks;
 static atomic_bool is_running;
 static int last_signal;
 static _Thread_local bool is_observing;
+static _Thread_local bool has_begun; /* until then, a thread's calls are a sanitizer's own */
 
 void inject_begin(fault which, long nth, observer *observe) {
     chosen = nth;
     watcher = observe;
     seen = blocks = last_signal = 0;
-    is_running = true;
+    is_running = has_begun = true;
     armed = which;
 }
 
@@ -50,7 +51,7 @@ static bool lasts(fault which) {
 /* Counts the call, and gives the fault that strikes it. */
 static fault meet(unsigned kinds, const char *call) {
     fault which = armed;
-    if (!(targets[which] & kinds) || is_observing)
+    if (!(targets[which] & kinds) || is_observing || !has_begun)
         return FAULT_none;
     long number = ++seen;
     if (!chosen || number == chosen) {
@@ -93,26 +94,36 @@ SECOND_NAMES(calloc);
 SECOND_NAMES(realloc);
 SECOND_NAMES(free);
 
-static void *counted(void *block, long change) {
-    if (block && !is_observing)
+static void count_blocks(long change) {
+    if (!is_observing)
         blocks += change;
-    return block;
 }
 
+/* Each ends in a tail call, since LeakSanitizer knows the loader's blocks by their caller. */
 void *malloc(size_t size) {
-    return FAILS(ALLOCATES) ? NULL : counted(ALLOCATOR(malloc)(size), 1);
+    if (FAILS(ALLOCATES))
+        return NULL;
+    count_blocks(1);
+    return ALLOCATOR(malloc)(size);
 }
 
 void *calloc(size_t count, size_t size) {
-    return FAILS(ALLOCATES) ? NULL : counted(ALLOCATOR(calloc)(count, size), 1);
+    if (FAILS(ALLOCATES))
+        return NULL;
+    count_blocks(1);
+    return ALLOCATOR(calloc)(count, size);
 }
 
 void *realloc(void *block, size_t size) {
-    return FAILS(ALLOCATES) ? NULL : counted(ALLOCATOR(realloc)(block, size), !block);
+    if (FAILS(ALLOCATES))
+        return NULL;
+    count_blocks(!block);
+    return ALLOCATOR(realloc)(block, size);
 }
 
 void free(void *block) {
-    ALLOCATOR(free)(counted(block, -1));
+    count_blocks(block ? -1 : 0);
+    ALLOCATOR(free)(block);
 }
 
 /* The function that ours hides. With 64-bit offsets, the headers give some a name that ends in 64.
@@ -134,12 +145,15 @@ static void *find(const char *name, void *_Atomic *known) {
     })
 
 void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset) {
-    void *block = FAILS(ALLOCATES) ? MAP_FAILED : REAL(mmap64)(at, size, access, flags, fd, offset);
-    return counted(block, block != MAP_FAILED);
+    if (FAILS(ALLOCATES))
+        return MAP_FAILED;
+    count_blocks(1);
+    return REAL(mmap64)(at, size, access, flags, fd, offset);
 }
 
 int munmap(void *block, size_t size) {
-    return REAL(munmap)(counted(block, -1), size);
+    count_blocks(-1);
+    return REAL(munmap)(block, size);
 }
 
 /* Reading and writing. Standard error is spared, since it is where the failure is told. */
@@ -219,9 +233,30 @@ FALLIBLE(char *, realpath, NULL, FILES, (const char *path, char *real), (path, r
 FALLIBLE(DIR *, opendir, NULL, FILES, (const char *path), (path))
 FALLIBLE(struct dirent64 *, readdir64, NULL, FILES, (DIR * folder), (folder))
 FALLIBLE(int, pipe, -1, FILES, (int ends[2]), (ends))
-FALLIBLE(int, pthread_create, EAGAIN, STARTS,
-         (pthread_t * thread, const pthread_attr_t *how, void *(*run)(void *), void *argument),
-         (thread, how, run, argument))
+
+typedef struct task {
+    void *(*run)(void *);
+    void *argument;
+} task;
+
+static void *begin_thread(void *given) {
+    task own = *(task *)given;
+    free(given);
+    has_begun = true;
+    return own.run(own.argument);
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
+                   void *argument) {
+    task *given = FAILS(STARTS) ? NULL : malloc(sizeof *given);
+    if (!given)
+        return EAGAIN;
+    *given = (task){run, argument};
+    int error = REAL(pthread_create)(thread, how, begin_thread, given);
+    if (error)
+        free(given);
+    return error;
+}
 
 /* The command ends by the signal that stopped it, but this process has more runs to make. */
 int raise(int number) {
