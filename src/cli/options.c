@@ -89,6 +89,9 @@ static ptm_status find_option(ptm_arena *arena, const ptm_syntax *syntax, const 
             return PTM_OK;
         ptm_guess_offer(&guess, known->name);
     }
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (strcmp(options[i].name, guess.typed) == 0)
+            return PTM_FAIL(PTM_ERROR_USAGE, "this command has no option '%s'", guess.typed);
     ptm_set_error("there is no option '%s'", guess.typed);
     ptm_guess_hint(&guess);
     return PTM_ERROR_USAGE;
@@ -110,14 +113,27 @@ static ptm_status parse_format(const ptm_syntax *syntax, const char *value,
     return PTM_ERROR_USAGE;
 }
 
+/* A file of such a name would get a terminal's text, and fail far from here. */
+static ptm_status refuse_foreign_ending(const ptm_syntax *syntax, ptm_str output) {
+    static const char *const foreign[] = {".tsv", ".xlsx", ".parquet", ".jsonl",   ".xml",
+                                          ".gz",  ".zst",  ".pftrace", ".passtime"};
+    if (!syntax->writes_page && ptm_str_ends_with(output, ".html"))
+        return PTM_FAIL(PTM_ERROR_USAGE, "this command writes no HTML; `passtime report` does");
+    for (size_t i = 0; i < PTM_COUNT_OF(foreign); i++)
+        if (ptm_str_ends_with(output, foreign[i]))
+            return PTM_FAIL(PTM_ERROR_USAGE,
+                            "this command writes no %s file; choose another ending, or a --format",
+                            foreign[i]);
+    return PTM_OK;
+}
+
 static ptm_status choose_format(const ptm_syntax *syntax, const char *named, const char *output,
                                 ptm_format *out_format) {
     if (named)
         return parse_format(syntax, named, out_format);
     if (!output || !takes(syntax, syntax->own_count + FORMAT))
         return PTM_OK;
-    if (!syntax->writes_page && ptm_str_ends_with(ptm_str_of(output), ".html"))
-        return PTM_FAIL(PTM_ERROR_USAGE, "this command writes no HTML; `passtime report` does");
+    PTM_TRY(refuse_foreign_ending(syntax, ptm_str_of(output)));
     for (ptm_format format = 0; format < PTM_COUNT_OF(formats); format++)
         if (ptm_str_ends_with(ptm_str_of(output), formats[format].ending))
             *out_format = format;

@@ -175,6 +175,8 @@ def test_naming_standard_output_appends_to_a_log(training, tmp_path):
         ("x --sort cuont", "did you mean 'count'?"),
         ("show zzzzzz x", "there is no table 'zzzzzz'; `passtime show` lists them\n"),
         ("evidence x -f cvs", "takes table, json or markdown, not 'cvs'\n"),
+        ("show kernels x -o a.csv.gz", "writes no .gz file"),
+        ("compare x y --phase forward", "this command has no option '--phase'\n"),
         ("x -o page.html", "`passtime report` does"),
         ("show kernels", "name a capture"),
         ("show kernels x --sort count:up", "--sort takes"),
