@@ -9,10 +9,10 @@ enum { OVERHEAD, CALLS, OS_CALLS, RANGES, OPERATORS, LAYER_COUNT };
 
 /* A place in one thread's events of one layer. */
 typedef struct cursor {
-    bool started;
     size_t next;
-    int64_t now, until;     /* `open` holds between these */
+    int64_t now, until;     /* `open` holds between these; at first, never */
     PTM_VEC(uint32_t) open; /* rows, innermost last; those further out may have ended */
+    uint32_t innermost;     /* the last of them, or PTM_NO_ID */
 } cursor;
 
 typedef struct layer {
@@ -45,11 +45,11 @@ static ptm_status advance(ptm_arena *arena, const layer *own, uint32_t thread, i
     for (; at->next < count && events->start[rows[at->next]] <= time; at->next++)
         if (events->end[rows[at->next]] > time)
             PTM_TRY(PTM_PUSH(arena, &at->open, rows[at->next]));
-    at->started = true;
     at->now = time;
     at->until = at->next < count ? events->start[rows[at->next]] : INT64_MAX;
+    at->innermost = at->open.count ? at->open.items[at->open.count - 1] : PTM_NO_ID;
     if (at->open.count)
-        at->until = PTM_MIN(at->until, events->end[at->open.items[at->open.count - 1]]);
+        at->until = PTM_MIN(at->until, events->end[at->innermost]);
     return PTM_OK;
 }
 
@@ -58,10 +58,10 @@ static inline ptm_status innermost(ptm_host *host, size_t which, uint32_t thread
                                    int64_t *until, uint32_t *out_row) {
     const layer *own = &host->layers[which];
     const cursor *at = &own->cursors[thread];
-    if (!at->started || time < at->now || time >= at->until)
+    if (time < at->now || time >= at->until)
         PTM_TRY(advance(&host->view->arena, own, thread, time));
     *until = PTM_MIN(*until, at->until);
-    *out_row = at->open.count ? at->open.items[at->open.count - 1] : PTM_NO_ID;
+    *out_row = at->innermost;
     return PTM_OK;
 }
 

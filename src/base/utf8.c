@@ -21,8 +21,18 @@ size_t ptm_utf8_decode(ptm_str text, uint32_t *out_code) {
     return length;
 }
 
+/* Of eight bytes, none of which may be NUL. */
+static bool are_ascii(const char *bytes) {
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !((word | (word - ones)) & ones * 0x80);
+}
+
 static size_t clean_prefix(ptm_str text) {
     size_t at = 0;
+    while (at + 8 <= text.length && are_ascii(text.bytes + at))
+        at += 8;
     while (at < text.length && text.bytes[at]) {
         uint32_t code;
         size_t length = ptm_utf8_decode((ptm_str){text.bytes + at, text.length - at}, &code);

@@ -5,6 +5,7 @@
 #include "syntax/db_internal.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static const ptm_db_field fields[] = {{"late", 0},   {"ID", 0}, {"text", PTM_DB_TEXT},
@@ -200,6 +201,22 @@ static void tables_with_a_history(void **state) {
     }
 }
 
+/* Rows that differ only in the header's bytes past those that find a layout. */
+static void wide_rows_and_long_headers(void **state) {
+    for (int skipped = 8; skipped < 140; skipped += skipped < 32 ? 1 : 50) {
+        char columns[1024] = "";
+        for (int i = 0, used = 0; i < skipped; i++)
+            used += snprintf(columns + used, sizeof columns - (size_t)used, "c%d,", i);
+        const char *path = database_of(
+            *state, "db", 300,
+            "CREATE TABLE t (%s number, text); INSERT INTO t (c0, c1, c2, number, text) SELECT "
+            "zeroblob(i / 100 * 70), zeroblob(i / 150 * 70), zeroblob(i / 250 * 70), " ANY_NUMBER
+            ", " TEXT_OF("i %% 2 * 99") " FROM numbers",
+            columns);
+        assert_int_equal(read_both_ways(*state, path, true).rows, 300);
+    }
+}
+
 static void the_library_takes_what_pages_alone_do_not_hold(void **state) {
     static const char *const scripts[] = {
         "CREATE TABLE t (id, text, late); INSERT INTO t VALUES (4, 'é', 5)",
@@ -268,6 +285,7 @@ int main(void) {
         TEST(the_headers_size_counts_only_while_it_is_valid),
         TEST(a_reserved_serial_type_is_damage),
         TEST(tables_with_a_history),
+        TEST(wide_rows_and_long_headers),
         TEST(the_library_takes_what_pages_alone_do_not_hold),
         TEST(both_refuse_a_value_of_the_wrong_type),
         TEST(damage_is_refused_or_read_alike),

@@ -164,9 +164,55 @@ static void ticks_stay_apart_from_host_nanoseconds(void **state) {
     assert_int_equal(summary.kinds[PTM_IREE_HOST_SPANS].total, 75);
 }
 
+/* About 13 MB, which three threads share. */
+static void add_many_events(fixture *test, FILE *file) {
+    enum { CHUNKS = 300, EVENTS = 140 };
+    for (uint32_t chunk = 0; chunk < CHUNKS; chunk++) {
+        static union {
+            ptm_iree_dispatch dispatch;
+            ptm_iree_host_span span;
+            char whole[160];
+        } dispatches[EVENTS], spans[EVENTS];
+        for (size_t i = 0; i < EVENTS; i++) {
+            int64_t start = random_below(test, 1000000000) + 9;
+            int64_t end = start + random_below(test, 1000000) - 999;
+            dispatches[i].dispatch = (ptm_iree_dispatch){
+                sizeof *dispatches, .start_tick = (uint64_t)start, .end_tick = (uint64_t)end};
+            spans[i].span = (ptm_iree_host_span){sizeof *spans, .start_ns = start, .end_ns = end};
+        }
+        ptm_iree_header header = {.type = PTM_IREE_CHUNK, .device = chunk % 2 ? 9 : chunk / 70};
+        add_record(file, header, "dispatch-events",
+                   (ptm_str){(char *)dispatches, sizeof dispatches});
+        add_record(file, header, "host-execution-events", (ptm_str){(char *)spans, sizeof spans});
+    }
+}
+
+static void threads_count_what_one_would(void **state) {
+    fixture *test = *state;
+    for (int damaged = 0; damaged < 2; damaged++) {
+        ptm_iree_summary summaries[2];
+        for (unsigned run = 0; run < 2; run++) {
+            FILE *file = begin_profile(test);
+            test->seed = 1;
+            test->context.options.threads = run ? 3 : 1;
+            if (damaged)
+                add_record(file, (ptm_iree_header){.type = PTM_IREE_CHUNK}, "dispatch-events",
+                           ptm_str_of("cut"));
+            add_many_events(test, file);
+            assert_int_equal(summarise(test, file, &summaries[run]),
+                             damaged ? PTM_ERROR_DAMAGED : PTM_OK);
+        }
+        assert_int_equal(summaries[1].devices.count, damaged ? 1 : 6);
+        assert_memory_equal(&summaries[0], &summaries[1], offsetof(ptm_iree_summary, devices));
+        assert_memory_equal(summaries[0].devices.items, summaries[1].devices.items,
+                            summaries[1].devices.count * sizeof *summaries[1].devices.items);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(dropped_records_add_up),
+        TEST(threads_count_what_one_would),
         TEST(a_malformed_host_span_counts_its_chunk_and_no_record),
         TEST(unaligned_clock_samples_are_counted_and_the_ends_kept),
         TEST(the_first_failed_session_is_kept),

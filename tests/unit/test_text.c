@@ -108,6 +108,21 @@ static void a_terminal_sees_controls_spelled_out(void **state) {
     assert_false(ptm_is_formula(ptm_str_of("a=1")) || ptm_is_formula((ptm_str){" \0", 2}));
 }
 
+static void a_byte_is_judged_alike_at_every_place_in_a_word(void **state) {
+    fixture *test = *state;
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+        for (size_t at = 0; at < 16; at++) {
+            char text[] = " ~ ~ ~ ~ ~ ~ ~ ~";
+            text[at] = (char)byte;
+            ptm_str whole = {text, sizeof text - 1};
+            ptm_buffer visible = {0};
+            OK(ptm_append_visible(&test->arena, &visible, whole));
+            assert_int_equal(visible.count == whole.length, byte >= ' ' && byte <= '~');
+            assert_int_equal(ptm_utf8_is_clean(whole), byte > 0 && byte < 0x80);
+        }
+    }
+}
+
 static void random_text(fixture *test, const char *letters, char text[8]) {
     int64_t length = random_below(test, 8);
     for (int64_t i = 0; i < length; i++)
@@ -216,6 +231,7 @@ int main(void) {
         TEST(reals_round_halves_away_from_zero),
         TEST(times_are_parsed_without_floating_point),
         TEST(only_well_formed_utf8_is_clean),
+        TEST(a_byte_is_judged_alike_at_every_place_in_a_word),
         TEST(a_terminal_sees_controls_spelled_out),
         TEST(globs_match_as_the_shell_does),
         TEST(natural_order_is_an_order),

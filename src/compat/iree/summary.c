@@ -1,5 +1,12 @@
 #include "compat/iree/summary.h"
 
+#include "base/parallel.h"
+
+/* Each part steps through every record's header, so more of them would gain little. */
+enum { MOST_PARTS = 4, LEAST_PART_BYTES = 4 << 20 };
+
+#define BULK_KINDS (PTM_IREE_SET(DISPATCHES) | PTM_IREE_SET(HOST_SPANS))
+
 static ptm_status device_of(ptm_iree_summary *summary, uint32_t ordinal,
                             ptm_iree_device_summary **out_device) {
     uint32_t id;
@@ -98,9 +105,6 @@ static ptm_status count_item(ptm_iree_summary *summary, ptm_iree_kind kind, cons
         count_metrics(&summary->metrics, item);
         count_metrics(&device->metrics, item);
         return PTM_OK;
-    case PTM_IREE_HOST_SPANS:
-        return count_span(own, ((const ptm_iree_host_span *)item)->start_ns,
-                          ((const ptm_iree_host_span *)item)->end_ns);
     case PTM_IREE_REGIONS:
         return count_span(own, ((const ptm_iree_region *)item)->start_ns,
                           ((const ptm_iree_region *)item)->end_ns);
@@ -114,6 +118,17 @@ static ptm_status count_item(ptm_iree_summary *summary, ptm_iree_kind kind, cons
     }
 }
 
+static ptm_status count_host_spans(ptm_iree_kind_summary *spans, ptm_iree_items items) {
+    ptm_iree_kind_summary own = *spans; /* in locals, as above */
+    ptm_status status = PTM_OK;
+    for (size_t i = 0; i < items.count && status == PTM_OK; i++) {
+        const ptm_iree_host_span *span = ptm_iree_item(items, i);
+        status = count_span(&own, span->start_ns, span->end_ns);
+    }
+    *spans = own;
+    return status;
+}
+
 static ptm_status count_items(void *user, const ptm_iree_record *record, ptm_iree_items items) {
     ptm_iree_summary *summary = user;
     summary->kinds[record->kind].items += items.count;
@@ -122,15 +137,93 @@ static ptm_status count_items(void *user, const ptm_iree_record *record, ptm_ire
         PTM_TRY(device_of(summary, record->header.device, &device));
         return count_dispatches(device, items);
     }
+    if (record->kind == PTM_IREE_HOST_SPANS)
+        return count_host_spans(&summary->kinds[record->kind], items);
     for (size_t i = 0; i < items.count; i++)
         PTM_TRY(count_item(summary, record->kind, ptm_iree_item(items, i)));
     return PTM_OK;
 }
 
+/* Dispatches and host spans are nearly all of a large file. Each part counts those of one stretch
+ * of it, and the first part also counts everything else. */
+typedef struct part {
+    ptm_iree_summary summary; /* first, since the visitors take a part for it */
+    ptm_arena arena;
+    const ptm_iree_file *file;
+    uint64_t from, to;
+} part;
+
+static bool is_in_part(void *user, const ptm_iree_record *record) {
+    const part *own = user;
+    return BULK_KINDS >> record->kind & 1 ? record->offset >= own->from && record->offset < own->to
+                                          : own->from == 0;
+}
+
+static ptm_status count_part(void *parts, size_t index, unsigned worker) {
+    (void)worker;
+    part *own = (part *)parts + index;
+    ptm_iree_visitor visitor = {
+        own,        PTM_IREE_ALL & ~PTM_IREE_SET(EXPORTS), index ? NULL : count_record, count_items,
+        is_in_part, .ignores_function_names = true};
+    return ptm_iree_walk_apart(own->file, &visitor);
+}
+
+static ptm_status add_dispatches(ptm_iree_device_summary *into,
+                                 const ptm_iree_device_summary *from) {
+    ptm_iree_durations *ticks = &into->ticks;
+    ticks->invalid += from->ticks.invalid;
+    if (from->ticks.valid == 0)
+        return PTM_OK;
+    into->first_tick =
+        ticks->valid ? PTM_MIN(into->first_tick, from->first_tick) : from->first_tick;
+    into->last_tick = PTM_MAX(into->last_tick, from->last_tick);
+    ticks->min = ticks->valid ? PTM_MIN(ticks->min, from->ticks.min) : from->ticks.min;
+    ticks->max = PTM_MAX(ticks->max, from->ticks.max);
+    ticks->valid += from->ticks.valid;
+    return ptm_iree_add(&ticks->total, from->ticks.total, "durations");
+}
+
+static ptm_status add_part(ptm_iree_summary *into, const ptm_iree_summary *from) {
+    for (size_t i = 0; i < from->devices.count; i++) {
+        ptm_iree_device_summary *device;
+        PTM_TRY(device_of(into, from->devices.items[i].ordinal, &device));
+        PTM_TRY(add_dispatches(device, &from->devices.items[i]));
+    }
+    for (size_t kind = 0; kind < PTM_COUNT_OF(into->kinds); kind++) {
+        into->kinds[kind].items += from->kinds[kind].items;
+        into->kinds[kind].invalid += from->kinds[kind].invalid;
+        PTM_TRY(ptm_iree_add(&into->kinds[kind].total, from->kinds[kind].total, "host durations"));
+    }
+    return PTM_OK;
+}
+
+static ptm_status count_in_parts(ptm_arena *arena, const ptm_iree_file *file, size_t count,
+                                 ptm_iree_summary *out_summary) {
+    part parts[MOST_PARTS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = (part){.arena = ptm_arena_of(arena->context),
+                          .file = file,
+                          .from = file->size * i / count,
+                          .to = file->size * (i + 1) / count};
+        parts[i].summary.ordinals = ptm_dict_of(i ? &parts[i].arena : arena, 1);
+    }
+    ptm_status status = ptm_parallel(arena->context, NULL, count, count_part, parts);
+    for (size_t i = 1; i < count; i++) {
+        if (status == PTM_OK)
+            status = add_part(&parts[0].summary, &parts[i].summary);
+        ptm_arena_release(&parts[i].arena);
+    }
+    *out_summary = parts[0].summary;
+    return status;
+}
+
 ptm_status ptm_iree_summarise(ptm_arena *arena, ptm_iree_file *file,
                               ptm_iree_summary *out_summary) {
-    *out_summary = (ptm_iree_summary){.ordinals = ptm_dict_of(arena, 1)};
-    ptm_iree_visitor visitor = {out_summary, PTM_IREE_ALL & ~PTM_IREE_SET(EXPORTS), count_record,
-                                count_items, .ignores_function_names = true};
-    return ptm_iree_walk(file, &visitor);
+    size_t count = ptm_worker_count(arena->context,
+                                    (size_t)PTM_MIN(file->size / LEAST_PART_BYTES, MOST_PARTS));
+    ptm_status status = count_in_parts(arena, file, count, out_summary);
+    /* Only one part alone knows what came before the first fault. */
+    return count > 1 && (status == PTM_ERROR_DAMAGED || status == PTM_ERROR_LIMIT)
+               ? count_in_parts(arena, file, 1, out_summary)
+               : status;
 }

@@ -268,7 +268,8 @@ static ptm_status visit_record(walk *self) {
     PTM_TRY(number_session(self));
     if (visitor->record)
         PTM_TRY(visitor->record(visitor->user, record));
-    if (!(visitor->kinds >> record->kind & 1))
+    if (!(visitor->kinds >> record->kind & 1) ||
+        (visitor->wants && !visitor->wants(visitor->user, record)))
         return PTM_OK;
     uint64_t end = record->offset + record->header.length;
     for (uint64_t offset = end - record->header.payload_length; offset < end;)
@@ -318,6 +319,16 @@ ptm_status ptm_iree_walk(ptm_iree_file *file, const ptm_iree_visitor *visitor) {
         status = DAMAGED(&self, "the file ends at byte %" PRIu64 ", and its header says %" PRIu64,
                          file->size, stated);
     return forgive(&self, status, true);
+}
+
+ptm_status ptm_iree_walk_apart(const ptm_iree_file *file, const ptm_iree_visitor *visitor) {
+    ptm_iree_file own = {file->minor_version, file->size,
+                         file->stated_length, .arena = ptm_arena_of(file->arena.context),
+                         .fd = file->fd,      .first_record = file->first_record};
+    own.session_ids = ptm_dict_of(&own.arena, 1);
+    ptm_status status = ptm_iree_walk(&own, visitor);
+    ptm_arena_release(&own.arena);
+    return status;
 }
 
 const char *ptm_iree_kind_name(ptm_iree_kind kind) {

@@ -53,7 +53,8 @@ typedef struct ptm_iree_visitor {
     uint32_t kinds;                                                  /* whose items it wants */
     ptm_status (*record)(void *user, const ptm_iree_record *record); /* may be NULL */
     ptm_status (*items)(void *user, const ptm_iree_record *record, ptm_iree_items items);
-    bool ignores_function_names; /* so their lengths are not checked */
+    bool (*wants)(void *user, const ptm_iree_record *record); /* narrows `kinds`; may be NULL */
+    bool ignores_function_names;                              /* so their lengths are not checked */
 
     /* Without this, damage ends the walk with an error. With it, the last error tells what is
      * wrong and where, and the walk goes on with the next record if that can be found. */
@@ -88,6 +89,9 @@ void ptm_iree_close(ptm_iree_file *file);
 /* A visitor that accepts damage is also shown a later session that never ended, which lies past
  * the length that the header states. */
 ptm_status ptm_iree_walk(ptm_iree_file *file, const ptm_iree_visitor *visitor);
+
+/* Walks through a window of its own, so several threads may do so at once. */
+ptm_status ptm_iree_walk_apart(const ptm_iree_file *file, const ptm_iree_visitor *visitor);
 
 /* The end of its content type. */
 const char *ptm_iree_kind_name(ptm_iree_kind kind);
