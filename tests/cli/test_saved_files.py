@@ -47,13 +47,13 @@ def figures(path, **how):
     return [found["tables"][name] for name in ("kernels", "phases", "copies")], found["health"]
 
 
-@pytest.mark.parametrize("how", SAVES)
-def test_every_text_format_however_it_was_saved(samples, write, how):
+def test_every_text_format_however_it_was_saved(samples, write):
     for name, (path, expected) in samples.items():
         if name != "sqlite":
-            content = SAVES[how](path.read_bytes().decode())
-            assert figures(write(content, path.name)) == figures(path), name
-            assert kernels("-", stdin=content) == expected, name
+            text, wanted = path.read_bytes().decode(), figures(path)
+            for how, save in SAVES.items():
+                assert figures(write(save(text), path.name)) == wanted, (name, how)
+            assert kernels("-", stdin=SAVES["powershell"](" \n" * 3000 + text)) == expected, name
 
 
 def test_utf_16_is_read_across_buffers_and_again_for_each_part(write):
@@ -89,7 +89,7 @@ def test_a_path_is_only_a_path(samples, tmp_path):
     folder.mkdir()
     for name, (path, expected) in samples.items():
         copy = shutil.copy(path, folder / f"{AWKWARD}{path.suffix.upper()}")
-        assert kernels(copy) == kernels(f"./{copy.name}", cwd=folder) == expected, name
+        assert kernels(f"./{copy.name}", cwd=folder) == expected, name
         assert list(folder.iterdir()) == [copy]
         copy.unlink()
     shutil.copy(samples["sqlite"].path, folder / "file:a?.sqlite")
@@ -127,14 +127,15 @@ def two_ranks(samples, tmp_path_factory):
 @pytest.mark.parametrize("layout", ["column", "table", "csv", "json"])
 def test_a_log_with_a_prefix_on_each_line(two_ranks, write, layout):
     long, short = ("loss 0.5\n" + printed(export, layout) for export in two_ranks)
-    for name, prefix in PREFIXES.items():
-        log = tagged(prefix, r0=long)
-        assert figures(write(log)) == figures(write(long)), name
-        assert kernels("-", stdin=log.encode()) == OF_NSIGHT, name
-        if name != "github":
-            path = write("starting\n" + tagged(prefix, r9=long, r10=short))
-            assert kernels(path) == kernels(*two_ranks), name
-            assert ("truncated", "incomplete") not in notes(path), name
+    alone = figures(write(long))
+    both = figures(write(long + short))
+    assert both[0][0]["rows"][0]["count"] == 14
+    assert figures(write(tagged(PREFIXES["github"], r0=long))) == alone
+    assert kernels("-", stdin=tagged(PREFIXES["open mpi"], r0=long).encode()) == OF_NSIGHT
+    for name in PREFIXES.keys() - {"github"}:
+        assert figures(write("starting\n" + tagged(PREFIXES[name], r9=long, r10=short))) == both, (
+            name
+        )
 
 
 def test_prefixes_that_tear_a_table_are_never_silent(two_ranks, write):

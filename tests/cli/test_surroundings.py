@@ -136,7 +136,9 @@ def test_evidence_with_a_fraction_in_its_manifest(same, hosted, tmp_path):
 
 def test_the_drop_ins_follow_the_locale_only_where_nsys_does(captures, foreign):
     def both(*arguments):
-        return [run(*arguments, env=env).stdout for env in (PLAIN, foreign)]
+        # Under LOCPATH, glibc's newlocale() leaks its copy of that.
+        lenient = {**foreign, "LSAN_OPTIONS": "detect_leaks=0"}
+        return [run(*arguments, env=env).stdout for env in (PLAIN, lenient)]
 
     stats = ("nsys", "stats", "-r", "cuda_gpu_kern_sum", captures["sqlite"], "-f")
     for command in (
