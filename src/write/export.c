@@ -10,7 +10,6 @@ typedef struct exporting {
     const ptm_settings *settings;
     ptm_trace trace;
     ptm_health *notes;
-    int64_t *marks;    /* of each source's file */
     ptm_table *unread; /* counts the sources that are passed over */
     size_t next_source, written;
     int64_t filtered_work, kept_work;
@@ -63,9 +62,10 @@ static ptm_status write_source(exporting *job, const loaded *part) {
                                         PTM_NOTE_STEP_NOT_FOUND};
     for (size_t i = 0; i < PTM_COUNT_OF(of_steps); i++)
         ptm_health_add(job->notes, of_steps[i], view->health.counts[of_steps[i]], NULL);
-    return job->trace.format ? ptm_write_trace(&job->trace, excerpt, job->notes)
-                             : ptm_write_native(job->trace.output, excerpt, index,
-                                                job->trace.source_count, job->marks[part->source]);
+    return job->trace.format
+               ? ptm_write_trace(&job->trace, excerpt, job->notes)
+               : ptm_write_native(job->trace.output, excerpt, index, job->trace.source_count,
+                                  job->trace.marks[part->source]);
 }
 
 /* A source says whether another follows, so it is written only once the next has been read. */
@@ -80,9 +80,12 @@ static ptm_status write_sources(exporting *job, loaded parts[2]) {
 
 static ptm_status mark_sources(exporting *job) {
     const ptm_sources *sources = &job->run->sources;
-    PTM_TRY(PTM_ALLOC(&job->run->arena, job->marks, sources->all.count));
+    int64_t *marks;
+    PTM_TRY(PTM_ALLOC(&job->run->arena, marks, sources->all.count));
     for (size_t i = 0; i < sources->all.count; i++)
-        PTM_TRY(ptm_source_mark(&sources->all.items[i], &job->marks[i]));
+        PTM_TRY(ptm_source_mark(&sources->all.items[i], &marks[i]));
+    job->trace.marks = marks;
+    job->trace.mark_count = sources->all.count;
     return PTM_OK;
 }
 

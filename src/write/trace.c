@@ -292,8 +292,8 @@ ptm_status ptm_write_trace(ptm_trace *trace, ptm_capture *capture, ptm_health *n
     walk job = {trace,
                 .lists = {&capture->ranges, &capture->calls, &capture->os_calls, &capture->work}};
     trace->arena = &job.view.arena;
-    if (trace->sources_begun++ == 0)
-        ptm_write(trace->output, trace->format->opening);
+    if (trace->sources_begun++ == 0 && trace->format->begin)
+        trace->format->begin(trace);
     ptm_status status = emit_source(&job, capture);
     if (status == PTM_OK && trace->sources_begun == trace->source_count)
         ptm_write(trace->output, trace->format->closing);

@@ -41,7 +41,8 @@ typedef struct ptm_trace ptm_trace;
 
 /* A track comes before its events. */
 typedef struct ptm_trace_format {
-    const char *opening, *closing;
+    void (*begin)(ptm_trace *trace); /* may be NULL */
+    const char *closing;
     ptm_status (*source)(ptm_trace *trace, const ptm_capture *capture); /* may be NULL */
     ptm_status (*track)(ptm_trace *trace, const ptm_trace_track *track);
     ptm_status (*slice)(ptm_trace *trace, const ptm_trace_slice *slice);
@@ -52,11 +53,13 @@ typedef struct ptm_trace_format {
 
 extern const ptm_trace_format ptm_perfetto_format, ptm_chrome_format;
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct ptm_trace {
     const ptm_trace_format *format;
     ptm_output *output;
     size_t source_count;
+    const int64_t *marks; /* of the files of the run */
+    size_t mark_count;
 
     uint32_t sources_begun, track_count;
     uint64_t flow_count;

@@ -111,8 +111,15 @@ static ptm_status write_sample(ptm_trace *trace, const ptm_trace_track *track, i
     return PTM_OK;
 }
 
+static void begin(ptm_trace *trace) {
+    ptm_write(trace->output, "{\"passtimeMadeFrom\":[");
+    for (size_t i = 0; i < trace->mark_count; i++)
+        write_member(trace->output, i ? "," : "", trace->marks[i]);
+    ptm_write(trace->output, "],\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+}
+
 const ptm_trace_format ptm_chrome_format = {
-    .opening = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
+    .begin = begin,
     .closing = "\n]}\n",
     .track = write_track,
     .slice = write_slice,

@@ -220,7 +220,6 @@ static ptm_status write_sample(ptm_trace *trace, const ptm_trace_track *track, i
 }
 
 const ptm_trace_format ptm_perfetto_format = {
-    .opening = "",
     .closing = "",
     .source = begin_sequence,
     .track = write_track,
