@@ -121,7 +121,7 @@ def must_pass(stage, *lines, **variables):
 def place_program(name, page, stage):
     """Stages a program, with the page's blocks as the numbered files that it includes."""
     found = blocks(page, "c", "objc")
-    text = (PROGRAMS / name).read_text()
+    text = (PROGRAMS / f"{name}.in").read_text()
     assert len(re.findall(r'#include "\d+\.c"', text)) == len(found)
     (stage / name).write_text(text)
     for number, block in enumerate(found, 1):
