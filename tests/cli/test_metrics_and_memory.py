@@ -149,6 +149,20 @@ def test_nsight_gpu_metrics(export, save):
     ]
 
 
+@pytest.mark.parametrize(
+    ("visible", "devices"), [([1, 2, 0], [2, 0, 1]), ([2], [None, None, 0]), ([], [0, 1, 2])]
+)
+def test_nsight_gpu_metrics_go_by_the_number_that_cuda_gave_their_gpu(
+    export, save, visible, devices
+):
+    for number, gpu in enumerate(visible):
+        export.add("TARGET_INFO_CUDA_DEVICE", pid=100, cudaId=number, gpuId=gpu)
+    for gpu in range(3):
+        export.add("GPU_METRICS", typeId=1 << 48 | gpu, metricId=1, timestamp=10, value=gpu)
+    found = dict(pick(show("metrics", save(export)), "mean", "device"))
+    assert found == dict(enumerate(devices))
+
+
 @pytest.mark.parametrize("table", ["metrics", "memory"])
 def test_a_capture_without_them_says_so(training, table):
     assert "none of the records" in run("show", table, training).stderr

@@ -59,19 +59,16 @@ static ptm_status note_gpu(void *user, const ptm_db_row *row) {
     return ptm_nsight_map_put(&source->gpu_names, &gpu, name);
 }
 
-/* A row is (pid, CUDA's number, GPU). Two pids that no process has keep the first GPU seen for
- * each number, and the first number for each GPU. */
+/* A row is (pid, CUDA's number, GPU). */
 static ptm_status note_cuda_device(void *user, const ptm_db_row *row) {
     ptm_nsight_source *source = user;
     int64_t number = row->ints[1];
     int64_t gpu = row->ints[2];
-    int64_t by_number[] = {-1, number};
-    int64_t by_gpu[] = {-2, gpu};
     PTM_TRY(ptm_nsight_map_put(&source->gpus, row->ints, gpu));
-    PTM_TRY(ptm_nsight_map_put(&source->gpus, by_number, gpu));
-    PTM_TRY(ptm_nsight_map_put(&source->gpus, by_gpu, number));
-    if (ptm_nsight_map_get(&source->gpus, by_number) != gpu ||
-        ptm_nsight_map_get(&source->gpus, by_gpu) != number)
+    PTM_TRY(ptm_nsight_map_put(&source->gpu_of_number, &number, gpu));
+    PTM_TRY(ptm_nsight_map_put(&source->number_of_gpu, &gpu, number));
+    if (ptm_nsight_map_get(&source->gpu_of_number, &number) != gpu ||
+        ptm_nsight_map_get(&source->number_of_gpu, &gpu) != number)
         source->numbers_clash = true;
     return PTM_OK;
 }
@@ -109,6 +106,7 @@ ptm_status ptm_nsight_read_facts(ptm_nsight_source *source) {
     source->capture->producer = "Nsight Systems";
     source->duration = source->machine_start = source->machine_stop = PTM_NONE;
     source->gpu_names.keys = source->thread_names.keys = ptm_dict_of(arena, 1);
+    source->gpu_of_number.keys = source->number_of_gpu.keys = ptm_dict_of(arena, 1);
     source->gpus.keys = ptm_dict_of(arena, 2);
     PTM_TRY(READ_TABLE(source, "META_DATA_EXPORT", key, note_export_key));
     PTM_TRY(READ_TABLE(source, "EXPORT_META_DATA", key, note_export_key)); /* until 2024 */

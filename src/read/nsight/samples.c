@@ -40,13 +40,9 @@ typedef struct reading {
 /* Metrics carry the machine's number for a GPU, where events carry CUDA's. PTM_NONE for a GPU that
  * CUDA did not see, since its number may be another's. */
 static int64_t shown_number(const ptm_nsight_source *source, int64_t gpu) {
-    const ptm_nsight_map *gpus = &source->gpus;
-    if (source->numbers_clash || gpus->keys.count == 0)
+    if (source->numbers_clash || source->gpus.keys.count == 0)
         return gpu;
-    for (uint32_t i = 0; i < gpus->keys.count; i++)
-        if (gpus->values.items[i] == gpu)
-            return ptm_dict_ints(&gpus->keys, i)[1];
-    return PTM_NONE;
+    return ptm_nsight_map_get(&source->number_of_gpu, &gpu);
 }
 
 static ptm_status add_metric(reading *job, const int64_t *key, ptm_str name) {

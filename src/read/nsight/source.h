@@ -22,7 +22,10 @@ typedef struct ptm_nsight_source {
     ptm_nsight_map gpu_names;    /* GPU → string of the capture */
     ptm_nsight_map gpus;         /* (pid, CUDA's device number) → GPU */
     ptm_nsight_map thread_names; /* global thread id → string of the export */
-    bool numbers_clash;          /* processes number the GPUs differently */
+
+    /* Between CUDA's numbers and GPUs, for every process unless they number them differently. */
+    ptm_nsight_map gpu_of_number, number_of_gpu;
+    bool numbers_clash;
 } ptm_nsight_source;
 
 /* facts.c: the small tables, by allow-list. The rest of them hold the user's environment. */
@@ -58,14 +61,12 @@ typedef ptm_status ptm_nsight_typer(void *user, const int64_t *traits, ptm_str t
 ptm_status ptm_nsight_apply_types(ptm_arena *arena, ptm_nsight_records *records,
                                   ptm_nsight_typer *typer, void *user);
 
-/* One file each. */
+/* One part each. */
 ptm_status ptm_nsight_read_work(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_calls(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_os_calls(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_waits(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_ranges(ptm_nsight_source *source, bool suffixes);
-
-/* samples.c */
 ptm_status ptm_nsight_read_memory(ptm_nsight_source *source);
 ptm_status ptm_nsight_read_metrics(ptm_nsight_source *source);
 
