@@ -279,6 +279,30 @@ def test_a_log_adds_its_ranks_but_not_what_it_printed_twice(tmp_path):
     assert notes(path)["repeated_report", "warning"] == 1
 
 
+def test_a_later_rank_s_report_is_noted_when_it_is_cut_or_rounded(tmp_path):
+    other = KERNELS.replace("1234500", "1234000")
+    cut = write(tmp_path, "cut.log", f"{KERNELS}\n{other}20.0,2501")
+    assert ("truncated", "incomplete") in notes(cut)
+    rounded = write(tmp_path, "ms.log", f"{KERNELS}\n{other.replace('(ns)', '(ms)')}")
+    assert "rounded_times" in {name for name, _ in notes(rounded)}
+
+
+def test_summaries_with_different_columns_add_up(tmp_path):
+    first = "Total Time (ns),Instances,CorrId,Name\n70,1,5,k\n"
+    path = write(tmp_path, "job.log", f"{first}\nTotal Time (ns),Instances,Name\n30,2,k\n")
+    assert kernels(path) == [("k", 3, 100)]
+
+
+@pytest.mark.parametrize("name", ["r_gpumemsizesum.csv", "sizes.csv"])
+def test_sizes_that_state_no_unit_are_kibibytes_and_no_times(tmp_path, name):
+    shared = "Operations,Average,Minimum,Maximum,Operation\n"
+    copy = "[CUDA memcpy HtoD]\n"
+    write(tmp_path, name, f"Total,{shared}64.000,2,32.000,32.000,32.000,{copy}")
+    times = f"Time(%),Total Time (ns),{shared}100.0,5000,2,2500.0,2000,3000,{copy}"
+    write(tmp_path, "r_gpumemtimesum.csv", times)
+    assert pick(show("copies", tmp_path), "count", "total_ns", "bytes") == [(2, 5000, 65536)]
+
+
 def test_renamed_reports_are_one_recording_and_the_export_wins(export):
     folder = save(export, "cuda_gpu_trace,cuda_gpu_kern_sum", "-f", "csv")
     (folder / "run_cuda_gpu_trace.csv").rename(folder / "timeline.csv")

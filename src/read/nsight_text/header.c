@@ -99,6 +99,13 @@ typedef struct reading {
     ptm_report *report;
 } reading;
 
+static const unit *unit_called(const char *name) {
+    for (size_t i = 0; i < PTM_COUNT_OF(units); i++)
+        if (strcmp(name, units[i].name) == 0)
+            return &units[i];
+    return NULL;
+}
+
 /* "Total Time (ns)" and "total_time_ns" are both the word "totaltime" and a unit. */
 static title title_of(ptm_str text) {
     title result = {"", NULL};
@@ -116,24 +123,10 @@ static title title_of(ptm_str text) {
             result.word[length++] = (char)(c | 0x20); /* lower case; digits and % have that bit */
         in_word = kept;
     }
-    for (size_t i = 0; last_word && i < PTM_COUNT_OF(units) && !result.unit; i++)
-        if (strcmp(result.word + last_word, units[i].name) == 0)
-            result.unit = &units[i];
+    result.unit = last_word ? unit_called(result.word + last_word) : NULL;
     if (result.unit)
         result.word[last_word] = '\0';
     return result;
-}
-
-static const unit *usual_unit(const reading *state) {
-    enum { TAIL = 20 };
-    for (size_t i = 0; i < state->header->count; i++)
-        if (state->titles[i].unit && state->titles[i].unit->measure == TIME)
-            return state->titles[i].unit;
-    ptm_str heading = state->header->heading;
-    size_t skipped = heading.length - PTM_MIN(heading.length, (size_t)TAIL);
-    const unit *stated =
-        title_of((ptm_str){heading.bytes + skipped, heading.length - skipped}).unit;
-    return stated && stated->measure != SHARE ? stated : &units[0];
 }
 
 static const unit *unit_of(const reading *state, size_t column) {
@@ -150,6 +143,28 @@ static size_t column_of(const reading *state, const char *word, measure wanted) 
 
 static bool titled(const reading *state, const char *word) {
     return column_of(state, word, NO_UNIT) != NO_COLUMN;
+}
+
+/* Until 2021, the CSV of sizes states no unit. Unlike that of times, it has no share either. */
+static bool is_old_table_of_sizes(const reading *state) {
+    ptm_report_kind named = state->named.kind;
+    return titled(state, "total") && !titled(state, "time") &&
+           (named == PTM_REPORT_MEMORY_SIZE_SUM ||
+            (named == PTM_REPORT_NONE && titled(state, "operations")));
+}
+
+static const unit *usual_unit(const reading *state) {
+    enum { TAIL = 20 };
+    for (size_t i = 0; i < state->header->count; i++)
+        if (state->titles[i].unit && state->titles[i].unit->measure == TIME)
+            return state->titles[i].unit;
+    ptm_str heading = state->header->heading;
+    size_t skipped = heading.length - PTM_MIN(heading.length, (size_t)TAIL);
+    const unit *stated =
+        title_of((ptm_str){heading.bytes + skipped, heading.length - skipped}).unit;
+    if (stated && stated->measure != SHARE)
+        return stated;
+    return unit_called(is_old_table_of_sizes(state) ? "kib" : "ns");
 }
 
 static void place_field(reading *state, size_t field) {
@@ -219,8 +234,6 @@ static ptm_report_kind kind_of_summary(const reading *state) {
 }
 
 static ptm_report_kind kind_of(const reading *state) {
-    if (!has(state, PTM_REPORT_NAME))
-        return PTM_REPORT_NONE;
     if (titled(state, "qcount") || state->named.kind == PTM_REPORT_OTHER)
         return PTM_REPORT_OTHER;
     if (has(state, PTM_REPORT_START) && has(state, PTM_REPORT_DURATION))
@@ -232,33 +245,47 @@ static ptm_report_kind kind_of(const reading *state) {
     return of_sizes ? PTM_REPORT_MEMORY_SIZE_SUM : PTM_REPORT_NONE;
 }
 
+/* Only a trace has columns of events, so any two summaries of one kind can be added up. */
+static void drop_series(ptm_sheet *rows) {
+    for (size_t i = 0; i < PTM_REPORT_FIELD_COUNT; i++)
+        if (rows->fields[i].kind == PTM_SHEET_SERIES)
+            rows->fields[i] = (ptm_sheet_field){0};
+}
+
+static ptm_status keep_titles(ptm_arena *arena, const ptm_report_header *header, ptm_sheet *rows) {
+    for (ptm_sheet_field *field = rows->fields; field < rows->fields + PTM_REPORT_FIELD_COUNT;
+         field++)
+        if (field->kind != PTM_SHEET_ABSENT)
+            PTM_TRY(ptm_arena_copy(arena, header->titles[field->column], &field->title));
+    return PTM_OK;
+}
+
 ptm_status ptm_report_start(ptm_arena *arena, const ptm_report_header *header,
                             ptm_report *out_report) {
     *out_report = (ptm_report){.rows = ptm_sheet_of(arena, PTM_REPORT_FIELD_COUNT)};
     reading state = {header, .report = out_report};
     for (size_t i = 0; i < header->count; i++)
         state.titles[i] = title_of(header->titles[i]);
-    state.usual = usual_unit(&state);
     place_field(&state, PTM_REPORT_NAME);
-    if (!has(&state, PTM_REPORT_NAME))
+    if (!has(&state, PTM_REPORT_NAME)) /* most lines of a long log stop here */
         return PTM_OK;
-    for (size_t field = 0; field < PTM_REPORT_FIELD_COUNT; field++)
-        place_field(&state, field);
     state.named = ptm_report_name_in(header->heading);
     if (state.named.kind == PTM_REPORT_NONE)
         state.named = header->in_name;
+    state.usual = usual_unit(&state);
+    for (size_t field = 0; field < PTM_REPORT_FIELD_COUNT; field++)
+        place_field(&state, field);
     out_report->kind = kind_of(&state);
+    if (out_report->kind == PTM_REPORT_NONE)
+        return PTM_OK;
     out_report->twin = state.named.twin;
     out_report->twin |= has(&state, PTM_REPORT_GRID) && out_report->kind == PTM_REPORT_KERNEL_SUM;
+    if (!ptm_report_is_trace(out_report->kind))
+        drop_series(&out_report->rows);
     /* nsys 2024.1 adds a row for the work that no range owns. */
     if (out_report->kind == PTM_REPORT_PROJECTION_TRACE)
         out_report->rows.fields[PTM_REPORT_START].flags |= PTM_SHEET_OF_NAMED;
-    for (size_t i = 0; out_report->kind != PTM_REPORT_NONE && i < PTM_REPORT_FIELD_COUNT; i++) {
-        ptm_sheet_field *field = &out_report->rows.fields[i];
-        if (field->kind != PTM_SHEET_ABSENT)
-            PTM_TRY(ptm_arena_copy(arena, header->titles[field->column], &field->title));
-    }
-    return PTM_OK;
+    return keep_titles(arena, header, &out_report->rows);
 }
 
 void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
@@ -270,7 +297,7 @@ void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
 
 void ptm_report_finish(ptm_report *report) {
     ptm_sheet_drop_total(&report->rows, PTM_REPORT_NAME,
-                         report->kind >= PTM_REPORT_GPU_TRACE         ? PTM_REPORT_DURATION
+                         ptm_report_is_trace(report->kind)            ? PTM_REPORT_DURATION
                          : report->kind == PTM_REPORT_MEMORY_SIZE_SUM ? PTM_REPORT_COUNT
                                                                       : PTM_REPORT_TOTAL);
     /* cuda_api_sum and osrt_sum have the same header. */

@@ -53,8 +53,12 @@ static ptm_status add_repeat(entry *first, ptm_report *again, ptm_dict *seen) {
     if (id < known)
         return PTM_OK;
     first->repeats++;
-    return kind < PTM_REPORT_GPU_TRACE ? ptm_sheet_take_rows(&first->report.rows, &again->rows)
-                                       : PTM_OK;
+    if (ptm_report_is_trace(again->kind))
+        return PTM_OK;
+    first->report.time_scale = PTM_MAX(first->report.time_scale, again->time_scale);
+    first->report.rows.cut |= again->rows.cut;
+    first->report.rows.had_total |= again->rows.had_total;
+    return ptm_sheet_take_rows(&first->report.rows, &again->rows);
 }
 
 static ptm_status read_reports(recording *own, ptm_input *input, const char *path) {
@@ -81,7 +85,7 @@ static ptm_status read_or_defer(recording *own, ptm_input *input, const char *pa
     ptm_report report = {.twin = named.twin};
     bool printed;
     PTM_TRY(ptm_report_peek(input, &report.kind, &printed));
-    if (report.kind < PTM_REPORT_GPU_TRACE || report.kind != named.kind || printed)
+    if (!ptm_report_is_trace(report.kind) || report.kind != named.kind || printed)
         return read_reports(own, input, path);
     return PTM_PUSH(&own->capture->arena, &own->entries, ((entry){path, true, .report = report}));
 }
@@ -217,8 +221,7 @@ static ptm_status load_ranges(recording *own) {
         return add_totals(own, KINDS(PTM_REPORT_START_END_SUM, PTM_REPORT_RANGE_SUM),
                           PTM_ROWS_START_END_RANGES);
     }
-    /* A projection lacks the ranges that launched nothing, so it wins only where it can own work.
-     */
+    /* A projection lacks ranges that launched nothing, so it wins only where it can own work. */
     bool has_totals = holds(own, PTM_REPORT_RANGE_SUM) || holds(own, PTM_REPORT_PUSH_POP_SUM);
     if (!has_totals || (capture->work.link && capture->calls.count))
         PTM_TRY(choose(own, KINDS(PTM_REPORT_PROJECTION_TRACE), &trace));

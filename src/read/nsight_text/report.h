@@ -71,6 +71,10 @@ typedef enum ptm_report_field {
     PTM_REPORT_FIELD_COUNT
 } ptm_report_field;
 
+static inline bool ptm_report_is_trace(ptm_report_kind kind) {
+    return kind >= PTM_REPORT_GPU_TRACE;
+}
+
 static inline bool ptm_report_names_ranges(ptm_report_kind kind) {
     return (kind >= PTM_REPORT_RANGE_SUM && kind <= PTM_REPORT_PROJECTION_SUM) ||
            kind >= PTM_REPORT_PUSH_POP_TRACE;

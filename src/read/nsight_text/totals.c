@@ -3,7 +3,6 @@
 
 #include "base/short_names.h"
 #include "model/range_name.h"
-#include "read/nsight/export.h"
 
 #include <math.h>
 
