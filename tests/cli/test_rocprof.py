@@ -123,6 +123,13 @@ def test_statistics_stand_in_only_for_a_missing_trace(tmp_path):
     assert pick(show("apis", tmp_path), "name", "count") == [("hipFree", 2)]
 
 
+@pytest.mark.parametrize("subject", ["rocdecode_api", "rocjpeg_api", "pc_sampling_host_trap"])
+def test_statistics_of_other_things_are_not_kernels(tmp_path, subject):
+    amd.write_csv(tmp_path / "7_kernel_stats.csv", STATS, [("gemm", 4, 100, 25, 100.0)])
+    amd.write_csv(tmp_path / f"7_{subject}_stats.csv", STATS, [("other", 2, 8, 4, 100.0)])
+    assert kernels(tmp_path) == [("gemm", 4, 100)]
+
+
 def test_a_kernel_with_many_counters_counts_once(tmp_path):
     header = "AGENT_ID Kernel_name Counter_Name Start_Timestamp End_Timestamp"
     rows = [(1, "k", counter, at, at + 5) for counter in ("SQ_WAVES", "GRBM") for at in (10, 20)]

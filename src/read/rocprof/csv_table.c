@@ -129,34 +129,51 @@ static ptm_rocprof_table_kind kind_of_calls(ptm_str row) {
                                     : PTM_ROCPROF_OTHER_CALLS;
 }
 
+typedef struct sign {
+    const char *text;
+    ptm_rocprof_table_kind kind;
+} sign;
+
+/* The first that fits wins. */
+static const sign stats_files[] = {
+    {"kernel_stats", PTM_ROCPROF_KERNEL_STATS},
+    {"copy_stats", PTM_ROCPROF_COPY_STATS},
+    {"hip_api_stats", PTM_ROCPROF_HIP_STATS},
+    {"hip_stats", PTM_ROCPROF_HIP_STATS},
+    {"hsa_api_stats", PTM_ROCPROF_HSA_STATS},
+    {"hsa_stats", PTM_ROCPROF_HSA_STATS},
+    {"marker_api_stats", PTM_ROCPROF_MARKER_STATS},
+    {"marker_stats", PTM_ROCPROF_MARKER_STATS},
+    {"api_stats", PTM_ROCPROF_OTHER_STATS}, /* RCCL, rocDecode, rocJPEG... */
+    {"domain_stats", PTM_ROCPROF_OTHER_STATS},
+    {"allocation_stats", PTM_ROCPROF_OTHER_STATS},
+    {"scratch_memory_stats", PTM_ROCPROF_OTHER_STATS},
+    {"counter_collection_stats", PTM_ROCPROF_OTHER_STATS},
+    {"pc_sampling_", PTM_ROCPROF_OTHER_STATS},
+    {".stats", PTM_ROCPROF_KERNEL_STATS},
+};
+
+static const sign stats_rows[] = {
+    {"MEMORY_COPY_", PTM_ROCPROF_COPY_STATS},
+    {"hip", PTM_ROCPROF_HIP_STATS},
+    {"__hip", PTM_ROCPROF_HIP_STATS},
+    {"hsa_", PTM_ROCPROF_HSA_STATS},
+    {"KERNEL_DISPATCH", PTM_ROCPROF_OTHER_STATS},
+    {"HIP_API", PTM_ROCPROF_OTHER_STATS},
+    {"MEMORY_ALLOCATION", PTM_ROCPROF_OTHER_STATS},
+    {"SCRATCH_MEMORY", PTM_ROCPROF_OTHER_STATS},
+};
+
 /* All statistics have one header, so the file's name tells, or else its first row's. */
 static ptm_rocprof_table_kind kind_of_stats(const char *file, ptm_str row) {
-    static const struct {
-        const char *in_file, *row_start;
-        ptm_rocprof_table_kind kind;
-    } signs[] = {
-        {"kernel_stats", NULL, PTM_ROCPROF_KERNEL_STATS},
-        {"marker_api_stats", NULL, PTM_ROCPROF_MARKER_STATS},
-        {"marker_stats", NULL, PTM_ROCPROF_MARKER_STATS},
-        {"domain_stats", "KERNEL_DISPATCH", PTM_ROCPROF_OTHER_STATS},
-        {"allocation_stats", "MEMORY_ALLOCATION", PTM_ROCPROF_OTHER_STATS},
-        {"scratch_memory_stats", "SCRATCH_MEMORY", PTM_ROCPROF_OTHER_STATS},
-        {"rccl_api_stats", "HIP_API", PTM_ROCPROF_OTHER_STATS},
-        {"copy_stats", "MEMORY_COPY_", PTM_ROCPROF_COPY_STATS},
-        {"hip_api_stats", "hip", PTM_ROCPROF_HIP_STATS},
-        {"hip_stats", "__hip", PTM_ROCPROF_HIP_STATS},
-        {"hsa_api_stats", "hsa_", PTM_ROCPROF_HSA_STATS},
-        {"hsa_stats", NULL, PTM_ROCPROF_HSA_STATS},
-        {".stats", NULL, PTM_ROCPROF_KERNEL_STATS},
-    };
-    for (size_t i = 0; i < PTM_COUNT_OF(signs); i++)
-        if (ptm_contains_any_case(file, signs[i].in_file))
-            return signs[i].kind;
+    for (size_t i = 0; i < PTM_COUNT_OF(stats_files); i++)
+        if (ptm_contains_any_case(file, stats_files[i].text))
+            return stats_files[i].kind;
     if (ptm_str_starts_with(row, "\""))
         row = (ptm_str){row.bytes + 1, row.length - 1};
-    for (size_t i = 0; i < PTM_COUNT_OF(signs); i++)
-        if (signs[i].row_start && ptm_str_starts_with(row, signs[i].row_start))
-            return signs[i].kind;
+    for (size_t i = 0; i < PTM_COUNT_OF(stats_rows); i++)
+        if (ptm_str_starts_with(row, stats_rows[i].text))
+            return stats_rows[i].kind;
     return PTM_ROCPROF_KERNEL_STATS;
 }
 
