@@ -4,10 +4,6 @@
 
 #include <stdint.h>
 
-static inline uint16_t ptm_load_16(const uint8_t *at) {
-    return (uint16_t)(at[0] | at[1] << 8);
-}
-
 static inline uint32_t ptm_load_32(const uint8_t *at) {
     return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
 }

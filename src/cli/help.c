@@ -70,7 +70,7 @@ static void list_tables(ptm_markup *markup) {
         ptm_markup_entry(markup, ptm_analysis_at(i)->name, ptm_analysis_at(i)->help);
 }
 
-void ptm_show_examples(ptm_markup *markup, const char *lines) {
+static void show_examples(ptm_markup *markup, const char *lines) {
     ptm_markup_heading(markup, PTM_CAPTION, "Examples");
     ptm_markup_code(markup, lines);
 }
@@ -88,11 +88,11 @@ ptm_status ptm_help_overview(ptm_arena *arena, ptm_output *output) {
         ptm_markup_entry(&markup, usage, command->job);
     }
     ptm_markup_paragraph(&markup, PTM_ABOUT_CAPTURES " The word `summary` may be left out.");
-    ptm_show_examples(&markup, "passtime train.nsys-rep\n"
-                               "passtime show kernels --phase backward train.sqlite\n"
-                               "passtime compare before.json.gz after.json.gz --gate\n"
-                               "passtime record -- ./game --level 3\n"
-                               "passtime report ranks/ -o report.html\n");
+    show_examples(&markup, "passtime train.nsys-rep\n"
+                           "passtime show kernels --phase backward train.sqlite\n"
+                           "passtime compare before.json.gz after.json.gz --gate\n"
+                           "passtime record -- ./game --level 3\n"
+                           "passtime report ranks/ -o report.html\n");
     ptm_markup_paragraph(&markup, "`passtime COMMAND --help` gives a command's options, and "
                                   "`passtime --version` the version.");
     return PTM_OK;
@@ -107,7 +107,7 @@ ptm_status ptm_help_command(ptm_arena *arena, ptm_output *output, const ptm_comm
     ptm_markup_paragraph(&markup, command->about);
     if (command == &ptm_show_command)
         list_tables(&markup);
-    ptm_show_examples(&markup, command->examples);
+    show_examples(&markup, command->examples);
     ptm_markup_heading(&markup, PTM_CAPTION, "Options");
     PTM_TRY(ptm_list_options(&markup, &command->syntax));
     ptm_list_exits(&markup, command);
@@ -133,7 +133,7 @@ ptm_status ptm_help_table(ptm_arena *arena, ptm_output *output, const ptm_analys
                              "passtime show %s train.sqlite\n"
                              "passtime show %s train.sqlite -o %s.csv\n",
                              analysis->name, analysis->name, analysis->name));
-    ptm_show_examples(&markup, text);
+    show_examples(&markup, text);
     ptm_markup_paragraph(&markup, "`passtime show --help` explains each option.");
     return PTM_OK;
 }

@@ -21,7 +21,6 @@ ptm_status ptm_help_table(ptm_arena *arena, ptm_output *output, const ptm_analys
 ptm_status ptm_help_usage(ptm_arena *arena, const ptm_command *command, const char *lead,
                           const char **out_lines);
 
-void ptm_show_examples(ptm_markup *markup, const char *lines);
 ptm_status ptm_list_options(ptm_markup *markup, const ptm_syntax *syntax);
 void ptm_list_exits(ptm_markup *markup, const ptm_command *command);
 void ptm_list_columns(ptm_markup *markup, ptm_schema schema);

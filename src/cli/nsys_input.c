@@ -70,7 +70,7 @@ static ptm_status open_kept_export(ptm_nsys_input *self) {
                         self->options->input);
     PTM_TRY(ptm_stamp_take(self->name, &self->kept_stamp));
     PTM_TRY(ptm_input_open(self->arena.context, self->name, &self->kept_input));
-    return ptm_nsight_open(self->kept_input, (ptm_nsight_options){0}, &self->export);
+    return ptm_nsight_open(self->kept_input, false, &self->export);
 }
 
 static ptm_status open_export(ptm_nsys_input *self) {
@@ -84,8 +84,8 @@ static ptm_status open_export(ptm_nsys_input *self) {
                         options->sqlite ? "--sqlite" : "--force-export", options->input);
     if (options->sqlite && !options->force_export && access(options->sqlite, F_OK) == 0)
         return ptm_in_file(open_kept_export(self), options->sqlite);
-    ptm_nsight_options how = {.force_export = options->force_export};
-    PTM_TRY(ptm_in_file(ptm_nsight_open(self->input, how, &self->export), self->name));
+    PTM_TRY(ptm_in_file(ptm_nsight_open(self->input, options->force_export, &self->export),
+                        self->name));
     if (!options->sqlite)
         return PTM_OK;
     bool is_kept;

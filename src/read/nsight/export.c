@@ -28,13 +28,13 @@ static bool is_from_nsight(const ptm_db *db) {
     return false;
 }
 
-static ptm_status open_database(ptm_nsight_export *export, ptm_input *input, ptm_db_engine engine) {
+static ptm_status open_database(ptm_nsight_export *export, ptm_input *input) {
     static const ptm_db_field fields[] = {{"id", PTM_DB_REQUIRED},
                                           {"value", PTM_DB_REQUIRED | PTM_DB_TEXT}};
     if (!ptm_db_recognises(input->head))
         return PTM_FAIL(PTM_ERROR_FORMAT, "not an Nsight Systems export or recording");
     PTM_TRY(ptm_input_as_file(input, "capture.sqlite", &export->path));
-    PTM_TRY(ptm_db_open(export->arena.context, export->path, engine, &export->db));
+    PTM_TRY(ptm_db_open(export->arena.context, export->path, PTM_DB_FASTEST, &export->db));
     if (!is_from_nsight(export->db))
         return PTM_FAIL(PTM_ERROR_FORMAT, "a SQLite database, but not an Nsight Systems export");
     export->string_ids = ptm_dict_of(&export->arena, 1);
@@ -42,27 +42,26 @@ static ptm_status open_database(ptm_nsight_export *export, ptm_input *input, ptm
                              export);
 }
 
-static ptm_status start(ptm_nsight_export *export, ptm_input *input, ptm_nsight_options options) {
+static ptm_status start(ptm_nsight_export *export, ptm_input *input, bool force_export) {
     if (!ptm_nsight_is_recording(input))
-        return open_database(export, input, options.engine);
-    PTM_TRY(ptm_nsight_find_export(&export->arena, input, options.force_export, &export->exported));
+        return open_database(export, input);
+    PTM_TRY(ptm_nsight_find_export(&export->arena, input, force_export, &export->exported));
     PTM_TRY(ptm_in_file(ptm_stamp_take(export->exported.path, &export->exported.stamp),
                         export->exported.path));
     ptm_status status =
         ptm_input_open(export->arena.context, export->exported.path, &export->exported_input);
     if (status == PTM_OK)
-        status = open_database(export, export->exported_input, options.engine);
+        status = open_database(export, export->exported_input);
     return ptm_in_file(status, export->exported.path);
 }
 
-ptm_status ptm_nsight_open(ptm_input *input, ptm_nsight_options options,
-                           ptm_nsight_export **out_export) {
+ptm_status ptm_nsight_open(ptm_input *input, bool force_export, ptm_nsight_export **out_export) {
     *out_export = NULL;
     ptm_arena arena = ptm_arena_of(input->arena.context);
     ptm_nsight_export *export;
     PTM_TRY(PTM_ALLOC(&arena, export, 1));
     export->arena = arena;
-    ptm_status status = start(export, input, options);
+    ptm_status status = start(export, input, force_export);
     if (status == PTM_OK)
         *out_export = export;
     else

@@ -24,7 +24,6 @@ enum {
     PTM_NVTX_START_END = 60,
     PTM_NVTX_TEXT_PUSH_POP = 70,
     PTM_NVTX_TEXT_START_END = 71,
-    PTM_NVTX_THREAD_NAME = 39,
     PTM_NVTX_DOMAIN = 75,
     PTM_NSIGHT_OS_CLASS = 27,
     PTM_NSIGHT_BACKTRACE_CLASS = 67
@@ -42,14 +41,9 @@ typedef struct ptm_nsight_export {
     ptm_input *exported_input;
 } ptm_nsight_export;
 
-typedef struct ptm_nsight_options {
-    bool force_export;
-    ptm_db_engine engine;
-} ptm_nsight_options;
-
-/* Takes an export or a recording. The input outlasts the result. */
-ptm_status ptm_nsight_open(ptm_input *input, ptm_nsight_options options,
-                           ptm_nsight_export **out_export);
+/* Takes an export or a recording, which `force_export` has nsys export anew. The input outlasts the
+ * result. */
+ptm_status ptm_nsight_open(ptm_input *input, bool force_export, ptm_nsight_export **out_export);
 
 /* Accepts NULL. */
 void ptm_nsight_close(ptm_nsight_export *export);

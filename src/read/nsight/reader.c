@@ -34,7 +34,7 @@ static ptm_status open_source(ptm_input *input, ptm_capture *capture) {
     PTM_TRY(PTM_ALLOC(&capture->arena, source, 1));
     source->capture = capture;
     capture->loader = (ptm_loader){source, load, close_source};
-    PTM_TRY(ptm_nsight_open(input, (ptm_nsight_options){0}, &source->export));
+    PTM_TRY(ptm_nsight_open(input, false, &source->export));
     return ptm_nsight_read_facts(source);
 }
 
