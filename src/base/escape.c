@@ -111,6 +111,8 @@ void ptm_write_json_texts(ptm_output *output, const ptm_texts *texts) {
 }
 
 bool ptm_is_formula(ptm_str text) {
+    if (text.length && text.bytes[0] > '@')
+        return false;
     size_t at = 0; /* some spreadsheets trim a cell before they look at it */
     while (at < text.length && text.bytes[at] && strchr(" \t\r\n", text.bytes[at]))
         at++;

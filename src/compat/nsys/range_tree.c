@@ -41,22 +41,60 @@ static int64_t length_of(const ptm_events *ranges, uint32_t row) {
     return length;
 }
 
+/* Nearly always ranges nest, and the shortest around one is the innermost that is still open. Gives
+ * its place in `rows` for the first of any twins. False where ranges overlap or have no length. */
+static bool find_innermost(const ptm_events *ranges, const uint32_t *rows, size_t count,
+                           uint32_t *outer) {
+    uint32_t open = PTM_NO_ID;
+    for (uint32_t at = 0; at < count; at++) {
+        int64_t length = length_of(ranges, rows[at]);
+        if (length <= 0 || length == INT64_MAX)
+            return false;
+        if (at && are_twins(ranges, rows[at - 1], rows[at]))
+            continue;
+        for (; open != PTM_NO_ID && ranges->end[rows[open]] < ranges->end[rows[at]];
+             open = outer[open])
+            if (ranges->end[rows[open]] > ranges->start[rows[at]])
+                return false;
+        outer[at] = open;
+        open = at;
+    }
+    return true;
+}
+
+/* The same for any ranges, in n log n. Gives rows, and not places. */
+static ptm_status find_shortest(ptm_arena *scratch, const ptm_events *ranges, const uint32_t *rows,
+                                size_t count, uint32_t *outer) {
+    ptm_nsys_tallies open;
+    PTM_TRY(ptm_nsys_tally_ends(scratch, ranges, rows, count, &open));
+    for (size_t at = 0; at < count; at++) {
+        uint32_t row = rows[at];
+        if (at && are_twins(ranges, rows[at - 1], row))
+            continue;
+        outer[at] = ptm_nsys_reaching(&open, ranges->end[row]).row;
+        ptm_nsys_tallies_add(&open, at,
+                             (ptm_nsys_tally){.least = length_of(ranges, row), .row = row});
+    }
+    return PTM_OK;
+}
+
 ptm_status ptm_nsys_build_tree(ptm_arena *scratch, const ptm_events *ranges, uint32_t *rows,
                                size_t count, ptm_nsys_node *nodes) {
-    ptm_nsys_tallies open;
+    uint32_t *outer;
     PTM_TRY(order_ties(scratch->context, ranges, rows, count));
-    PTM_TRY(ptm_nsys_tally_ends(scratch, ranges, rows, count, &open));
+    PTM_TRY(PTM_ALLOC(scratch, outer, count));
+    if (find_innermost(ranges, rows, count, outer))
+        for (size_t at = 0; at < count; at++)
+            outer[at] = outer[at] == PTM_NO_ID ? PTM_NO_ID : rows[outer[at]];
+    else
+        PTM_TRY(find_shortest(scratch, ranges, rows, count, outer));
     for (size_t first = 0, end; first < count; first = end) {
         uint32_t row = rows[first];
         for (end = first + 1; end < count && are_twins(ranges, row, rows[end]); end++) {
             nodes[row].level = PTM_NSYS_ROOTLESS;
             adopt(nodes, row, rows[end]);
         }
-        bool has_twin = end - first > 1;
-        adopt(nodes, has_twin ? rows[first + 1] : ptm_nsys_reaching(&open, ranges->end[row]).row,
-              row);
-        ptm_nsys_tallies_add(&open, first,
-                             (ptm_nsys_tally){.least = length_of(ranges, row), .row = row});
+        adopt(nodes, end - first > 1 ? rows[first + 1] : outer[first], row);
     }
     return PTM_OK;
 }
