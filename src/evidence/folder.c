@@ -1,5 +1,6 @@
 #include "evidence/folder.h"
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/output.h"
 #include "base/parallel.h"
@@ -137,16 +138,11 @@ typedef struct hashing {
     char *pieces; /* one for each worker */
 } hashing;
 
-static ptm_status refuse_digest(void) {
-    return errno == ENOMEM ? PTM_FAIL(PTM_ERROR_MEMORY, "out of memory for SHA-256")
-                           : PTM_FAIL(PTM_ERROR_IO, "libcrypto cannot compute SHA-256");
-}
-
 static ptm_status hash_content(const ptm_context *context, int fd, EVP_MD_CTX *digest, char *piece,
                                ptm_entry *entry) {
     int64_t size = 0;
     if (!digest || !EVP_DigestInit_ex(digest, EVP_sha256(), NULL))
-        return refuse_digest();
+        return ptm_refuse_digest();
     for (ssize_t got = 1; got; size += PTM_MAX(got, 0)) {
         PTM_TRY(ptm_progress(context, "hashing", (uint64_t)size, (uint64_t)entry->size));
         got = read(fd, piece, PIECE_SIZE);
@@ -155,11 +151,11 @@ static ptm_status hash_content(const ptm_context *context, int fd, EVP_MD_CTX *d
             return PTM_OK;
         }
         if (got > 0 && !EVP_DigestUpdate(digest, piece, (size_t)got))
-            return refuse_digest();
+            return ptm_refuse_digest();
     }
     unsigned char sum[EVP_MAX_MD_SIZE];
     if (!EVP_DigestFinal_ex(digest, sum, NULL))
-        return refuse_digest();
+        return ptm_refuse_digest();
     for (size_t i = 0; i < PTM_SHA256_DIGITS; i++)
         entry->sha256[i] = "0123456789abcdef"[i % 2 ? sum[i / 2] & 15 : sum[i / 2] >> 4];
     entry->size = size;

@@ -51,7 +51,9 @@ static bool is_pipe(const ptm_source *source) {
 static ptm_status mark_form(const ptm_source *source, const ptm_form *form, int64_t *out_mark) {
     const char *path = form->members.count ? form->members.items[0] : form->path;
     *out_mark = 0;
-    return is_pipe(source) ? PTM_OK : ptm_in_file(mark_file(path, out_mark), path);
+    if (is_pipe(source) || form->failure)
+        return PTM_OK;
+    return ptm_in_file(ptm_form_check(form, mark_file(path, out_mark)), path);
 }
 
 ptm_status ptm_source_mark(const ptm_source *source, int64_t *out_mark) {

@@ -12,13 +12,20 @@ enum { INFO_NAME = 1, INFO_DEFAULT = 4, INFO_KEY = 5, INFO_HIDDEN = 6 };
 
 typedef ptm_status row_handler(void *user, sqlite3_stmt *statement);
 
-/* SQLite calls a file corrupt when the disk fails to give a page, and keeps no errno for that. */
+/* SQLite calls a file corrupt when the disk fails to give a page, and only the file keeps the
+ * errno. */
 static bool is_disk_failure(const ptm_db *db, int code, int *out_error) {
+    static const int files[] = {SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER};
     *out_error = 0;
-    if ((code & 0xFF) == SQLITE_CORRUPT)
-        sqlite3_file_control(db->library, "main", SQLITE_FCNTL_LAST_ERRNO, out_error);
-    else if ((code & 0xFF) == SQLITE_IOERR || (code & 0xFF) == SQLITE_CANTOPEN)
+    if ((code & 0xFF) == SQLITE_IOERR || (code & 0xFF) == SQLITE_CANTOPEN)
         *out_error = sqlite3_system_errno(db->library);
+    for (size_t i = 0; (code & 0xFF) == SQLITE_CORRUPT && !*out_error && i < PTM_COUNT_OF(files);
+         i++) {
+        sqlite3_file *file = NULL;
+        sqlite3_file_control(db->library, "main", files[i], (void *)&file);
+        if (file && file->pMethods)
+            file->pMethods->xFileControl(file, SQLITE_FCNTL_LAST_ERRNO, out_error);
+    }
     return *out_error;
 }
 

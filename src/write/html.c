@@ -3,10 +3,12 @@
 
 #include "base/base64.h"
 #include "base/dict.h"
+#include "base/digest.h"
 #include "base/escape.h"
 #include "base/short_names.h"
 #include "write/exact.h"
 
+#include <errno.h>
 #include <openssl/sha.h>
 
 typedef struct writing {
@@ -136,7 +138,9 @@ static ptm_status write_data(writing *job, const ptm_html *page, ptm_rows *notes
 static ptm_status write_head(ptm_output *output, ptm_arena *arena) {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     const char *hash;
-    SHA256((const unsigned char *)ptm_web_script, strlen(ptm_web_script), digest);
+    errno = 0;
+    if (!SHA256((const unsigned char *)ptm_web_script, strlen(ptm_web_script), digest))
+        return ptm_refuse_digest();
     PTM_TRY(ptm_base64(arena, (ptm_str){(const char *)digest, sizeof digest}, &hash));
     ptm_write(output, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "

@@ -245,11 +245,16 @@ def test_a_file_that_changes_gives_its_old_answer_or_its_new_or_says_so(case, ro
             prepare = functools.partial(write_as_if_long_ago, path, first)
             old = program.run(prepare=prepare)
             change()
-            new = program.run()
+            answers = [old, program.run()]
+            if path.suffix in (".passtime", ".ireeprof") and path.exists():
+                os.truncate(
+                    path, min(len(first), path.stat().st_size)
+                )  # As the new content was, on its way.
+                answers.append(program.run())
             for nth in program.points("pause", how, prepare):
                 result = program.run("pause", nth, prepare, change)
                 if not (
-                    result in (old, new)
+                    result in answers
                     or is_clean_error(case, result, old, program.before, CHANGED)
                     or (case.carries_on and tells_of(result, CHANGED))
                 ):

@@ -15,7 +15,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_FRAMES = 64, MOST_DESCRIPTORS = 128 };
+enum { MOST_FRAMES = 64, MOST_DESCRIPTORS = 128, STACK_SIZE = 256 << 10 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names */
 extern const char __executable_start[], etext[];
@@ -61,11 +61,19 @@ static int count_descriptors(void) {
     return open;
 }
 
+/* Or a value that a failed call never set could be right, left there by the run before. */
+__attribute__((noinline)) static void soil_stack(void) {
+    char stack[STACK_SIZE];
+    memset(stack, 0xA5, sizeof stack);
+    __asm__ volatile("" : : "r"(stack) : "memory");
+}
+
 static void run_once(fault which, long nth, int count, char **arguments) {
     char line[100];
     int descriptors = count_descriptors();
     pauses = which == FAULT_pause && nth;
     (void)lseek(STDIN_FILENO, 0, SEEK_SET);
+    soil_stack();
     inject_begin(which, nth, tell_place);
     int code = __real_main(count, arguments);
     outcome result = inject_end();
