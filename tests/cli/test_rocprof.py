@@ -123,6 +123,12 @@ def test_statistics_stand_in_only_for_a_missing_trace(tmp_path):
     assert pick(show("apis", tmp_path), "name", "count") == [("hipFree", 2)]
 
 
+def test_kernels_that_are_known_only_by_their_totals_are_not_idle_time(tmp_path):
+    (amd.v3_csv(tmp_path) / f"{amd.PID}_kernel_trace.csv").unlink()
+    amd.write_csv(tmp_path / f"{amd.PID}_kernel_stats.csv", STATS, [("gemm", 4, 100, 25, 100.0)])
+    assert pick(show("devices", tmp_path), "idle_ns") == [None]
+
+
 @pytest.mark.parametrize("subject", ["rocdecode_api", "rocjpeg_api", "pc_sampling_host_trap"])
 def test_statistics_of_other_things_are_not_kernels(tmp_path, subject):
     amd.write_csv(tmp_path / "7_kernel_stats.csv", STATS, [("gemm", 4, 100, 25, 100.0)])

@@ -198,7 +198,9 @@ static ptm_status read_set(ptm_rocprof *builder, void *user) {
     ptm_capture *capture = builder->capture;
     PTM_TRY(set->stream ? add_stream(builder, set) : add_files(builder, set));
     bool has_trace = set->read & (BIT(KERNEL_STATS) - 1) & ~BIT(AGENTS);
-    capture->totals_only = !has_trace || (set->read & BIT(KERNEL_STATS));
+    bool lacks_kernels = set->read & BIT(KERNEL_STATS); /* they ran, but only copies are timed */
+    capture->totals_only = !has_trace || lacks_kernels;
+    capture->times_only_chosen_work = lacks_kernels && builder->work_count;
     return PTM_OK;
 }
 
