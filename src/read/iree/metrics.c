@@ -1,8 +1,5 @@
-/* Device metrics (sensors) and hardware counters. */
-#include "model/clocks.h"
+/* Device metrics: what a GPU's sensors read. */
 #include "read/iree/source.h"
-
-#include <inttypes.h>
 
 enum { COUNT = 1, HERTZ, BYTES, BYTE_RATE, PERCENT, CELSIUS, WATTS, JOULES, BITS, CODE };
 enum { SIGNED = 1, UNSIGNED, REAL };
@@ -41,7 +38,7 @@ static const description built_in[] = {
     {"performance.tier", CODE, UNSIGNED, STATE},
 };
 
-/* How the values of one metric or counter become readings. */
+/* How the values of one metric become readings. */
 typedef struct series {
     uint32_t metric;
     uint32_t value_kind;
@@ -54,21 +51,7 @@ typedef struct reading {
     PTM_VEC(series) all;
 } reading;
 
-enum { KEY_WIDTH = 6 };
-
-static ptm_status name_unit(ptm_capture *capture, const char *unit, uint32_t *out_name) {
-    *out_name = PTM_NO_ID;
-    return unit ? ptm_capture_string(capture, ptm_str_of(unit), out_name) : PTM_OK;
-}
-
-static ptm_status name_by_number(ptm_iree_source *source, const char *what, uint64_t number,
-                                 ptm_str *out_name) {
-    const char *name;
-    PTM_TRY(ptm_arena_printf(&source->scratch, &name, "%s %" PRIu64, what, number));
-    ptm_health_add(&source->capture->health, PTM_NOTE_MISSING_NAME, 1, name);
-    *out_name = ptm_str_of(name);
-    return PTM_OK;
-}
+enum { KEY_WIDTH = 4 };
 
 static ptm_metric_kind kind_of(description about) {
     if (about.semantic == STATE || about.unit == BITS || about.unit == CODE)
@@ -91,11 +74,11 @@ static ptm_status add_metric(reading *job, uint32_t session, const ptm_iree_metr
     if (found && found->name_length)
         name = (ptm_str){found->texts, found->name_length};
     if (name.length == 0)
-        PTM_TRY(name_by_number(source, "metric", id, &name));
+        PTM_TRY(ptm_iree_name_by_number(source, "metric", id, &name));
     ptm_metric metric = {kind_of(about), .kernel = PTM_NO_ID};
     series added = {.value_kind = about.value_kind, .per_unit = units[about.unit].per_unit};
     PTM_TRY(ptm_capture_string(source->capture, name, &metric.name));
-    PTM_TRY(name_unit(source->capture, units[about.unit].name, &metric.unit));
+    PTM_TRY(ptm_iree_name_unit(source->capture, units[about.unit].name, &metric.unit));
     PTM_TRY(ptm_iree_device_of(source, sample->device, &metric.device));
     PTM_TRY(ptm_capture_metric(source->capture, metric, &added.metric));
     return PTM_PUSH(&source->scratch, &job->all, added);
@@ -135,90 +118,4 @@ static ptm_status add_metric_sample(void *user, const ptm_iree_record *record, c
 ptm_status ptm_iree_read_metrics(ptm_iree_source *source) {
     reading job = {source, .keys = ptm_dict_of(&source->scratch, KEY_WIDTH)};
     return ptm_iree_read_items(source, PTM_IREE_SET(METRIC_SAMPLES), add_metric_sample, &job);
-}
-
-static ptm_status name_counter(ptm_iree_source *source, const ptm_iree_counter *counter,
-                               uint32_t *out_name) {
-    ptm_buffer name = {0};
-    ptm_str own = {counter->texts + counter->block_length, counter->name_length};
-    if (own.length == 0)
-        PTM_TRY(name_by_number(source, "counter", counter->ordinal, &own));
-    if (counter->block_length) {
-        PTM_TRY(ptm_buffer_append(&source->scratch, &name,
-                                  (ptm_str){counter->texts, counter->block_length}));
-        PTM_TRY(ptm_buffer_append(&source->scratch, &name, ptm_str_of(".")));
-    }
-    PTM_TRY(ptm_buffer_append(&source->scratch, &name, own));
-    return ptm_capture_string(source->capture, ptm_buffer_str(&name), out_name);
-}
-
-static ptm_status add_counter(reading *job, uint32_t session, const ptm_iree_counter_sample *sample,
-                              const ptm_iree_counter *counter) {
-    static const char *const counter_units[] = {NULL, "count", "cycles", "bytes"};
-    ptm_iree_source *source = job->source;
-    ptm_metric metric = {PTM_METRIC_DELTA, .kernel = PTM_NO_ID};
-    series added = {0};
-    PTM_TRY(name_counter(source, counter, &metric.name));
-    PTM_TRY(
-        name_unit(source->capture,
-                  counter_units[counter->unit < PTM_COUNT_OF(counter_units) ? counter->unit : 0],
-                  &metric.unit));
-    PTM_TRY(ptm_iree_device_of(source, sample->device, &metric.device));
-    if (sample->executable)
-        PTM_TRY(ptm_iree_function_name(source, session, sample->device, sample->executable,
-                                       sample->function, &metric.kernel));
-    PTM_TRY(ptm_capture_metric(source->capture, metric, &added.metric));
-    return PTM_PUSH(&source->scratch, &job->all, added);
-}
-
-static ptm_status time_of(ptm_iree_source *source, const ptm_iree_counter_sample *sample,
-                          int64_t *out_time) {
-    uint32_t device;
-    PTM_TRY(ptm_iree_device_of(source, sample->device, &device));
-    const ptm_clock *clock = &source->capture->clocks.items[source->clock_of_device.items[device]];
-    if (!(sample->flags & PTM_IREE_COUNTER_HAS_TICKS) || !ptm_clock_is_on_timeline(clock) ||
-        !ptm_clock_place(&clock->fit, sample->start_tick, out_time))
-        *out_time = PTM_NONE;
-    return PTM_OK;
-}
-
-/* A counter has a value for each copy of its block, and its reading is their sum. */
-static ptm_status add_count(reading *job, uint32_t session, const ptm_iree_counter_sample *sample,
-                            const ptm_iree_counter *counter) {
-    ptm_capture *capture = job->source->capture;
-    int64_t key[KEY_WIDTH] = {session,          sample->device,   (int64_t)sample->set,
-                              counter->ordinal, sample->function, (int64_t)sample->executable};
-    ptm_reading added = {0};
-    uint32_t id;
-    PTM_TRY(ptm_dict_add(&job->keys, key, PTM_NO_TEXT, &id));
-    if (id == job->all.count)
-        PTM_TRY(add_counter(job, session, sample, counter));
-    added.metric = job->all.items[id].metric;
-    for (uint32_t i = 0; i < counter->value_count; i++)
-        added.value += (double)sample->values[counter->first_value + i];
-    PTM_TRY(time_of(job->source, sample, &added.time));
-    return PTM_PUSH(&capture->arena, &capture->readings, added);
-}
-
-static ptm_status add_counter_sample(void *user, const ptm_iree_record *record, const void *item) {
-    reading *job = user;
-    const ptm_iree_counter_sample *sample = item;
-    uint64_t described = 0;
-    for (uint32_t ordinal = 0; PTM_MAX(ordinal, described) < sample->value_count; ordinal++) {
-        const ptm_iree_counter *counter =
-            ptm_iree_find(job->source, PTM_IREE_COUNTERS, record->session, sample->set, ordinal);
-        if (!counter || !counter->value_count ||
-            (uint64_t)counter->first_value + counter->value_count > sample->value_count)
-            continue;
-        PTM_TRY(add_count(job, record->session, sample, counter));
-        described += counter->value_count;
-    }
-    ptm_health_add(&job->source->capture->health, PTM_NOTE_UNDESCRIBED_COUNTERS,
-                   described < sample->value_count, NULL);
-    return PTM_OK;
-}
-
-ptm_status ptm_iree_read_counters(ptm_iree_source *source) {
-    reading job = {source, .keys = ptm_dict_of(&source->scratch, KEY_WIDTH)};
-    return ptm_iree_read_items(source, PTM_IREE_SET(COUNTER_SAMPLES), add_counter_sample, &job);
 }

@@ -167,3 +167,17 @@ ptm_status ptm_iree_function_name(ptm_iree_source *source, uint32_t session, uin
     ptm_health_add(&capture->health, PTM_NOTE_MISSING_NAME, !found && *out_name == known, stand_in);
     return PTM_OK;
 }
+
+ptm_status ptm_iree_name_unit(ptm_capture *capture, const char *unit, uint32_t *out_name) {
+    *out_name = PTM_NO_ID;
+    return unit ? ptm_capture_string(capture, ptm_str_of(unit), out_name) : PTM_OK;
+}
+
+ptm_status ptm_iree_name_by_number(ptm_iree_source *source, const char *what, uint64_t number,
+                                   ptm_str *out_name) {
+    const char *name;
+    PTM_TRY(ptm_arena_printf(&source->scratch, &name, "%s %" PRIu64, what, number));
+    ptm_health_add(&source->capture->health, PTM_NOTE_MISSING_NAME, 1, name);
+    *out_name = ptm_str_of(name);
+    return PTM_OK;
+}

@@ -41,6 +41,13 @@ ptm_status ptm_iree_clock_of(ptm_iree_source *source, uint32_t ordinal, uint32_t
 ptm_status ptm_iree_function_name(ptm_iree_source *source, uint32_t session, uint32_t device,
                                   uint64_t executable, uint32_t function, uint32_t *out_name);
 
+/* PTM_NO_ID for NULL. */
+ptm_status ptm_iree_name_unit(ptm_capture *capture, const char *unit, uint32_t *out_name);
+
+/* A name such as "metric 7", for one that the file lacks, which is noted. */
+ptm_status ptm_iree_name_by_number(ptm_iree_source *source, const char *what, uint64_t number,
+                                   ptm_str *out_name);
+
 /* One file each. Counters come after the clocks are aligned, since they are timed in ticks. */
 ptm_status ptm_iree_add_clock_samples(ptm_iree_source *source);
 ptm_status ptm_iree_read_timeline(ptm_iree_source *source);

@@ -1,0 +1,66 @@
+/* The database of rocprof v1: a table for each kind of event. */
+#include "read/rocprof/v1.h"
+
+enum { LINK = PTM_V1_FIELDS, ITEMS, WORKGROUP, COLUMN_COUNT };
+
+typedef struct table {
+    const char *name;
+    ptm_rocprof_kind kind;
+    bool is_linked;   /* its Index is that of a HIP call */
+    bool is_dispatch; /* it holds what the CSV does, and OPS has the same kernels */
+} table;
+
+static const table tables[] = {
+    {"HIP", PTM_ROCPROF_CALL, .is_linked = true},
+    {"HSA", .kind = PTM_ROCPROF_CALL},
+    {"rocTX", .kind = PTM_ROCPROF_MARKER},
+    {"OPS", PTM_ROCPROF_KERNEL, .is_linked = true},
+    {"KERN", PTM_ROCPROF_KERNEL, .is_dispatch = true},
+    {"A", PTM_ROCPROF_KERNEL, .is_dispatch = true},
+    {"COPY", PTM_ROCPROF_COPY, .is_linked = true},
+};
+
+typedef struct table_reading {
+    ptm_rocprof *builder;
+    const table *table;
+} table_reading;
+
+static ptm_status add_row(void *user, const ptm_db_row *row) {
+    const table_reading *state = user;
+    ptm_rocprof_traits traits = ptm_rocprof_traits_of(state->table->kind);
+    traits.items[0] = row->ints[ITEMS];
+    traits.workgroup[0] = row->ints[WORKGROUP];
+    return ptm_rocprof_v1_add(state->builder, &traits, row->texts[PTM_V1_NAME], row->ints,
+                              row->ints[LINK]);
+}
+
+ptm_status ptm_rocprof_v1_check_database(ptm_db *db) {
+    bool timed = false;
+    for (size_t i = 0; i < PTM_COUNT_OF(tables) && !timed; i++)
+        PTM_TRY(ptm_db_has_column(db, tables[i].name, "BeginNs", &timed));
+    return timed ? PTM_OK
+                 : PTM_FAIL(PTM_ERROR_FORMAT, "this database has no timed table of rocprof");
+}
+
+ptm_status ptm_rocprof_v1_read_database(ptm_rocprof *builder, ptm_db *db) {
+    for (const table *own = tables; own < tables + PTM_COUNT_OF(tables); own++) {
+        const ptm_db_field fields[COLUMN_COUNT] = {
+            {"BeginNs", 0},
+            {"EndNs", PTM_DB_REQUIRED},
+            {own->is_dispatch ? "KernelName" : "Name", PTM_DB_TEXT},
+            {"pid", 0},
+            {"tid", 0},
+            {own->is_dispatch ? "gpu-id" : "dev-id", 0},
+            {"queue-id", 0},
+            {"stream-id", 0},
+            {own->is_linked ? "Index" : NULL, 0},
+            {"grd", 0},
+            {"wgr", 0}};
+        bool timed;
+        PTM_TRY(ptm_db_has_column(db, own->name, "BeginNs", &timed));
+        if (timed && !(own->is_dispatch && builder->work_count))
+            PTM_TRY(ptm_db_read_table(db, own->name, fields, COLUMN_COUNT, add_row,
+                                      &(table_reading){builder, own}));
+    }
+    return PTM_OK;
+}
