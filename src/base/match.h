@@ -8,6 +8,15 @@
  * are plain, since kernel and copy names are full of them. */
 bool ptm_glob_match(const char *pattern, const char *text);
 
+/* The first place where the word is, or NULL. Takes text with no bytes. */
+static inline const char *ptm_str_find(ptm_str text, const char *word) {
+    return text.length ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
+}
+
+static inline bool ptm_str_contains(ptm_str text, const char *word) {
+    return ptm_str_find(text, word) != NULL;
+}
+
 /* These know the cases of ASCII alone. Those of <strings.h> follow the host program's locale, and
  * in Turkish "I" is not "i". */
 bool ptm_equal_any_case(ptm_str text, const char *word);

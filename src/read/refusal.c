@@ -1,6 +1,7 @@
 /* Says what an input that no reader takes seems to be, and what to do about it. */
 #include "read/reader.h"
 
+#include "base/match.h"
 #include "base/utf8.h"
 #include "read/chrome/reader.h"
 #include "syntax/delimited.h"
@@ -25,8 +26,7 @@ static const char *known_cause(ptm_str head) {
         {"<", "html", "this is a web page; if it was a download, fetch the raw file"},
     };
     for (size_t i = 0; i < PTM_COUNT_OF(known); i++)
-        if (ptm_str_starts_with(head, known[i].magic) &&
-            memmem(head.bytes, head.length, known[i].inside, strlen(known[i].inside)))
+        if (ptm_str_starts_with(head, known[i].magic) && ptm_str_contains(head, known[i].inside))
             return known[i].cause;
     return NULL;
 }

@@ -30,8 +30,7 @@ static inline uint64_t ptm_big_endian_64(const uint8_t *at) {
 static inline uint64_t ptm_db_varint(const uint8_t **at) {
     const uint8_t *bytes = *at;
     uint64_t value = 0;
-    uint64_t flags =
-        0; /* the bytes' top bits, as they lie in the value: a constant once unrolled */
+    uint64_t flags = 0; /* the bytes' top bits within the value: a constant once unrolled */
     for (int i = 0; i < 8; i++) {
         value = (value << 7) + bytes[i];
         if (bytes[i] < 0x80) {

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "syntax/digits.h"
 
 #include <math.h>
 
@@ -132,22 +133,6 @@ static int64_t with_exponent(ptm_str digits, unsigned scale) {
     return value / 10 + value % 10 / 5;
 }
 
-/* Adds eight digits to `value` at once, if that is what they are. */
-static inline bool take_eight_digits(const char *at, uint64_t *value) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    word ^= 0x3030303030303030U;
-    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U)
-        return false;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
-    *value = *value * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    return true;
-}
-
 int64_t ptm_json_scaled(const ptm_json_value *value, unsigned scale) {
     enum { SAFE_DIGITS = 19 }; /* these cannot wrap 64 bits */
     if (value->kind != PTM_JSON_NUMBER && value->kind != PTM_JSON_STRING)
@@ -155,7 +140,7 @@ int64_t ptm_json_scaled(const ptm_json_value *value, unsigned scale) {
     const char *at = value->text.bytes;
     const char *end = at + value->text.length;
     uint64_t sum = 0;
-    while (end - at >= 8 && take_eight_digits(at, &sum))
+    while (end - at >= 8 && ptm_take_eight_digits(at, &sum))
         at += 8;
     for (; at < end && ptm_is_digit(*at); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');

@@ -1,8 +1,8 @@
 #include "syntax/sheet.h"
 
 #include "base/match.h"
+#include "syntax/digits.h"
 
-#include <endian.h>
 #include <math.h>
 
 enum { MOST_SHOWN = 40, MOST_PLAIN_DIGITS = 18 };
@@ -86,33 +86,19 @@ static ptm_status parse(ptm_sheet *sheet, const ptm_sheet_field *field, ptm_str 
     return is_number(field) ? parse_number(sheet, field, line, out_value) : PTM_OK;
 }
 
-/* Eight digits at once, in the order of a little-endian load. */
-static bool parse_eight(const char *bytes, int64_t *out_value) {
-    const uint64_t each = 0x0101010101010101U;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    word = le64toh(word) ^ '0' * each;
-    if (((word + 0x76 * each) | word) & 0x80 * each)
-        return false;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
-    *out_value = (int64_t)((word * 10000 + (word >> 32)) & UINT32_MAX);
-    return true;
-}
-
 static bool parse_digits(ptm_str cell, int64_t *out_value) {
     if (cell.length == 0 || cell.length > MOST_PLAIN_DIGITS)
         return false;
-    int64_t value = 0;
+    uint64_t value = 0;
     size_t i = 0;
-    for (int64_t eight; i + 8 <= cell.length && parse_eight(cell.bytes + i, &eight); i += 8)
-        value = value * 100000000 + eight;
+    while (i + 8 <= cell.length && ptm_take_eight_digits(cell.bytes + i, &value))
+        i += 8;
     for (; i < cell.length; i++) {
         if (!ptm_is_digit(cell.bytes[i]))
             return false;
-        value = value * 10 + (cell.bytes[i] - '0');
+        value = value * 10 + (uint64_t)(cell.bytes[i] - '0');
     }
-    *out_value = value;
+    *out_value = (int64_t)value;
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "read/candle/trace.h"
 
+#include "base/match.h"
 #include "base/stamp.h"
 #include "base/utf8.h"
 #include "read/candle/events.h"
@@ -123,7 +124,7 @@ static bool is_trace(const ptm_input *input) {
     if (!ptm_str_starts_with(head, "{"))
         return false;
     for (size_t i = 0; i < PTM_COUNT_OF(marks); i++)
-        if (memmem(head.bytes, length, marks[i], strlen(marks[i])))
+        if (ptm_str_contains((ptm_str){head.bytes, length}, marks[i]))
             return true;
     return false;
 }

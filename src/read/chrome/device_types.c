@@ -1,6 +1,8 @@
 /* Kineto's kernels, copies, fills and waits. */
 #include "read/chrome/types.h"
 
+#include "base/match.h"
+
 void ptm_chrome_read_shape(ptm_str text, const char *label, int64_t shape[3]) {
     shape[0] = ptm_chrome_number_after(&text, label);
     for (int i = 1; i < 3 && shape[0] != PTM_NONE; i++)
@@ -82,7 +84,7 @@ static ptm_status describe_transfer(ptm_chrome_pass *pass, const ptm_chrome_trai
     if (!start++ || !ptm_str_ends_with(name, ")"))
         return PTM_OK;
     const char *end = name.bytes + name.length - 1;
-    const char *middle = memmem(start, (size_t)(end - start), arrow, strlen(arrow));
+    const char *middle = ptm_str_find((ptm_str){start, (size_t)(end - start)}, arrow);
     if (middle) {
         PTM_TRY(ptm_capture_string(pass->capture, (ptm_str){start, (size_t)(middle - start)},
                                    &type->from_memory));

@@ -1,6 +1,8 @@
 /* The top level of a trace. Its keys come in any order, before or after the events. */
 #include "read/chrome/pass.h"
 
+#include "base/match.h"
+
 typedef ptm_status member_reader(ptm_json *json, const ptm_json_token *token, void *user);
 
 /* Visits the members of what the last token opened. Whatever a visit leaves unread is skipped. */
@@ -56,8 +58,7 @@ static ptm_status read_device(ptm_json *json, const ptm_json_token *token, void 
 /* Kineto's log is the only sign that it filled its buffers and stopped recording the GPU. */
 static ptm_status read_log_line(ptm_json *json, const ptm_json_token *token, void *user) {
     (void)json;
-    static const char sign[] = "stopped early? = 1";
-    if (memmem(token->value.text.bytes, token->value.text.length, sign, strlen(sign)))
+    if (ptm_str_contains(token->value.text, "stopped early? = 1"))
         ((ptm_chrome_header *)user)->stopped_early = true;
     return PTM_OK;
 }

@@ -1,5 +1,6 @@
 #include "read/chrome/reader.h"
 
+#include "base/match.h"
 #include "read/chrome/pass.h"
 
 #include <stdio.h>
@@ -40,18 +41,15 @@ static ptm_status look_at(ptm_context *context, const char *path, ptm_chrome_eve
     return status;
 }
 
-static bool mentions(ptm_str head, const char *key) {
-    return memmem(head.bytes, head.length, key, strlen(key)) != NULL;
-}
-
 /* A pipe shows only its head, where the first event of a bare array would be. */
 static ptm_status look_ahead(const ptm_input *input) {
     ptm_chrome_header header;
     if (input->is_file)
         return look_at(input->arena.context, input->path, NULL, &header);
     bool is_object = ptm_json_opener(input->head) == '{';
-    return is_object || mentions(input->head, "\"ph\"") ? PTM_OK
-                                                        : PTM_FAIL(PTM_ERROR_FORMAT, NO_TRACE);
+    return is_object || ptm_str_contains(input->head, "\"ph\"")
+               ? PTM_OK
+               : PTM_FAIL(PTM_ERROR_FORMAT, NO_TRACE);
 }
 
 /* A folder of traces holds other JSON too, which is left out; a damaged trace must not be. */
@@ -60,9 +58,9 @@ static ptm_status examines(const ptm_input *input, bool *out_recognised) {
     if (!ptm_json_recognises(input->head))
         return PTM_OK;
     ptm_status status = look_ahead(input);
-    *out_recognised = status == PTM_OK ||
-                      (status != PTM_ERROR_FORMAT && (mentions(input->head, "\"traceEvents\"") ||
-                                                      mentions(input->head, "\"schemaVersion\"")));
+    *out_recognised = status == PTM_OK || (status != PTM_ERROR_FORMAT &&
+                                           (ptm_str_contains(input->head, "\"traceEvents\"") ||
+                                            ptm_str_contains(input->head, "\"schemaVersion\"")));
     return ptm_is_bad_content(status) ? PTM_OK : status;
 }
 
@@ -164,7 +162,7 @@ static ptm_status load(void *state, ptm_capture *capture, unsigned parts) {
 static ptm_status list_originals(ptm_input *input, ptm_arena *arena, ptm_marks *marks) {
     ptm_json json;
     ptm_json_token token;
-    if (!mentions(input->head, "\"" MADE_FROM "\""))
+    if (!ptm_str_contains(input->head, "\"" MADE_FROM "\""))
         return PTM_OK;
     PTM_TRY(ptm_json_open(&input->arena, input, &json));
     PTM_TRY(ptm_json_next(&json, &token));

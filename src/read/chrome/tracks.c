@@ -1,5 +1,6 @@
 #include "read/chrome/tracks.h"
 
+#include "base/match.h"
 #include "base/number.h"
 
 ptm_status ptm_chrome_text(ptm_chrome_pass *pass, const ptm_chrome_traits *traits,
@@ -113,7 +114,7 @@ ptm_status ptm_chrome_queue(ptm_chrome_pass *pass, int64_t device, int64_t conte
 
 int64_t ptm_chrome_number_after(ptm_str *text, const char *label) {
     const char *end = text->bytes + text->length;
-    const char *start = memmem(text->bytes, text->length, label, strlen(label));
+    const char *start = ptm_str_find(*text, label);
     if (!start)
         return PTM_NONE;
     start += strlen(label);

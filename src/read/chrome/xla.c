@@ -28,7 +28,7 @@ ptm_status ptm_chrome_is_on_xla_host(ptm_chrome_pass *pass, const ptm_chrome_tra
 static ptm_status name_memory(ptm_capture *capture, ptm_str details, const char *key,
                               uint32_t *out_name) {
     static const char *const kinds[] = {"Pageable", "Pinned", "Device", "Array", "Managed"};
-    const char *at = memmem(details.bytes, details.length, key, strlen(key));
+    const char *at = ptm_str_find(details, key);
     if (!at)
         return PTM_OK;
     at += strlen(key);

@@ -1,6 +1,8 @@
 /* The names that nsys has given its reports, in file names and in the titles of console output. */
 #include "read/nsight_text/report.h"
 
+#include "base/match.h"
+
 /* Today's name, then the one before 2023, then the title before 2021. */
 static const struct {
     ptm_report_kind kind;
@@ -44,14 +46,10 @@ static const struct {
     {PTM_REPORT_OTHER, 0, {"syscall_sum"}},
 };
 
-static const char *find(ptm_str text, const char *word) {
-    return text.length ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
-}
-
 static unsigned twin_of(ptm_str options) {
-    return (find(options, "base") ? PTM_TWIN_BASE : 0U) |
-           (find(options, "mangled") ? PTM_TWIN_MANGLED : 0U) |
-           (find(options, "nvtx-name") ? PTM_TWIN_NVTX_NAME : 0U);
+    return (ptm_str_contains(options, "base") ? PTM_TWIN_BASE : 0U) |
+           (ptm_str_contains(options, "mangled") ? PTM_TWIN_MANGLED : 0U) |
+           (ptm_str_contains(options, "nvtx-name") ? PTM_TWIN_NVTX_NAME : 0U);
 }
 
 /* The last name wins, since a recording may be named after a report. */
@@ -60,7 +58,7 @@ ptm_report_name ptm_report_name_in(ptm_str text) {
     const char *best_end = NULL;
     for (size_t i = 0; i < PTM_COUNT_OF(known); i++) {
         for (size_t j = 0; j < PTM_COUNT_OF(known[i].names) && known[i].names[j]; j++) {
-            const char *at = find(text, known[i].names[j]);
+            const char *at = ptm_str_find(text, known[i].names[j]);
             const char *end = at ? at + strlen(known[i].names[j]) : NULL;
             if (!at || (best_end && end <= best_end))
                 continue;
@@ -81,8 +79,9 @@ ptm_str ptm_report_before_title(ptm_str line) {
     if (text.length == 0 || !strchr(".:)t", text.bytes[text.length - 1]))
         return PTM_NO_TEXT; /* no title ends so, and most lines of a long log stop here */
     for (size_t i = 0; i < PTM_COUNT_OF(openings) && !at; i++)
-        at = find(line, openings[i]);
-    at = at ? at : find(line, " Statistics") ? find(line, "CUDA ") : NULL;
+        at = ptm_str_find(line, openings[i]);
+    if (!at && ptm_str_contains(line, " Statistics"))
+        at = ptm_str_find(line, "CUDA ");
     size_t length = at ? (size_t)(at - line.bytes) : 0;
     if (!at || ptm_report_name_in((ptm_str){at, line.length - length}).kind == PTM_REPORT_NONE)
         return PTM_NO_TEXT;

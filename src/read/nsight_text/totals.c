@@ -1,6 +1,7 @@
 /* Summaries, and the names and sizes that traces share with them. */
 #include "read/nsight_text/convert.h"
 
+#include "base/match.h"
 #include "base/short_names.h"
 #include "model/range_name.h"
 
@@ -12,7 +13,7 @@ static const char *const short_directions[] = {"Unknown", "HtoD", "DtoH", "HtoA"
 static const char *const unified_directions[] = {"HtoD", "DtoH", "DtoD"};
 
 static ptm_str after(ptm_str text, const char *start) {
-    const char *at = text.length ? memmem(text.bytes, text.length, start, strlen(start)) : NULL;
+    const char *at = ptm_str_find(text, start);
     if (!at || !ptm_str_ends_with(text, "]"))
         return (ptm_str){0};
     at += strlen(start);

@@ -118,15 +118,11 @@ static ptm_status find_header(ptm_text_file *file, ptm_text_place *place, header
     return PTM_OK;
 }
 
-static bool mentions(ptm_str text, const char *word) {
-    return text.length && memmem(text.bytes, text.length, word, strlen(word));
-}
-
 static ptm_rocprof_table_kind kind_of_calls(ptm_str row) {
-    return mentions(row, "MARKER_") ? PTM_ROCPROF_MARKERS
-           : mentions(row, "HIP_")  ? PTM_ROCPROF_HIP_CALLS
-           : mentions(row, "HSA_")  ? PTM_ROCPROF_HSA_CALLS
-                                    : PTM_ROCPROF_OTHER_CALLS;
+    return ptm_str_contains(row, "MARKER_") ? PTM_ROCPROF_MARKERS
+           : ptm_str_contains(row, "HIP_")  ? PTM_ROCPROF_HIP_CALLS
+           : ptm_str_contains(row, "HSA_")  ? PTM_ROCPROF_HSA_CALLS
+                                            : PTM_ROCPROF_OTHER_CALLS;
 }
 
 typedef struct sign {

@@ -1,13 +1,14 @@
 /* The forms that are one file: a database, or JSON. */
 #include "read/rocprof/reader.h"
 
+#include "base/match.h"
 #include "read/rocprof/forms.h"
 
 #define ROCPD_STRINGS "rocpd_string"
 #define V3_ROOT "rocprofiler-sdk-tool"
 
 static bool head_has(const ptm_input *input, const char *text) {
-    return memmem(input->head.bytes, input->head.length, text, strlen(text));
+    return ptm_str_contains(input->head, text);
 }
 
 static ptm_status open_file(ptm_input *input, ptm_db **out_db) {
