@@ -21,7 +21,6 @@ static const char *known_cause(ptm_str head) {
         {"PK\x03\x04", "", "this is a zip archive; unpack it first"},
         {"\xFD\x37zXZ", "", "this is compressed with xz; unpack it, or use gzip or zstd"},
         {"BZh", "", "this is compressed with bzip2; unpack it, or use gzip or zstd"},
-        {"\x1F\x8B", "", "this is compressed twice; unpack it once"},
         {"{\\rtf", "", "this is rich text; save it as plain text"},
         {"<", "html", "this is a web page; if it was a download, fetch the raw file"},
     };

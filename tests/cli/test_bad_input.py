@@ -34,7 +34,7 @@ SPOILERS = {
     "zip": (lambda good: b"PK\3\4" + good, "zip"),
     "xz": (lzma.compress, "xz"),
     "bzip2": (bz2.compress, "bzip2"),
-    "gzip twice": (lambda good: gzip.compress(gzip.compress(good)), "twice"),
+    "gzip twice": (lambda good: gzip.compress(gzip.compress(good)), "gzip inside gzip"),
     "gzip of nothing": (lambda _: gzip.compress(b""), "empty"),
     "gzip cut": (lambda good: gzip.compress(good)[:-20], "cut short"),
     "gzip checksum": (lambda good: flip(gzip.compress(good), -6), "damaged"),

@@ -146,7 +146,8 @@ def test_a_trace_in_the_folder_is_not_its_raw_capture(reports):
     path = trace(reports / "trace.jsonl", meta(), *BODY, terminal())
     manifest(reports)
     assert "raw_report" not in document("evidence", reports, "--trace", path)
-    assert "is an input" in run("evidence", reports, "--trace", path, "-o", path, code=3).stderr
+    refused = run("evidence", reports, "--trace", path, "--format=json", "-o", path, code=3)
+    assert "is an input" in refused.stderr
 
 
 @pytest.mark.parametrize(
