@@ -11,9 +11,9 @@ foreach(library IN LISTS libraries)
 endforeach()
 
 # On another machine, the folders where the build found its libraries may be anybody's.
-file(GLOB binaries ${CMAKE_INSTALL_PREFIX}/${command_folder}/passtime
-     ${CMAKE_INSTALL_PREFIX}/${library_folder}/libpasstime*.so.*.*
-     ${CMAKE_INSTALL_PREFIX}/${library_folder}/passtime/libpasstime*.so)
+set(root $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
+file(GLOB binaries ${root}/${command_folder}/passtime ${root}/${library_folder}/libpasstime*.so.*.*
+     ${root}/${library_folder}/passtime/libpasstime*.so)
 foreach(binary IN LISTS binaries)
   execute_process(COMMAND objdump -p ${binary} OUTPUT_VARIABLE headers)
   if(headers MATCHES "RPATH +([^\n]*(\\$ORIGIN[^:\n]*)[^\n]*)")

@@ -28,7 +28,7 @@ def call(*arguments, cwd, **variables):
         capture_output=True,
         text=True,
         cwd=cwd,
-        env=environment(DESTDIR="", LD_LIBRARY_PATH="", **variables),
+        env=environment(**{"DESTDIR": "", "LD_LIBRARY_PATH": "", **variables}),
         timeout=300,
         check=False,
     )
@@ -123,6 +123,20 @@ def test_the_tarball_has_the_licence_of_each_library(unpacked):
     libraries = {path.name.split(".")[0] for path in unpacked.glob("lib*/**/passtime/lib*.so.*")}
     licences = unpacked.glob("share/doc/passtime/licences/*/copyright")
     assert {path.parent.name for path in licences} == libraries != set()
+
+
+def test_a_staged_bundle_changes_only_the_stage(tmp_path):
+    prefix, stage = tmp_path / "prefix", tmp_path / "stage"
+    install = ["cmake", "--install", BUILD, "--prefix", prefix]
+    call(*install, cwd=tmp_path, DESTDIR=stage)
+    # A binary whose RPATH is not ours, which bundling would remove.
+    (prefix / "bin").mkdir(parents=True)
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }")
+    call("cc", "main.c", "-o", prefix / "bin/passtime", "-Wl,-rpath,/theirs", cwd=tmp_path)
+    before = (prefix / "bin/passtime").read_bytes()
+    call(*install, "--component", "bundle", cwd=tmp_path, DESTDIR=stage)
+    assert (prefix / "bin/passtime").read_bytes() == before
+    assert list(stage.glob("**/passtime/libsqlite3*"))
 
 
 def test_the_tarball_summarises_through_a_link(unpacked, training, tmp_path):
