@@ -8,10 +8,9 @@ import sqlite3
 import evidence_builder as evidence
 import rocprof_builder as rocprof
 from command import run, zstd
+from iree_builder import full_profile
 from job_builder import rank_trace
-from nsight_builder import training_run
-from test_iree import full_profile
-from test_recordings import RECORDING
+from nsight_builder import RECORDING, training_run
 
 LONG_AGO = (1_700_000_000, 1_700_000_000)
 TRACES = "cuda_gpu_trace,cuda_api_trace,nvtx_pushpop_trace,nvtx_gpu_proj_trace"

@@ -19,6 +19,7 @@ TABLES = {
     "TARGET_INFO_GPU": "id name",
 }
 TEXT_COLUMNS = {"text", "name"}
+RECORDING = b"NVIDIA Tegra Profiler Report 2026.1 (opaque from here on)"
 PID = 100
 PUSH_POP, START_END, MARK, DOMAIN = 59, 60, 34, 75
 

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from command import document, notes, pick, run, show
+from iree_builder import full_profile
 
 from bench import ireeprof
 from bench.ireeprof import (
@@ -31,23 +32,6 @@ def profile():
     begun.describe("gemm", "gelu")
     begun.chunk("clock-correlations", clock_sample(1000, 10_000), clock_sample(9000, 90_000))
     return begun
-
-
-def full_profile():
-    profile = Profile()
-    profile.describe("gemm", "gelu")
-    profile.chunk("clock-correlations", clock_sample(1000, 10_000))
-    for turn in (1, 2):
-        tick = 2000 * turn
-        profile.chunk("queue-events", submission(tick * 10 - 500, EXECUTE, turn, 7))
-        profile.chunk("queue-device-events", device_span(tick, tick + 400, EXECUTE, turn, 7))
-        work = dispatch(tick, tick + 100, 0, turn, 7), dispatch(tick + 200, tick + 230, 1, turn, 7)
-        profile.chunk("dispatch-events", *work)
-        profile.chunk("memory-events", ireeprof.memory_event(tick * 10, 9, turn, 64))
-        profile.chunk("clock-correlations", clock_sample(tick + 1000, tick * 10 + 10_000))
-    profile.chunk("device-metric-samples", ireeprof.metric_sample(20_000, 20_010, {3: 41_500}))
-    profile.end()
-    return profile
 
 
 def kernels(path):

@@ -9,9 +9,8 @@ import time
 
 import pytest
 from command import PASSTIME, environment, fails, notes, pick, run, show
-from nsight_builder import training_run
+from nsight_builder import RECORDING, training_run
 
-RECORDING = b"NVIDIA Tegra Profiler Report 2026.1 (opaque from here on)"
 EXPORTED_STEPS = 5
 
 
