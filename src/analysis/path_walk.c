@@ -1,6 +1,6 @@
 #include "analysis/path_walk.h"
 
-#define TANGLED "work alternates between threads or parents that have thousands of phases open"
+#define TANGLED "thousands of phases differ between each piece of work and the next to run"
 
 typedef struct signing {
     ptm_path_signs *signs;

@@ -22,7 +22,7 @@ struct ptm_sweep {
     ptm_open_phases *open; /* of each thread */
     bool *may_inherit;     /* of each thread */
     ptm_inheritance inheritance;
-    bequest **bequests; /* of each kin; NULL until a thread first inherits */
+    bequest *bequests; /* of each kin; NULL until a thread first inherits */
     ptm_effort effort;
 };
 
@@ -67,13 +67,11 @@ static ptm_status inherited_path(ptm_sweep *sweep, uint32_t thread, int64_t time
         return PTM_OK;
     if (heir.kin == PTM_KIN_OF_ALL)
         return ptm_open_phases_path(&sweep->open[heir.main_thread], time, out_path);
-    bequest **own = &sweep->bequests[heir.kin];
-    if (!*own) {
-        PTM_TRY(PTM_ALLOC(sweep->arena, *own, 1));
-        (*own)->open = (ptm_open_phases){sweep->arena, .paths = sweep->paths};
-    }
-    PTM_TRY(catch_up(sweep, *own, &sweep->open[heir.main_thread], thread, time));
-    return ptm_open_phases_path(&(*own)->open, time, out_path);
+    bequest *own = &sweep->bequests[heir.kin];
+    own->open.arena = sweep->arena;
+    own->open.paths = sweep->paths;
+    PTM_TRY(catch_up(sweep, own, &sweep->open[heir.main_thread], thread, time));
+    return ptm_open_phases_path(&own->open, time, out_path);
 }
 
 /* `phase` is one more to put innermost, or PTM_NO_ID. A tree lists a thread's phases beneath the

@@ -60,6 +60,11 @@ static void *call_allocator(const ptm_run_options *options, void *block, size_t 
     return moved;
 }
 
+static void refund(ptm_context *context, size_t change) {
+    atomic_fetch_sub(&context->memory_used, change);
+    ptm_count_for_process(change, 0);
+}
+
 ptm_status ptm_context_charge(ptm_context *context, size_t old_size, size_t new_size) {
     if (!ptm_charge_process(old_size, new_size))
         return PTM_ERROR_MEMORY;
@@ -68,8 +73,7 @@ ptm_status ptm_context_charge(ptm_context *context, size_t old_size, size_t new_
     size_t cap = context->options.max_memory;
     if (!cap || new_size <= old_size || used <= cap)
         return PTM_OK;
-    atomic_fetch_sub(&context->memory_used, change);
-    ptm_count_for_process(new_size, old_size);
+    refund(context, change);
     return PTM_FAIL(PTM_ERROR_MEMORY, "this needs more memory than the cap of %zu bytes", cap);
 }
 
@@ -79,8 +83,7 @@ void *ptm_context_reallocate(ptm_context *context, void *block, size_t old_size,
     void *moved = call_allocator(&context->options, block, old_size, new_size);
     if (moved || new_size == 0)
         return moved;
-    atomic_fetch_sub(&context->memory_used, new_size - old_size);
-    ptm_count_for_process(new_size, old_size);
+    refund(context, new_size - old_size);
     ptm_set_error("out of memory (asked for %zu bytes)", new_size);
     return NULL;
 }

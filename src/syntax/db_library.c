@@ -37,7 +37,7 @@ static ptm_status failure(const ptm_db *db, int code) {
     case SQLITE_INTERRUPT:
         return PTM_FAIL(PTM_ERROR_CANCELLED, "cancelled");
     case SQLITE_NOMEM:
-        return PTM_FAIL(PTM_ERROR_MEMORY, "out of memory");
+        return ptm_out_of_memory();
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
         return PTM_FAIL(PTM_ERROR_IO, "another program has the file locked");
