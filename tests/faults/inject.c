@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*) */
+/* NOLINTBEGIN(bugprone-reserved*,bugprone-macro*,cert-dcl*,readability-inconsistent-declaration-*) */
 #pragma GCC visibility push(default)
 
 #define AS_CALLS(name, calls) calls,
@@ -267,4 +267,4 @@ int raise(int number) {
 }
 
 #pragma GCC visibility pop
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*) */
+/* NOLINTEND(bugprone-reserved*,bugprone-macro*,cert-dcl*,readability-inconsistent-declaration-*) */

@@ -37,7 +37,9 @@ static void work(void) {
 
 int main(int argc, char **argv) {
     int status = -1;
-    if (!init && argc == 3)
+    if (argc != 3)
+        return EXIT_FAILURE;
+    if (!init)
         load(argv + 1);
     pid_t child = fork();
     if (child == 0) {
