@@ -36,7 +36,8 @@ def write_originals(folder):
     rocprof.v1_json(folder).rename(folder / "v1.json")
     body = [*evidence.span("forward", 0, 900), evidence.interval("forward", 10**15, 70)]
     first = evidence.meta(required=["forward"])
-    evidence.trace(folder / "candle.jsonl", first, *body, evidence.terminal())
+    candle = evidence.trace(folder / "candle.jsonl", first, *body, evidence.terminal())
+    candle.write_text(candle.read_text().rstrip())  # So its last line could pass for a cut one.
 
 
 def write_live_database(folder):

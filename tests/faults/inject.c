@@ -203,6 +203,12 @@ int fclose(FILE *file) {
 }
 
 /* Files and folders. */
+static void lose_half(int fd) {
+    off_t size = lseek(fd, 0, SEEK_CUR);
+    if (size > 0 && ftruncate(fd, size / 2) != 0)
+        abort();
+}
+
 int open64(const char *path, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
@@ -214,8 +220,13 @@ int open64(const char *path, int flags, ...) {
 /* The descriptor goes even so. Only one that was written to can have a late error. */
 int close(int fd) {
     bool was_written = armed && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    bool fails = was_written && FAILS(FILES | CREATES);
+    int error = errno;
+    if (fails)
+        lose_half(fd);
     int result = REAL(close)(fd);
-    return was_written && FAILS(FILES | CREATES) ? -1 : result;
+    errno = fails ? error : errno;
+    return fails ? -1 : result;
 }
 
 #define FALLIBLE(type, name, failure, kinds, parameters, arguments)                                \
