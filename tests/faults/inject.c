@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved*,bugprone-macro*,cert-dcl*,readability-inconsistent-declaration-*) */
+/* NOLINTBEGIN(bugprone-reserved*,bugprone-macro*,cert-dcl*,readability-inconsistent-declaration-*)
+ */
 #pragma GCC visibility push(default)
 
 #define AS_CALLS(name, calls) calls,

@@ -72,7 +72,8 @@ static ptm_status read_line(reading *state, ptm_str line, bool has_end) {
         return PTM_OK;
     ptm_status status = ptm_tree_parse(line, state->line, &object);
     if (status != PTM_OK)
-        return !has_end && state->begun && !state->ended ? PTM_OK : status;
+        return ptm_is_bad_content(status) && !has_end && state->begun && !state->ended ? PTM_OK
+                                                                                       : status;
     status = read_object(state, object);
     json_decref(object);
     return status == PTM_OK ? PTM_OK
