@@ -6,6 +6,7 @@
 #include "syntax/db_layout.h"
 
 #include "base/file.h"
+#include "base/piece_size.h"
 
 enum { INTERIOR_PAGE = 5, LEAF_PAGE = 13, INTERIOR_HEADER = 12, LEAF_HEADER = 8 };
 enum { CELL_COUNT_AT = 3, RIGHT_CHILD_AT = 8, MIN_CELL = 4, MAX_DEPTH = 20 };
@@ -70,7 +71,7 @@ typedef struct planner {
 
 static ptm_status add_leaf(planner *plan, uint32_t number, int64_t highest_rowid) {
     ptm_db_scan *scan = plan->scan;
-    if (scan->leaves.count % (CHUNK_BYTES / scan->db->page_size) == 0) {
+    if (scan->leaves.count % PTM_PIECE_SIZE(CHUNK_BYTES / scan->db->page_size, 1) == 0) {
         ptm_db_chunk next = {.first_leaf = scan->leaves.count};
         PTM_TRY(PTM_PUSH(scan->arena, &scan->chunks, next));
     }

@@ -1,11 +1,12 @@
 #include "syntax/json_window.h"
 
 #include "base/file.h"
+#include "base/piece_size.h"
 #include "base/utf8.h"
 #include "syntax/json_shapes.h"
 
 /* A block is parsed while it is still in the cache of the core that fetched it. */
-enum { BLOCK_SIZE = 256 << 10, FIRST_FETCH = 16 << 10 };
+enum { BLOCK_SIZE = PTM_PIECE_SIZE(256 << 10, 1000), FIRST_FETCH = 16 << 10 };
 
 int ptm_json_opener(ptm_str head) {
     head = ptm_skip_blank_start(head);

@@ -5,8 +5,9 @@
 #include "syntax/sheet.h"
 
 #include "base/parallel.h"
+#include "base/piece_size.h"
 
-enum { PIECE_SIZE = 1 << 20, PIECES_PER_WORKER = 8, VOTING_ROWS = 1000 };
+enum { PIECE_SIZE = PTM_PIECE_SIZE(1 << 20, 500), PIECES_PER_WORKER = 8, VOTING_ROWS = 1000 };
 
 /* What a thread reads with. */
 typedef struct desk {

@@ -70,6 +70,8 @@ def nsight_facts() -> Export:
         memory = {"address": 64, "bytes": 8, "memKind": 2, "memoryOperationType": pid - 1}
         export.add("CUDA_GPU_MEMORY_USAGE_EVENTS", start=pid, globalPid=0, deviceId=0, **memory)
         export.add("GPU_METRICS", typeId=1, metricId=1, timestamp=pid, value=2.5)
+        export.range("open", 1000 + pid, 1100, pid)
+        export.range(f"f, seq = {pid}, op_id = 4", 5, 100, pid)
     export.add("TARGET_INFO_GPU_METRICS", typeId=1, metricId=1, metricName="Busy [%]")
     export.add("ThreadNames", nameId=export.string("main"), priority=0, globalTid=global_id(1, 1))
     export.add("META_DATA_EXPORT", name="EXPORT_PRODUCT_VERSION", value="2025.1.1")
@@ -99,8 +101,9 @@ def pytorch() -> Record:
         memory(1010, 8),
         memory(1020, -8),
     ]
+    facts = {"baseTimeNanoseconds": 10**18, "cuda_driver_version": 12040, "INFO": ["started"]}
     devices = [{"id": 0, "name": "GPU"}]
-    return {"schemaVersion": 1, "deviceProperties": devices, "traceEvents": events}
+    return {"schemaVersion": 1, "deviceProperties": devices, **facts, "traceEvents": events}
 
 
 def rank(number: int) -> Record:

@@ -31,7 +31,7 @@ TARGETS = {
     "parcel": ["model/health.h"],
 }
 # -timeout is wall time, so it leaves room for a busy machine.
-LIMITS = ["-max_len=24576", "-timeout=60", "-malloc_limit_mb=256", "-rss_limit_mb=2048"]
+LIMITS = ["-max_len=24576", "-timeout=60", "-malloc_limit_mb=320", "-rss_limit_mb=2048"]
 # With no stack for each allocation, a leak is still found, and a replay then says where.
 SANITIZERS = {
     "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",

@@ -144,8 +144,11 @@ class Workshop:
 
     def manifest(self) -> Seeds:
         joinable = self.folder()
-        row = "forward,10,50,500,100,1"
-        evidence_builder.report(joinable, "nvtx_gpu_proj_trace", evidence_builder.JOINABLE, row)
+        header = f"{evidence_builder.JOINABLE},CorrId,Device,Ctx,Strm"
+        ranges = "forward,10,50,500,100,2,,0,1,7", "step,5,90,500,300,1,2,,,"
+        work = "500,60,1,0,1,7,conv", "540,60,2,0,1,7,conv"
+        evidence_builder.report(joinable, "nvtx_gpu_proj_trace", header, *ranges)
+        evidence_builder.report(joinable, "cuda_gpu_trace", evidence_builder.GPU_TRACE, *work)
         evidence_builder.kernel_summary(joinable)
         for name, folder in ("columns", joinable), ("launches", self.saved(PROJECTIONS, "csv")):
             (folder / "run.nsys-rep").write_text("raw")

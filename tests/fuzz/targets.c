@@ -39,6 +39,7 @@ static const char *const for_captures[] = {
     "show ranges --format json",
     "show calls --os",
     "show waits",
+    "query select(select(sum(count))from[kernels]),*from[ranges]join[steps]using(name)",
     "export --format chrome",
     "export --format perfetto",
     "export --format passtime --steps 1",

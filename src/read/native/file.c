@@ -164,6 +164,9 @@ static ptm_status fetch(const ptm_native_file *file, const ptm_native_block *blo
     *out_plain = scratch->stored.items;
     if (entry->codec == PTM_BLOCK_PLAIN)
         return PTM_OK;
+    unsigned long long stated = ZSTD_getFrameContentSize(*out_plain, entry->stored_size);
+    if (stated != entry->plain_size && stated != ZSTD_CONTENTSIZE_UNKNOWN)
+        return ptm_native_damage(block, entry->name, "is not valid zstd");
     if (!scratch->zstd)
         scratch->zstd = ZSTD_createDCtx();
     if (!scratch->zstd)

@@ -1,0 +1,12 @@
+/* Large input is read in pieces that join. A fuzzer's inputs are too small to have any seam, so its
+ * build makes the pieces small. */
+#ifndef PTM_BASE_PIECE_SIZE_H
+#define PTM_BASE_PIECE_SIZE_H
+
+#ifdef PTM_SMALL_PIECES
+#define PTM_PIECE_SIZE(usual, small) (small)
+#else
+#define PTM_PIECE_SIZE(usual, small) (usual)
+#endif
+
+#endif
