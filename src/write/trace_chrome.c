@@ -13,7 +13,7 @@ static const char *const categories[PTM_TRACE_CATEGORY_COUNT] = {
 static inline void write_word(ptm_output *output, const char *word) {
     size_t length = strlen(word);
     char *at = ptm_output_reserve(output, length);
-    memcpy(at, word, length);
+    memcpy(at, word, length); /* NOLINT(bugprone-not-null-terminated-result): output is counted */
     ptm_output_commit(output, at + length);
 }
 

@@ -62,7 +62,7 @@ static ptm_status add_row_with_text(void *user, const ptm_db_row *row) {
         ptm_str suffix = {text.bytes + stem.length, text.length - stem.length};
         PTM_TRY(ptm_arena_copy(&self->suffixes, suffix, &events->suffix[at]));
     }
-    size_t count = self->request->trait_count;
+    size_t count = self->traits.width - 1;
     int64_t traits[PTM_DB_MAX_FIELDS];
     for (size_t i = 0; i < count; i++)
         traits[i] = row->ints[FIRST_TRAIT + i];
