@@ -2,6 +2,7 @@
 
 #include "analysis/folding.h"
 #include "analysis/steps.h"
+#include "base/limits.h"
 #include "base/sort.h"
 
 /* Of the first three, an earlier one hides a later. */
@@ -26,6 +27,7 @@ struct ptm_host {
     const ptm_phases *phases;
     const ptm_steps *steps;
     layer layers[LAYER_COUNT];
+    ptm_effort effort;   /* each device starts its threads over */
     uint32_t everywhere; /* a thread past the last, for overhead that is on none of the program's */
 };
 
@@ -34,7 +36,7 @@ static void close_ended(cursor *at, const ptm_events *events, int64_t time) {
         at->open.count--;
 }
 
-static ptm_status advance(ptm_arena *arena, const layer *own, uint32_t thread, int64_t time) {
+static ptm_status advance(ptm_host *host, const layer *own, uint32_t thread, int64_t time) {
     const ptm_events *events = own->events;
     const uint32_t *rows = own->by_thread.rows + own->by_thread.first[thread];
     size_t count = own->by_thread.first[thread + 1] - own->by_thread.first[thread];
@@ -42,15 +44,16 @@ static ptm_status advance(ptm_arena *arena, const layer *own, uint32_t thread, i
     if (time < at->now)
         at->next = at->open.count = 0;
     close_ended(at, events, time);
+    size_t first = at->next;
     for (; at->next < count && events->start[rows[at->next]] <= time; at->next++)
         if (events->end[rows[at->next]] > time)
-            PTM_TRY(PTM_PUSH(arena, &at->open, rows[at->next]));
+            PTM_TRY(PTM_PUSH(&host->view->arena, &at->open, rows[at->next]));
     at->now = time;
     at->until = at->next < count ? events->start[rows[at->next]] : INT64_MAX;
     at->innermost = at->open.count ? at->open.items[at->open.count - 1] : PTM_NO_ID;
     if (at->open.count)
         at->until = PTM_MIN(at->until, events->end[at->innermost]);
-    return PTM_OK;
+    return ptm_spend(&host->effort, at->next - first);
 }
 
 /* Gives PTM_NO_ID where none is open, and lowers *until to the next change. */
@@ -59,7 +62,7 @@ static inline ptm_status innermost(ptm_host *host, size_t which, uint32_t thread
     const layer *own = &host->layers[which];
     const cursor *at = &own->cursors[thread];
     if (time < at->now || time >= at->until)
-        PTM_TRY(advance(&host->view->arena, own, thread, time));
+        PTM_TRY(advance(host, own, thread, time));
     *until = PTM_MIN(*until, at->until);
     *out_row = at->innermost;
     return PTM_OK;
@@ -172,6 +175,9 @@ static ptm_status index_host(ptm_host *host) {
     const ptm_capture *capture = view->capture;
     uint32_t *thread_of_type;
     host->everywhere = (uint32_t)capture->threads.count;
+    host->effort =
+        ptm_effort_for(capture->calls.count + capture->os_calls.count + capture->ranges.count,
+                       "one thread launches to hundreds of devices (--device picks some)");
     PTM_TRY(ptm_phases_of(view, &host->phases));
     PTM_TRY(ptm_steps_of(view, &host->steps));
     PTM_TRY(PTM_ALLOC(&view->arena, thread_of_type,

@@ -81,3 +81,17 @@ def test_drop_in_reports_that_would_be_quadratic_are_refused(tmp_path):
         assert "limit of 256 steps" in fails("nsys", "stats", "-q", "-r", report, path)
     summed = run("nsys", "stats", "-q", "-r", "nvtx_gpu_proj_sum", "-f", "csv", path)
     assert len(summed.stdout.split()) > 20_000
+
+
+def test_idle_time_of_thousands_of_devices_on_one_thread_is_refused(tmp_path):
+    """Every device is idle for a moment at the very end, so each rereads the whole thread."""
+    path = write(tmp_path, "streams", 20_000)
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute(
+            "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = streamId,"
+            " start = iif(rowid <= 10000, start, 3000000),"
+            " end = iif(rowid <= 10000, 2000000 - rowid, 3000001)"
+        )
+        db.execute("UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET end = 2000001 WHERE rowid > 10000")
+    assert "hundreds of devices" in fails("show", "gaps", path)
+    assert set(pick(show("gaps", path, "--device", 7), "device")) == {7}
