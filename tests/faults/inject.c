@@ -170,7 +170,8 @@ static bool read_fails(const char *call, size_t *size) {
     enum { FEW_BYTES = 3 };
     size_t asked = *size;
     bool fails = fails_or_shortens(READS, call, size);
-    *size = *size<asked && * size> FEW_BYTES ? FEW_BYTES : *size;
+    if (*size != asked && *size > FEW_BYTES)
+        *size = FEW_BYTES;
     return fails;
 }
 
