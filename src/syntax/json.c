@@ -137,6 +137,18 @@ ptm_status ptm_json_skip(ptm_json *json, const ptm_json_token *token) {
     return PTM_OK;
 }
 
+ptm_status ptm_json_each_member(ptm_json *json, ptm_json_visitor *visit, void *user) {
+    for (unsigned depth = json->lexer.depth;;) {
+        ptm_json_token token;
+        PTM_TRY(ptm_json_next(json, &token));
+        if (token.value.kind == PTM_JSON_END)
+            return PTM_OK;
+        PTM_TRY(visit(json, &token, user));
+        if (json->lexer.depth > depth)
+            PTM_TRY(ptm_json_skip(json, &token));
+    }
+}
+
 ptm_status ptm_json_finish(ptm_json *json) {
     ptm_json_token none;
     if (json->is_cut)

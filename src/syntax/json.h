@@ -26,8 +26,7 @@ typedef struct ptm_json {
     int64_t repairs;
     uint64_t first_repair; /* offsets count bytes of uncompressed content */
     bool is_cut;
-    bool
-        lost_text; /* by the cut: there was more than space and a comma after the last whole item */
+    bool lost_text; /* more than space and a comma came between the last whole item and the cut */
 
     /* Tests may lower these. */
     ptm_json_isa isa;
@@ -57,6 +56,12 @@ ptm_status ptm_json_next(ptm_json *json, ptm_json_token *out_token);
 
 /* Passes over the array or object that the last token opened, if it did. */
 ptm_status ptm_json_skip(ptm_json *json, const ptm_json_token *token);
+
+typedef ptm_status ptm_json_visitor(ptm_json *json, const ptm_json_token *token, void *user);
+
+/* Visits each member of the array or object that the last token opened. A visitor reads all of a
+ * member or none of it, and then it is skipped. */
+ptm_status ptm_json_each_member(ptm_json *json, ptm_json_visitor *visit, void *user);
 
 /* After the document's value: fails unless only space follows. */
 ptm_status ptm_json_finish(ptm_json *json);

@@ -3,21 +3,6 @@
 
 #include "base/match.h"
 
-typedef ptm_status member_reader(ptm_json *json, const ptm_json_token *token, void *user);
-
-/* Visits the members of what the last token opened. Whatever a visit leaves unread is skipped. */
-static ptm_status each_member(ptm_json *json, member_reader *read, void *user) {
-    for (unsigned depth = json->lexer.depth;;) {
-        ptm_json_token token;
-        PTM_TRY(ptm_json_next(json, &token));
-        if (token.value.kind == PTM_JSON_END)
-            return PTM_OK;
-        PTM_TRY(read(json, &token, user));
-        if (json->lexer.depth > depth)
-            PTM_TRY(ptm_json_skip(json, &token));
-    }
-}
-
 static ptm_status read_job_fact(ptm_json *json, const ptm_json_token *token, void *user) {
     (void)json;
     ptm_chrome_header *header = user;
@@ -50,7 +35,7 @@ static ptm_status read_device(ptm_json *json, const ptm_json_token *token, void 
     device found = {PTM_NONE, ""};
     uint32_t id;
     if (token->value.kind == PTM_JSON_OBJECT)
-        PTM_TRY(each_member(json, read_device_fact, &found));
+        PTM_TRY(ptm_json_each_member(json, read_device_fact, &found));
     return *found.name ? ptm_dict_add(&header->devices, &found.number, ptm_str_of(found.name), &id)
                        : PTM_OK;
 }
@@ -74,11 +59,11 @@ static ptm_status read_fact(ptm_json *json, const ptm_json_token *token,
     if (ptm_json_says(key, "cuda_driver_version") || ptm_json_says(key, "hip_driver_version"))
         header->driver = ptm_json_int(&token->value);
     if (ptm_json_says(key, "distributedInfo") && token->value.kind == PTM_JSON_OBJECT)
-        return each_member(json, read_job_fact, header);
+        return ptm_json_each_member(json, read_job_fact, header);
     if (ptm_json_says(key, "deviceProperties") && is_array)
-        return each_member(json, read_device, header);
+        return ptm_json_each_member(json, read_device, header);
     if (ptm_json_says(key, "INFO") && is_array)
-        return each_member(json, read_log_line, header);
+        return ptm_json_each_member(json, read_log_line, header);
     return ptm_json_skip(json, token);
 }
 

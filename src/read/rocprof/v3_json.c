@@ -59,7 +59,6 @@ typedef struct raw_event {
 
 typedef struct reading {
     ptm_rocprof *builder;
-    ptm_json *json;
     ptm_arena arena;
     ptm_buffer decoded;
     int64_t process_key, process;
@@ -105,7 +104,7 @@ static ptm_status take_name(void *user, unsigned batch, const ptm_json_record *r
         ptm_json_int(ptm_json_field(record, NUMBER)));
 }
 
-static ptm_status read_names(reading *state, subject of) {
+static ptm_status read_names(reading *state, ptm_json *json, subject of) {
     static const struct {
         size_t count;
         const char *paths[NAME_FIELDS];
@@ -115,8 +114,8 @@ static ptm_status read_names(reading *state, subject of) {
         [OF_AGENT] = {4, {"id.handle", "product_name", "name", "logical_node_id"}},
     };
     state->subject = of;
-    return ptm_json_read_records(state->json, &(ptm_json_sink){tables[of].paths, tables[of].count,
-                                                               state, .take = take_name});
+    return ptm_json_read_records(
+        json, &(ptm_json_sink){tables[of].paths, tables[of].count, state, .take = take_name});
 }
 
 static ptm_status take_event(void *user, unsigned batch, const ptm_json_record *record) {
@@ -133,54 +132,43 @@ static ptm_status take_event(void *user, unsigned batch, const ptm_json_record *
     return PTM_PUSH(&state->arena, &state->events, event);
 }
 
-/* Takes a member of an object or array, or returns it to be skipped by leaving *taken false. */
-typedef ptm_status member_reader(reading *state, const ptm_json_token *token, bool *taken);
-
-static ptm_status read_members(reading *state, member_reader *read) {
-    for (;;) {
-        ptm_json_token token;
-        bool taken = true;
-        PTM_TRY(ptm_json_next(state->json, &token));
-        if (token.value.kind == PTM_JSON_END)
-            return PTM_OK;
-        PTM_TRY(read(state, &token, &taken));
-        if (!taken)
-            PTM_TRY(ptm_json_skip(state->json, &token));
-    }
-}
-
 static bool is(const ptm_json_token *token, const char *key, ptm_json_kind kind) {
     return token->value.kind == kind && ptm_json_says(&token->key, key);
 }
 
-static ptm_status in_operations(reading *state, const ptm_json_token *token, bool *taken) {
-    *taken = false;
+static ptm_status in_operations(ptm_json *json, const ptm_json_token *token, void *user) {
+    (void)json;
+    reading *state = user;
     return add_name(state, (int64_t[]){OF_OPERATION, state->domain, state->operation++},
                     &token->value, PTM_NONE);
 }
 
-static ptm_status in_domain(reading *state, const ptm_json_token *token, bool *taken) {
+static ptm_status in_domain(ptm_json *json, const ptm_json_token *token, void *user) {
+    reading *state = user;
     if (is(token, "kind", PTM_JSON_STRING))
         return add_name(state, (int64_t[]){OF_DOMAIN, state->domain, 0}, &token->value, PTM_NONE);
-    *taken = is(token, "operations", PTM_JSON_ARRAY);
-    return *taken ? read_members(state, in_operations) : PTM_OK;
+    if (is(token, "operations", PTM_JSON_ARRAY))
+        return ptm_json_each_member(json, in_operations, state);
+    return PTM_OK;
 }
 
-static ptm_status in_domains(reading *state, const ptm_json_token *token, bool *taken) {
+static ptm_status in_domains(ptm_json *json, const ptm_json_token *token, void *user) {
+    reading *state = user;
     state->domain++;
     state->operation = 0;
-    *taken = token->value.kind == PTM_JSON_OBJECT;
-    return *taken ? read_members(state, in_domain) : PTM_OK;
+    return token->value.kind == PTM_JSON_OBJECT ? ptm_json_each_member(json, in_domain, state)
+                                                : PTM_OK;
 }
 
-static ptm_status in_strings(reading *state, const ptm_json_token *token, bool *taken) {
+static ptm_status in_strings(ptm_json *json, const ptm_json_token *token, void *user) {
     if (is(token, "marker_api", PTM_JSON_ARRAY))
-        return read_names(state, OF_MARKER);
-    *taken = is(token, "buffer_records", PTM_JSON_ARRAY);
-    return *taken ? read_members(state, in_domains) : PTM_OK;
+        return read_names(user, json, OF_MARKER);
+    if (is(token, "buffer_records", PTM_JSON_ARRAY))
+        return ptm_json_each_member(json, in_domains, user);
+    return PTM_OK;
 }
 
-static ptm_status in_records(reading *state, const ptm_json_token *token, bool *taken) {
+static ptm_status in_records(ptm_json *json, const ptm_json_token *token, void *user) {
     static const struct {
         const char *key;
         ptm_rocprof_kind kind;
@@ -188,35 +176,36 @@ static ptm_status in_records(reading *state, const ptm_json_token *token, bool *
                   {"marker_api", PTM_ROCPROF_MARKER},      {"hip_api", PTM_ROCPROF_CALL},
                   {"hsa_api", PTM_ROCPROF_CALL},           {"rccl_api", PTM_ROCPROF_CALL},
                   {"rocdecode_api", PTM_ROCPROF_CALL},     {"rocjpeg_api", PTM_ROCPROF_CALL}};
+    reading *state = user;
     for (size_t i = 0; i < PTM_COUNT_OF(arrays); i++) {
         state->kind = arrays[i].kind;
         if (is(token, arrays[i].key, PTM_JSON_ARRAY))
-            return ptm_json_read_records(state->json, &(ptm_json_sink){record_paths, FIELD_COUNT,
-                                                                       state, .take = take_event});
+            return ptm_json_read_records(
+                json, &(ptm_json_sink){record_paths, FIELD_COUNT, state, .take = take_event});
     }
-    *taken = false;
     return PTM_OK;
 }
 
 /* The command line and the host's name are here too, and are never read. */
-static ptm_status in_metadata(reading *state, const ptm_json_token *token, bool *taken) {
-    *taken = is(token, "pid", PTM_JSON_NUMBER);
-    if (*taken)
-        state->process = ptm_json_int(&token->value);
+static ptm_status in_metadata(ptm_json *json, const ptm_json_token *token, void *user) {
+    (void)json;
+    if (is(token, "pid", PTM_JSON_NUMBER))
+        ((reading *)user)->process = ptm_json_int(&token->value);
     return PTM_OK;
 }
 
-static ptm_status in_process(reading *state, const ptm_json_token *token, bool *taken) {
+static ptm_status in_process(ptm_json *json, const ptm_json_token *token, void *user) {
     if (is(token, "metadata", PTM_JSON_OBJECT))
-        return read_members(state, in_metadata);
+        return ptm_json_each_member(json, in_metadata, user);
     if (is(token, "strings", PTM_JSON_OBJECT))
-        return read_members(state, in_strings);
+        return ptm_json_each_member(json, in_strings, user);
     if (is(token, "buffer_records", PTM_JSON_OBJECT))
-        return read_members(state, in_records);
+        return ptm_json_each_member(json, in_records, user);
     if (is(token, "agents", PTM_JSON_ARRAY))
-        return read_names(state, OF_AGENT);
-    *taken = is(token, "kernel_symbols", PTM_JSON_ARRAY);
-    return *taken ? read_names(state, OF_KERNEL) : PTM_OK;
+        return read_names(user, json, OF_AGENT);
+    if (is(token, "kernel_symbols", PTM_JSON_ARRAY))
+        return read_names(user, json, OF_KERNEL);
+    return PTM_OK;
 }
 
 static ptm_status resolve(reading *state, uint32_t raw_type, ptm_rocprof_type *out_type) {
@@ -249,11 +238,11 @@ static ptm_status resolve(reading *state, uint32_t raw_type, ptm_rocprof_type *o
     return ptm_rocprof_type_of(state->builder, &traits, out_type);
 }
 
-static ptm_status read_process(reading *state) {
+static ptm_status read_process(reading *state, ptm_json *json) {
     ptm_rocprof_type *types;
     state->name_keys = ptm_dict_of(&state->arena, 3);
     state->raw_types = ptm_dict_of(&state->arena, RAW_COUNT - LINK);
-    PTM_TRY(read_members(state, in_process));
+    PTM_TRY(ptm_json_each_member(json, in_process, state));
     PTM_TRY(PTM_ALLOC(&state->arena, types, state->raw_types.count));
     for (uint32_t i = 0; i < state->raw_types.count; i++)
         PTM_TRY(resolve(state, i, &types[i]));
@@ -265,21 +254,22 @@ static ptm_status read_process(reading *state) {
     return PTM_OK;
 }
 
-static ptm_status in_processes(reading *outer, const ptm_json_token *token, bool *taken) {
-    *taken = token->value.kind == PTM_JSON_OBJECT;
-    if (!*taken)
+typedef struct processes {
+    ptm_rocprof *builder;
+    int64_t count;
+} processes;
+
+static ptm_status in_processes(ptm_json *json, const ptm_json_token *token, void *user) {
+    processes *all = user;
+    if (token->value.kind != PTM_JSON_OBJECT)
         return PTM_OK;
-    reading state = {outer->builder,
-                     outer->json,
-                     ptm_arena_of(outer->builder->scratch.context),
-                     .process_key = outer->process_key++,
-                     .process = PTM_NONE,
-                     .domain = -1};
-    ptm_status status = read_process(&state);
+    reading state = {all->builder, ptm_arena_of(all->builder->scratch.context),
+                     .process_key = all->count++, .process = PTM_NONE, .domain = -1};
+    ptm_status status = read_process(&state, json);
     ptm_arena_release(&state.arena);
     return status;
 }
 
 ptm_status ptm_rocprof_v3_read_json(ptm_rocprof *builder, ptm_json *json) {
-    return read_members(&(reading){builder, .json = json}, in_processes);
+    return ptm_json_each_member(json, in_processes, &(processes){.builder = builder});
 }
