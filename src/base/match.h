@@ -10,7 +10,7 @@ bool ptm_glob_match(const char *pattern, const char *text);
 
 /* The first place where the word is, or NULL. Takes text with no bytes. */
 static inline const char *ptm_str_find(ptm_str text, const char *word) {
-    return text.length ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
+    return text.bytes ? memmem(text.bytes, text.length, word, strlen(word)) : NULL;
 }
 
 static inline bool ptm_str_contains(ptm_str text, const char *word) {
