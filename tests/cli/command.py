@@ -3,17 +3,28 @@
 import json
 import os
 import re
+import resource
 import subprocess
 from pathlib import Path
 
 BUILD = Path(os.environ.get("PASSTIME_BUILD", "build")).resolve()
 PASSTIME = BUILD / "passtime"
 TERMINAL_SETTINGS = {"COLUMNS", "NO_COLOR", "TERM", "LANG", "LC_ALL", "LC_CTYPE"}
+# Under a limit on files, a coverage build would cut the counts that all its runs share.
+NO_COVERAGE = {"GCOV_PREFIX": "/proc/none", "GCOV_ERROR_FILE": os.devnull}
 
 
 def environment(**changes):
     kept = {name: value for name, value in os.environ.items() if name not in TERMINAL_SETTINGS}
     return {**kept, **{name: str(value) for name, value in changes.items()}}
+
+
+def file_limit(size):
+    """The options of subprocess.run under which no file can pass that many bytes."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": environment(**NO_COVERAGE),
+    }
 
 
 def run(*arguments, code=0, env=None, stdin=b"", cwd=None):

@@ -1,15 +1,13 @@
 """passtime export to .passtime, the filters, and what every format shares."""
 
 import gzip
-import resource
-import signal
 import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 from chrome_builder import label, trace, training_events
-from command import PASSTIME, document, fails, notes, pick, run, show, table_names, zstd
+from command import PASSTIME, document, fails, file_limit, notes, pick, run, show, table_names, zstd
 from nsight_builder import training_run
 from passtime_builder import HEADER
 from rocprof_builder import CALLS, write_api_trace, write_kernel_trace
@@ -162,14 +160,10 @@ def test_no_secret_is_exported(exported, save, tmp_path, ending):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_failed_write_keeps_the_old_file(training, tmp_path, ending):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-
     old = tmp_path / f"old{ending}"
     old.write_text("kept")
     command = [PASSTIME, "export", training, "-o", old]
-    done = subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, **file_limit(200))
     assert (done.returncode, old.name in done.stderr) == (3, True)
     assert old.read_text() == "kept"
     assert list(tmp_path.iterdir()) == [old]

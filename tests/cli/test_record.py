@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from command import PASSTIME, document, environment, fails, notes, pick, run, show
+from command import NO_COVERAGE, PASSTIME, document, environment, fails, notes, pick, run, show
 from recorder import LIBRARY, SETTINGS, faults, record, script
 
 WORK = "cuda.init(False); cuda.launch(b'k', 1000, 5)\n"
@@ -125,7 +125,7 @@ def test_a_full_disk_costs_only_the_capture(folder):
         cuda.init(False)
         cuda.launch(b'k', 1000, 50000)
         print('result')"""
-    done = record(folder, *script(text))
+    done = record(folder, *script(text), env=NO_COVERAGE)
     assert done.stdout == "result\n"
     assert "cannot write the capture, so the program goes on unrecorded" in done.stderr
     assert "truncated" in faults(folder)

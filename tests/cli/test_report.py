@@ -3,13 +3,11 @@
 import base64
 import json
 import re
-import resource
-import signal
 import subprocess
 
 import pytest
 from chrome_builder import label, trace, training_events
-from command import PASSTIME, document, fails, run, show
+from command import PASSTIME, document, fails, file_limit, run, show
 from nsight_builder import training_run
 
 
@@ -148,13 +146,9 @@ def test_needs_an_output_that_is_no_input(save, tmp_path):
 
 
 def test_a_failed_write_keeps_the_old_page(training, tmp_path):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
     page = tmp_path / "report.html"
     page.write_text("old")
     command = [PASSTIME, "report", training, "-o", page]
-    done = subprocess.run(command, preexec_fn=limit_files, capture_output=True, check=False)
+    done = subprocess.run(command, capture_output=True, check=False, **file_limit(4096))
     assert (done.returncode, b"report.html" in done.stderr) == (3, True)
     assert (list(tmp_path.iterdir()), page.read_text()) == ([page], "old")

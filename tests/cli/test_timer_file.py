@@ -1,12 +1,11 @@
 """What the timer writes, as the command reads it. tests/timer/scripted_program.c has the frame."""
 
 import os
-import resource
 import subprocess
 import time
 
 import pytest
-from command import BUILD, notes, pick, show
+from command import BUILD, file_limit, notes, pick, show
 
 PROGRAM = BUILD / "tests/timer/scripted-program"
 MS = 1_000_000
@@ -95,10 +94,7 @@ def test_a_full_disk_costs_only_the_file():
 
 
 def test_a_size_limit_does_not_kill_the_program(path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    assert record(path, 1000, code=FILE_ERROR, preexec_fn=limit).stdout == "4000\n"
+    assert record(path, 1000, code=FILE_ERROR, **file_limit(4096)).stdout == "4000\n"
     assert ("truncated", "incomplete") in notes(path)
 
 
