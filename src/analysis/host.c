@@ -36,7 +36,8 @@ static void close_ended(cursor *at, const ptm_events *events, int64_t time) {
         at->open.count--;
 }
 
-static ptm_status advance(ptm_host *host, const layer *own, uint32_t thread, int64_t time) {
+__attribute__((noinline)) static ptm_status advance(ptm_host *host, const layer *own,
+                                                    uint32_t thread, int64_t time) {
     const ptm_events *events = own->events;
     const uint32_t *rows = own->by_thread.rows + own->by_thread.first[thread];
     size_t count = own->by_thread.first[thread + 1] - own->by_thread.first[thread];
@@ -68,8 +69,8 @@ static inline ptm_status innermost(ptm_host *host, size_t which, uint32_t thread
     return PTM_OK;
 }
 
-static ptm_status find_call(ptm_host *host, size_t which, uint32_t thread, int64_t time,
-                            ptm_activity *activity) {
+static inline ptm_status find_call(ptm_host *host, size_t which, uint32_t thread, int64_t time,
+                                   ptm_activity *activity) {
     uint32_t row = PTM_NO_ID;
     if (!activity->call)
         PTM_TRY(innermost(host, which, thread, time, &activity->until, &row));
