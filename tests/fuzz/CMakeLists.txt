@@ -29,5 +29,6 @@ set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP seeds)
 foreach(target sqlite json delimited console ireeprof passtime manifest parcel)
   add_test(NAME fuzz_${target} COMMAND fuzz-replay ${target} --seeds ${seeds}/${target}
                                        --kept ${CMAKE_CURRENT_SOURCE_DIR}/kept/${target})
-  set_tests_properties(fuzz_${target} PROPERTIES FIXTURES_REQUIRED seeds)
+  set_tests_properties(fuzz_${target} PROPERTIES FIXTURES_REQUIRED seeds
+                       ENVIRONMENT ASAN_OPTIONS=max_allocation_size_mb=320)
 endforeach()

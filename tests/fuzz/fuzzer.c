@@ -38,7 +38,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
                  [FUZZ_IREE] = {mutate_ireeprof, 12},
                  [FUZZ_PASSTIME] = {mutate_passtime, 16},
                  [FUZZ_PARCEL] = {mutate_parcel, 6}};
-    mutant self = {bytes, PTM_MIN(size, room), room, seed};
+    mutant self = {.size = PTM_MIN(size, room), .room = room, .random = seed};
+    self.bytes = bytes;
     if (mutant_pick(&self, forms[target->form].blind)) {
         forms[target->form].mutate(&self);
         return self.size;

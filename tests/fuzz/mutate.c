@@ -53,7 +53,7 @@ const char *mutant_text(mutant *self) {
         "cudaStreamBeginCapture",
         "cudaStreamEndCapture",
         "cudaGraphLaunch",
-        "\x1B[31m\n\xE2\x80\xAE\xE6\xBC\xA2\xCC\x81",
+        "\x1B[31m\n\xE2\x80\xAE\xE6\xBC\xA2\xE2\x80\xAC\xCC\x81",
         "\xFF\xC3",
         "=</script>|\"%s\\",
     };

@@ -119,9 +119,9 @@ class Target:
         self.record.write_text(json.dumps(asdict(self.totals)))
         return not is_fault
 
-    def run(self, fuzzer: Path, cpu_seconds: float) -> int:
+    def run(self, fuzzer: Path, cpu_seconds: float, in_all: bool) -> int:
         """Gives the number of faults."""
-        goal = self.totals.cpu_seconds + cpu_seconds
+        goal = cpu_seconds + (0 if in_all else self.totals.cpu_seconds)
         faults = 0
         while self.totals.cpu_seconds < goal and faults < MOST_FAULTS and not interrupted.is_set():
             faults += not self.run_once(fuzzer, goal - self.totals.cpu_seconds)
@@ -142,6 +142,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="has seeds/, and gets a folder for each target")
     parser.add_argument("--only", default="", help="targets, with commas between")
     parser.add_argument("--minutes", type=float, default=10, help="of CPU time, for each target")
+    parser.add_argument("--in-all", action="store_true", help="count earlier runs' minutes too")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at once")
     options = parser.parse_args()
     names = list(dict.fromkeys(options.only.split(","))) if options.only else list(TARGETS)
@@ -151,7 +152,8 @@ def main() -> int:
         signal.signal(number, lambda *_: interrupted.set())
     targets = [Target(name, options.folder) for name in names]
     with ThreadPoolExecutor(options.jobs) as pool:
-        faults = sum(pool.map(lambda one: one.run(options.fuzzer, options.minutes * 60), targets))
+        terms = options.fuzzer, options.minutes * 60, options.in_all
+        faults = sum(pool.map(lambda target: target.run(*terms), targets))
     print_totals(targets)
     return 1 if faults else 130 if interrupted.is_set() else 0
 
