@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/nsys_input.h"
 #include "compat/nsys/write.h"
+#include "read/reader.h"
 
 #include <unistd.h>
 
@@ -22,9 +23,7 @@ typedef struct command {
 
 /* The source's path without its ending, and without that of a compressor. */
 static ptm_str default_base(const char *source) {
-    ptm_str base = ptm_str_of(strcmp(source, "-") == 0 ? "capture" : source);
-    if (ptm_str_ends_with(base, ".gz") || ptm_str_ends_with(base, ".zst"))
-        base.length = (size_t)(strrchr(source, '.') - source);
+    ptm_str base = ptm_unpacked_name(strcmp(source, "-") == 0 ? "capture" : source);
     const char *name = ptm_base_name(base.bytes);
     for (const char *at = base.bytes + base.length; at > name + 1;)
         if (*--at == '.')

@@ -88,6 +88,9 @@ const ptm_reader *ptm_reader_claiming(const char *name);
 /* In the registry's order; NULL past the last. */
 const ptm_reader *ptm_reader_at(size_t index);
 
+/* A path without its ending for compression. */
+ptm_str ptm_unpacked_name(const char *path);
+
 /* The length of a path without its endings for compression and format. Sets *out_known when a
  * reader claims the ending. */
 size_t ptm_recording_name_length(const char *path, bool *out_known);

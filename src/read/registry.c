@@ -60,10 +60,15 @@ static bool drop_ending(ptm_str *name, const char *const *endings) {
     return false;
 }
 
-size_t ptm_recording_name_length(const char *path, bool *out_known) {
+ptm_str ptm_unpacked_name(const char *path) {
     static const char *const compressed[] = {".gz", ".zst", ".zstd", NULL};
     ptm_str name = ptm_str_of(path);
     drop_ending(&name, compressed);
+    return name;
+}
+
+size_t ptm_recording_name_length(const char *path, bool *out_known) {
+    ptm_str name = ptm_unpacked_name(path);
     *out_known = false;
     for (size_t i = 0; i < PTM_COUNT_OF(readers) && !*out_known; i++)
         *out_known = drop_ending(&name, readers[i]->endings);

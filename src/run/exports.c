@@ -11,8 +11,8 @@
 enum { NAME_BITS = 16, CONTENT_BITS = 37, SAMPLES = 16, SAMPLE_SIZE = 4096 };
 
 static int64_t mark_of_name(const char *path) {
-    const char *name = ptm_base_name(path);
-    return (int64_t)(ptm_checksum(name, strlen(name)) >> (64 - NAME_BITS));
+    ptm_str name = ptm_unpacked_name(ptm_base_name(path));
+    return (int64_t)(ptm_checksum(name.bytes, name.length) >> (64 - NAME_BITS));
 }
 
 static ptm_status hash_samples(int fd, uint64_t size, uint64_t *out_hash) {
@@ -83,8 +83,8 @@ static ptm_status mark_all(yielding *job) {
     return PTM_OK;
 }
 
-/* Among the forms of one recording, the name is enough: the original may have been recorded again.
- */
+/* Among the forms of one recording, the name is enough: the original may have been compressed, or
+ * recorded again. */
 static ptm_source *original_of(const yielding *job, ptm_source *source, size_t form, int64_t mark) {
     if (mark <= 0)
         return NULL;

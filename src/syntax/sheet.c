@@ -278,17 +278,34 @@ static bool names_a_total(ptm_str name) {
     return false;
 }
 
-void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure_field) {
-    size_t last = sheet->count - 1;
-    if (sheet->count < 2 || !names_a_total(ptm_sheet_text(sheet, last, name_field)))
+static int64_t last_integer(const ptm_sheet *sheet, size_t field) {
+    return ptm_sheet_integer(sheet, sheet->count - 1, field);
+}
+
+/* A spreadsheet saves what it shows, which may be as little as three digits. */
+static bool ends_in_sum(const ptm_sheet *sheet, size_t field) {
+    double sum = 0;
+    for (size_t row = 0; row + 1 < sheet->count; row++)
+        sum += (double)PTM_MAX(ptm_sheet_integer(sheet, row, field), 0);
+    return fabs((double)last_integer(sheet, field) - sum) < sum * 0.005;
+}
+
+static bool ends_with_a_gap(const ptm_sheet *sheet) {
+    for (size_t field = 0; field < sheet->field_count; field++)
+        if (sheet->fields[field].kind == PTM_SHEET_NUMBER &&
+            ptm_sheet_integer(sheet, 0, field) != PTM_NONE &&
+            last_integer(sheet, field) == PTM_NONE)
+            return true;
+    return false;
+}
+
+void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure, size_t witness) {
+    if (sheet->count < 2 || !names_a_total(ptm_sheet_text(sheet, sheet->count - 1, name_field)))
         return;
-    int64_t left = ptm_sheet_integer(sheet, last, figure_field);
-    if (left <= 0)
+    if (sheet->count == 2 && !ends_with_a_gap(sheet)) /* two real rows are often alike */
         return;
-    for (size_t row = 0; row < last; row++)
-        if (__builtin_sub_overflow(left, ptm_sheet_integer(sheet, row, figure_field), &left))
-            return;
-    sheet->had_total = left == 0;
+    sheet->had_total = ends_in_sum(sheet, figure) &&
+                       (last_integer(sheet, witness) == PTM_NONE || ends_in_sum(sheet, witness));
     sheet->count -= sheet->had_total;
 }
 

@@ -97,9 +97,10 @@ ptm_status ptm_refuse_stray_rows(ptm_text_file *file, const ptm_dialect *dialect
 /* Leaves out the rows in which this field is empty, and gives their number. */
 size_t ptm_sheet_drop_empty(ptm_sheet *sheet, size_t field);
 
-/* Leaves out a last row that a spreadsheet added: it is called "Total" or nothing, and its figure
- * is the sum of those above. Sets `had_total`. */
-void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure_field);
+/* Leaves out a last row that a spreadsheet added: it is called "Total" or nothing, and its `figure`
+ * is the sum of those above. So is its `witness`, unless that is empty, since a real row may have
+ * such a name too. Sets `had_total`. */
+void ptm_sheet_drop_total(ptm_sheet *sheet, size_t name_field, size_t figure, size_t witness);
 
 /* Of any field but a series. */
 static inline const ptm_sheet_value *ptm_sheet_type(const ptm_sheet *sheet, uint32_t type) {

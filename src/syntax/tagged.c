@@ -25,7 +25,7 @@ static int take_token(ptm_str text, size_t *at) {
 
 bool ptm_may_be_prefix(ptm_str text) {
     for (size_t i = 0; text.length <= LONGEST_PREFIX && i < text.length; i++)
-        if (text.bytes[i] && strchr(":]>|", text.bytes[i]))
+        if (text.bytes[i] && strchr(":])>|", text.bytes[i]))
             return true;
     return false;
 }

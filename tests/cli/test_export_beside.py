@@ -2,7 +2,7 @@
 
 import pytest
 import rocprof_builder as rocprof
-from command import fails, notes, pick, run, show
+from command import fails, notes, pick, run, show, zstd
 from job_builder import write_job
 from nsight_builder import training_run
 
@@ -28,6 +28,15 @@ def test_it_yields_to_a_later_recording_of_its_name(save, tmp_path):
     (tmp_path / "run.sqlite").unlink()
     later = save(training_run(steps=7), "run.sqlite")
     assert counts(tmp_path) == counts(later)
+
+
+def test_it_yields_to_an_original_that_was_compressed_since(save, tmp_path):
+    original = save(training_run(), "run.sqlite")
+    wanted = counts(original)
+    run("export", original, "--steps", "1", "-o", tmp_path / "run.passtime")
+    (tmp_path / "run.sqlite.zst").write_bytes(zstd(original.read_bytes()))
+    original.unlink()
+    assert counts(tmp_path) == wanted
 
 
 def test_it_stands_in_for_an_original_that_does_not_open(save, tmp_path):

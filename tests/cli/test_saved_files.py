@@ -107,6 +107,7 @@ PREFIXES = {
     "open mpi": lambda rank, at: f"[1,{rank}]<stdout>:",
     "srun": lambda rank, at: f"{rank:2}: ",
     "torchrun": lambda rank, at: f"[default{rank}]:",
+    "ray": lambda rank, at: f"\x1b[36m(Worker pid=10{rank}, ip=10.0.0.7)\x1b[0m ",
     "compose": lambda rank, at: f"\x1b[3{rank % 8}mjob-{rank:<3}|\x1b[0m ",
 }
 
@@ -199,11 +200,21 @@ def test_what_surrounds_a_range_s_name_is_no_part_of_it(write, header, end):
 
 @pytest.mark.parametrize("header", ["Name,Calls,TotalDurationNs", "Name,Instances,Total Time (ns)"])
 def test_a_spreadsheet_s_total_is_told_by_its_name_and_its_sum(write, header):
-    path = write(f"{header}\na,2,70\nb,1,30\nTOTAL,3,100\n")
-    assert (kernels(path), notes(path)[TOTAL]) == ([("a", 2, 70), ("b", 1, 30)], 1)
-    for last in ("sum,3,99", "c,3,100"):
-        path = write(f"{header}\na,2,70\nb,1,30\n{last}\n")
-        assert (len(kernels(path)), TOTAL in notes(path)) == (3, False)
+    rows = f"{header}\na,2,7004\nb,1,3000\n"
+    for last in ("TOTAL,3,10004", "Total,,10004", "Total,3,1.00E+04"):
+        path = write(f"{rows}{last}\n")
+        assert (kernels(path), notes(path)[TOTAL]) == ([("a", 2, 7004), ("b", 1, 3000)], 1), last
+    for last in ("sum,3,9900", "sum,1,10004", "c,3,10004"):
+        path = write(f"{rows}{last}\n")
+        assert (len(kernels(path)), TOTAL in notes(path)) == (3, False), last
+    assert kernels(write(f"{header}\na,1,2048\nTotal,,2048\n")) == [("a", 1, 2048)]
+    assert len(kernels(write(f"{header}\na,1,2048\nsum,1,2048\n"))) == 2
+
+
+def test_a_kernel_called_sum_may_last_as_long_as_those_before_it(write):
+    rows = f"{evidence.GPU_TRACE}\n1000,32,1,0,1,7,a\n2000,32,2,0,1,7,b\n"
+    assert ("sum", 1, 64) in kernels(write(f"{rows}2500,64,3,0,1,7,sum\n"))
+    assert len(kernels(write(f"{rows}3000,64,,,,,Sum\n"))) == 2
 
 
 def test_a_data_frame_s_points_do_not_change_an_id(write):

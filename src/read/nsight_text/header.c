@@ -296,10 +296,13 @@ void ptm_report_mark_breaks(const ptm_report *report, size_t columns,
 }
 
 void ptm_report_finish(ptm_report *report) {
-    ptm_sheet_drop_total(&report->rows, PTM_REPORT_NAME,
-                         ptm_report_is_trace(report->kind)            ? PTM_REPORT_DURATION
-                         : report->kind == PTM_REPORT_MEMORY_SIZE_SUM ? PTM_REPORT_COUNT
-                                                                      : PTM_REPORT_TOTAL);
+    ptm_sheet *rows = &report->rows;
+    if (ptm_report_is_trace(report->kind))
+        ptm_sheet_drop_total(rows, PTM_REPORT_NAME, PTM_REPORT_DURATION, PTM_REPORT_START);
+    else if (report->kind == PTM_REPORT_MEMORY_SIZE_SUM) /* its names are all nsys's own */
+        ptm_sheet_drop_total(rows, PTM_REPORT_NAME, PTM_REPORT_COUNT, PTM_REPORT_COUNT);
+    else
+        ptm_sheet_drop_total(rows, PTM_REPORT_NAME, PTM_REPORT_TOTAL, PTM_REPORT_COUNT);
     /* cuda_api_sum and osrt_sum have the same header. */
     size_t of_cuda = 0;
     for (size_t row = 0; report->kind == PTM_REPORT_OS_SUM && row < report->rows.count; row++)

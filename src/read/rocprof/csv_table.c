@@ -208,9 +208,10 @@ static ptm_status read_rows(ptm_text_file *file, ptm_sheet *rows) {
     if (head.kind == PTM_ROCPROF_NO_TABLE)
         return PTM_FAIL(PTM_ERROR_FORMAT, "this has the header of none of rocprof's tables");
     PTM_TRY(ptm_sheet_read(rows, file, &head.dialect, &place));
-    ptm_sheet_drop_total(rows, PTM_ROCPROF_NAME,
-                         ptm_sheet_has(rows, PTM_ROCPROF_END) ? PTM_ROCPROF_END
-                                                              : PTM_ROCPROF_TOTAL);
+    if (ptm_sheet_has(rows, PTM_ROCPROF_END))
+        ptm_sheet_drop_total(rows, PTM_ROCPROF_NAME, PTM_ROCPROF_END, PTM_ROCPROF_START);
+    else
+        ptm_sheet_drop_total(rows, PTM_ROCPROF_NAME, PTM_ROCPROF_TOTAL, PTM_ROCPROF_COUNT);
     return rows->cut ? PTM_OK : ptm_refuse_stray_rows(file, &head.dialect, place);
 }
 
