@@ -88,11 +88,16 @@ static ptm_status finish(ptm_table *table) {
     return ptm_table_shape(table);
 }
 
+/* Under a cap, a run that fits on one core must not be refused on eight. */
+static size_t sources_at_once(const ptm_run *run) {
+    size_t most = run->context.options.max_memory ? 1 : MOST_SOURCES_AT_ONCE;
+    return ptm_worker_count(&run->context, PTM_MIN(run->sources.all.count, most));
+}
+
 ptm_status ptm_tables_compute_from(ptm_table *const *tables, size_t count, size_t first_source) {
     ptm_run *run = tables[0]->run;
     size_t source_count = run->sources.all.count;
-    size_t width =
-        ptm_worker_count(&run->context, PTM_MIN(source_count, (size_t)MOST_SOURCES_AT_ONCE));
+    size_t width = sources_at_once(run);
     wave job = {.first_source = first_source};
     PTM_TRY(PTM_ALLOC(&tables[0]->arena, job.scans, width));
     for (size_t i = 0; i < width; i++)

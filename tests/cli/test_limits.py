@@ -144,6 +144,15 @@ def test_max_memory_changes_nothing_that_fits(large):
     )
 
 
+def test_max_memory_need_hold_only_one_source_of_a_folder(tmp_path):
+    """Each takes about 6 MiB."""
+    one = shapes.write(tmp_path / "0.sqlite", shapes.SHAPES["equal ids"], 30_000)
+    for rank in range(1, 8):
+        (tmp_path / f"{rank}.sqlite").write_bytes(one.read_bytes())
+    capped = run("show", "phases", tmp_path, "--max-memory", "12M", "--threads", "8")
+    assert capped.stdout == run("show", "phases", tmp_path).stdout
+
+
 def test_sqlite_obeys_max_memory(tmp_path):
     path = training_run().write(tmp_path / "run.sqlite")
     sql = "SELECT length(randomblob({})) AS n"
