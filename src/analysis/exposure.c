@@ -94,7 +94,7 @@ const char *ptm_collective_name(const ptm_capture *capture, const ptm_work_type 
 }
 
 double ptm_bus_factor(const char *collective, int64_t group_size) {
-    for (size_t i = 0; i < PTM_COUNT_OF(collectives); i++) {
+    for (size_t i = 0; collective && i < PTM_COUNT_OF(collectives); i++) {
         if (strcmp(collectives[i].name, collective) != 0)
             continue;
         if (collectives[i].per_rank == 0)

@@ -194,12 +194,17 @@ ptm_status ptm_mark_cut(ptm_arena *arena, size_t shown, size_t total, const char
                             ptm_human_count(total).text);
 }
 
+const char *ptm_text_named(const ptm_rows *rows, size_t row, const char *column) {
+    const char *text = ptm_cell_named(rows, row, column).text;
+    return text ? text : "";
+}
+
 ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text) {
-    const char *rule = ptm_cell_named(steps, 0, "rule").text;
-    const char *marker = ptm_cell_named(steps, 0, "marker").text;
+    const char *rule = ptm_text_named(steps, 0, "rule");
+    const char *marker = ptm_text_named(steps, 0, "marker");
     bool mixed = false;
     for (size_t row = 1; row < steps->count; row++)
-        mixed = mixed || strcmp(ptm_cell_named(steps, row, "marker").text, marker) != 0;
+        mixed = mixed || strcmp(ptm_text_named(steps, row, "marker"), marker) != 0;
     const char *others = mixed ? ", and others elsewhere" : "";
     if (strcmp(rule, "anchor") != 0)
         return ptm_arena_printf(arena, out_text, "Each is a '%s' range%s.", marker, others);

@@ -28,4 +28,7 @@ ptm_status ptm_mark_cut(ptm_arena *arena, size_t shown, size_t total, const char
 /* How steps were found, from rows that have a `rule` and a `marker`. The text is not escaped. */
 ptm_status ptm_describe_step_rule(ptm_arena *arena, const ptm_rows *steps, const char **out_text);
 
+/* Never NULL: a row that came from another machine may lack a text that every scan gives. */
+const char *ptm_text_named(const ptm_rows *rows, size_t row, const char *column);
+
 #endif

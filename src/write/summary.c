@@ -27,7 +27,7 @@ static const char *plural(uint64_t count) {
 static ptm_status write_title(const ptm_page *page, const ptm_summary *summary) {
     const ptm_rows *sources = summary->tables[PTM_SUMMARY_SOURCES];
     const char *producer = ptm_cell_named(sources, 0, "producer").text;
-    const char *title = ptm_cell_named(sources, 0, "source").text;
+    const char *title = ptm_text_named(sources, 0, "source");
     uint64_t operations = 0;
     for (size_t row = 0; row < sources->count; row++)
         operations += (uint64_t)PTM_MAX(ptm_cell_named(sources, row, "gpu_ops").integer, 0);
@@ -122,12 +122,13 @@ static const char *mark_of(const ptm_page *page, size_t part) {
 static ptm_status draw_stack(const ptm_page *page, const ptm_rows *devices, size_t row,
                              const char **out_bar) {
     int64_t span = ptm_cell_named(devices, row, "span_ns").integer;
-    int64_t so_far = 0;
+    double so_far = 0;
     long drawn = 0;
     ptm_buffer bar = {0};
     for (size_t part = 0; part < PTM_COUNT_OF(parts); part++) {
-        so_far += PTM_MAX(ptm_cell_named(devices, row, parts[part].column).integer, 0);
-        long end = span ? lround((double)so_far / (double)span * STACK_WIDTH) : 0;
+        so_far += (double)PTM_MAX(ptm_cell_named(devices, row, parts[part].column).integer, 0);
+        /* Parts that came from another machine may not add up to the span. */
+        long end = span > 0 ? lround(fmin(so_far / (double)span, 1) * STACK_WIDTH) : 0;
         PTM_TRY(
             ptm_buffer_append(page->arena, &bar, ptm_str_of(ptm_ink_code(page, parts[part].ink))));
         for (; drawn < end; drawn++)
@@ -235,10 +236,10 @@ static ptm_status describe_steps(const ptm_page *page, const ptm_rows *steps,
         int64_t process = ptm_cell_named(steps, row, "process").integer;
         size_t state = 0;
         uint32_t id;
-        PTM_TRY(ptm_dict_add(&loops, &process,
-                             ptm_str_of(ptm_cell_named(steps, row, "source").text), &id));
+        PTM_TRY(
+            ptm_dict_add(&loops, &process, ptm_str_of(ptm_text_named(steps, row, "source")), &id));
         while (state < PTM_COUNT_OF(left_out) &&
-               strcmp(ptm_cell_named(steps, row, "state").text, left_out[state]) != 0)
+               strcmp(ptm_text_named(steps, row, "state"), left_out[state]) != 0)
             state++;
         if (state < PTM_COUNT_OF(left_out))
             counts[state]++;
@@ -301,7 +302,7 @@ static ptm_status write_list(const ptm_page *page, const ptm_rows *rows, size_t 
 static bool repeats_the_phases(const ptm_summary *summary) {
     const ptm_rows *kernels = summary->tables[PTM_SUMMARY_KERNELS];
     for (size_t row = 0; row < kernels->count - kernels->has_footer; row++)
-        if (strcmp(ptm_cell_named(kernels, row, "kind").text, "pass") != 0 ||
+        if (strcmp(ptm_text_named(kernels, row, "kind"), "pass") != 0 ||
             ptm_cell_named(kernels, row, "total_ns").integer == PTM_NONE)
             return false;
     const ptm_rows *phases = summary->tables[PTM_SUMMARY_PHASES];

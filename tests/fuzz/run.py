@@ -111,7 +111,7 @@ class Target:
         counts = re.findall(rb"number_of_executed_units: (\d+)", log.read_bytes())
         self.totals.cpu_seconds += used
         self.totals.executions += int(counts[-1]) if counts else 0
-        is_fault = not ended_well and b"run interrupted" not in log.read_bytes()
+        is_fault = not ended_well and not interrupted.is_set()
         if is_fault:
             self.totals.faults += 1
             report = log.rename(self.folder / f"fault-{self.totals.faults}.log")

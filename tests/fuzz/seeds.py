@@ -22,6 +22,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests/cli")]
 
 import captures  # noqa: E402
 import evidence_builder  # noqa: E402
+import parcels  # noqa: E402
 import rocprof_builder  # noqa: E402
 
 Seeds = Iterator[tuple[str, bytes]]
@@ -83,6 +84,9 @@ class Workshop:
 
     def exported(self, *paths: Path) -> bytes:
         return self.run("passtime", "export", "-q", "-f", "passtime", *paths)
+
+    def scanned(self, path: Path) -> bytes:
+        return self.run("tests/fuzz/fuzz-replay", "--parcel", path)
 
     def sqlite(self) -> Seeds:
         yield "events", small_pages(self.export)
@@ -162,7 +166,11 @@ class Workshop:
 
     def parcel(self) -> Seeds:
         for path in self.export, self.profile, self.trace:
-            yield path.suffix[1:], self.run("tests/fuzz/fuzz-replay", "--parcel", path)
+            yield path.suffix[1:], self.scanned(path)
+        shown = json.loads(self.run("passtime", "show", "devices", "-f", "json", self.export))
+        (device,) = shown["tables"]["devices"]["rows"]
+        yield "huge-part", parcels.with_huge(self.scanned(self.export), device["copy_exposed_ns"])
+        yield "no-texts", parcels.without_texts(self.scanned(self.export))
 
 
 TARGETS = ("sqlite", "json", "delimited", "console", "ireeprof", "passtime", "manifest", "parcel")

@@ -143,7 +143,7 @@ static ptm_status scan(ptm_view *view, ptm_partial *partial) {
 
 static ptm_status find_row(ptm_dict *rows, const ptm_cell *cells, uint32_t *out_row) {
     return ptm_dict_add(rows, (int64_t[]){cells[PROCESS].integer, cells[DEVICE].integer},
-                        ptm_str_of(cells[SOURCE].text), out_row);
+                        ptm_str_of(cells[SOURCE].text ? cells[SOURCE].text : ""), out_row);
 }
 
 /* Makes a row for each rank, and adds its meetings to it. */
