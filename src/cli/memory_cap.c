@@ -50,16 +50,16 @@ typedef union size_prefix {
     max_align_t alignment;
 } size_prefix;
 
+/* Jansson's lexer goes on when its token cannot grow, and then overruns it or aborts. So a block
+ * past the cap is still given, and errno has ptm_tree_parse() stop within a kilobyte of text. */
 static void *jansson_allocate(size_t size) {
     size += sizeof(size_prefix);
-    if (!ptm_charge_process(0, size)) {
-        errno = ENOMEM;
-        return NULL;
-    }
     size_prefix *block = malloc(size);
-    if (!block) {
-        ptm_count_for_process(size, 0);
+    if (!block)
         return NULL;
+    if (!ptm_charge_process(0, size)) {
+        ptm_count_for_process(0, size);
+        errno = ENOMEM;
     }
     block->size = size;
     return block + 1;

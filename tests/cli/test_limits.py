@@ -165,6 +165,17 @@ def test_a_manifest_obeys_max_memory(tmp_path):
     assert "--max-memory allows" in fails("evidence", tmp_path, "--max-memory", "8M")
 
 
+@pytest.mark.parametrize(
+    ("value", "cap"),
+    [(f'"{"x" * (2**20 - 2)}"', "3.75M"), ("0." + "1" * (2**20 + 9), "3M")],
+    ids=["text", "number"],
+)
+def test_a_token_that_outgrows_max_memory_is_a_clean_error(value, cap, tmp_path):
+    """Each ends just as Jansson's buffer doubles from a megabyte, which passes the cap."""
+    (tmp_path / MANIFEST).write_text(f'{{"a":{value}}}')
+    assert "--max-memory allows" in fails("evidence", tmp_path, "--max-memory", cap)
+
+
 @pytest.mark.parametrize("size", ["", "8", "0G", "-1G", "G", "1X", "1Gx", "1..5G", "99999999999T"])
 def test_a_wrong_size_is_wrong_usage(size):
     assert "such as 500M or 8G" in fails("summary", f"--max-memory={size}", "absent", code=2)
