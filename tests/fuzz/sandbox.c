@@ -5,15 +5,18 @@
 #include "common/checksum.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_WORDS = 16, MOST_FILES = 12, LONGEST_NAME = 64, CHECKED_OUTPUT = 256 << 10 };
+enum { MOST_DESCRIPTORS = 64 };
 
 static char folder[PATH_MAX / 2];
 static const char *running; /* the command's line */
@@ -90,10 +93,17 @@ void sandbox_unpack(ptm_str bundle) {
     }
 }
 
-static int lowest_free_descriptor(void) {
-    int descriptor = dup(STDOUT_FILENO);
-    close(descriptor);
-    return descriptor;
+/* One that is left open may lie above several that were closed. */
+static int count_descriptors(void) {
+    struct pollfd all[MOST_DESCRIPTORS];
+    int count = 0;
+    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++)
+        all[fd] = (struct pollfd){.fd = fd};
+    while (poll(all, MOST_DESCRIPTORS, 0) < 0)
+        SANDBOX_CHECK(errno == EINTR, "cannot count the descriptors");
+    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++)
+        count += !(all[fd].revents & POLLNVAL);
+    return count;
 }
 
 static int invoke(const char *line) {
@@ -146,9 +156,9 @@ static void check_output(const char *line, int exit_code) {
 
 int sandbox_run(const char *line) {
     running = line;
-    int free_before = lowest_free_descriptor();
+    int open_before = count_descriptors();
     int exit_code = invoke(line);
-    SANDBOX_CHECK(lowest_free_descriptor() == free_before, "a file was left open");
+    SANDBOX_CHECK(count_descriptors() == open_before, "a file was left open");
     SANDBOX_CHECK(exit_code != PTM_EXIT_USAGE ||
                       !ptm_str_starts_with(ptm_str_of(ptm_last_error()), "there is no "),
                   "the line names an option or a table that does not exist");
