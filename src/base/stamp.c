@@ -62,15 +62,20 @@ ptm_status ptm_stamp_allow_growth(ptm_stamp *stamp) {
     return PTM_OK;
 }
 
+/* Not by inode: FUSE and SMB may number a file anew whenever the kernel has forgotten it. */
+static bool looks_alike(const ptm_stamp *a, const ptm_stamp *b) {
+    return a->exists == b->exists && a->size == b->size &&
+           a->modified.tv_sec == b->modified.tv_sec && a->modified.tv_nsec == b->modified.tv_nsec;
+}
+
 static ptm_status has_changed(const ptm_stamp *then, bool *out_changed) {
     ptm_stamp now;
     uint64_t tail;
     PTM_TRY(ptm_stamp_take(then->path, &now));
-    bool is_same_file = then->exists && now.device == then->device && now.inode == then->inode;
-    *out_changed = now.exists && !(is_same_file && now.size == then->size &&
-                                   now.modified.tv_sec == then->modified.tv_sec &&
-                                   now.modified.tv_nsec == then->modified.tv_nsec);
-    if (!is_same_file || !then->may_grow || now.size <= then->size)
+    *out_changed = now.exists && !looks_alike(then, &now);
+    /* A write sets the time before the size, so a growing file may show only a new time. */
+    if (!*out_changed || !then->may_grow || now.size < then->size || now.device != then->device ||
+        now.inode != then->inode)
         return PTM_OK;
     PTM_TRY(hash_tail(then, &tail));
     *out_changed = tail != then->tail;

@@ -171,6 +171,14 @@ def test_a_command_gives_the_right_answer_or_a_clean_error(case, root):
         sweep(case, program, [*CAUSES, *HARMLESS, *SIGNALS])
 
 
+@pytest.mark.parametrize("fault", [*CAUSES, *SIGNALS])
+def test_each_fault_does_strike(fault, root):
+    """A sweep would also pass if the injector saw no call, or let each one through."""
+    with start(Case("show kernels run.passtime"), root) as program:
+        results = (program.run(fault, nth) for nth in program.points(fault, "proof"))
+        assert any(result.code or result.signal for result in results)
+
+
 def test_so_does_every_table(root):
     for table in table_names():
         source = "run.ireeprof" if table in {"clocks", "metrics", "memory"} else "ranks.passtime"
@@ -279,6 +287,34 @@ def test_a_capture_that_is_still_being_written_is_read_as_far_as_it_went(name, r
             assert program.run("pause", nth, prepare, grow) in answers, program.where("pause", nth)
 
 
+def number_anew(path):
+    """As a FUSE file system may."""
+    shutil.copy2(path, path.with_name("spare")).replace(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("run.sqlite", lambda path: path.chmod(0o400)),
+        ("run.sqlite", lambda path: os.link(path, path.with_name("out") / "link")),
+        ("run.sqlite", number_anew),
+        ("run.passtime", os.utime),
+    ],
+    ids=["mode", "link", "inode", "time"],
+)
+def test_a_change_that_leaves_the_content_is_no_fault(name, change, root):
+    path = root / name
+    prepare = functools.partial(write_as_if_long_ago, path, path.read_bytes())
+    with start(Case(f"show kernels {name} -f csv"), root) as program:
+        right = program.run(prepare=prepare)
+        points = list(program.points("pause", change, prepare))
+        assert right.code == 0
+        assert points
+        for nth in points:
+            result = program.run("pause", nth, prepare, lambda: change(path))
+            assert (result.code, result.stdout) == (0, right.stdout), result.stderr
+
+
 @pytest.mark.parametrize("broken", [["a"], ["b"], ["c"], ["b", "c"]], ids="+".join)
 def test_export_goes_on_without_a_file_of_a_folder(broken, root):
     folder = root / "job"
@@ -291,5 +327,6 @@ def test_export_goes_on_without_a_file_of_a_folder(broken, root):
     assert show("kernels", exported) == show("kernels", folder)
     assert notes(exported) == notes(folder)
     assert notes(exported)["unreadable_source", "incomplete"] == len(broken)
+    run("export", folder, "-o", exported, "--strict", code=3)
     assert json.loads(run("export", folder, "-f", "chrome").stdout)["traceEvents"]
     assert "cut short" in fails("export", *sorted(folder.iterdir()), "-o", exported)
