@@ -32,8 +32,9 @@ def record(folder, *program, options=("--quiet",), env=None, **how):
     return run("record", "-o", folder, *options, "--", *program, env=settings, **how)
 
 
-def script(text, python=sys.executable):
-    return [python, "-c", PRELUDE + textwrap.dedent(text)]
+def script(text, python=sys.executable, first=""):
+    """`first` runs before anything can load the library."""
+    return [python, "-c", first + PRELUDE + textwrap.dedent(text)]
 
 
 def faults(folder):

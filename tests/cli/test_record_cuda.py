@@ -88,13 +88,13 @@ def test_the_launch_that_cuda_13_compiles_is_a_launch(tmp_path):
 
 @pytest.mark.parametrize("is_late", [False, True])
 def test_an_incomplete_record_is_a_loss_only_inside_the_window(tmp_path, is_late):
+    # Unlike --duration, this does not count Python's own start.
+    window = "import os, time; os.putenv('PASSTIME_RECORD_UNTIL', str(time.monotonic_ns() + 10**9))"
     text = f"""
-        if {is_late}:  # a window that does not count Python's own start
-            os.environ['PASSTIME_RECORD_UNTIL'] = str(time.monotonic_ns() + 10**9)
         cuda.init(False), cuda.launch(b'k', 10, 1)
         time.sleep({is_late})
         cuda.synchronize(), cuda.begin_record(), cuda.synchronize()"""
-    record(tmp_path, *script(text))
+    record(tmp_path, *script(text, first=window if is_late else ""))
     assert pick(show("kernels", tmp_path), "count") == [1]
     assert faults(tmp_path) == ({} if is_late else {"dropped_records": 1})
 
