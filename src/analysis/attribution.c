@@ -51,7 +51,7 @@ static ptm_status place_ranges(placing *job) {
     return PTM_OK;
 }
 
-static ptm_status record_place(placing *job, uint32_t work, ptm_place place) {
+static ptm_status record_place(placing *job, uint32_t work, ptm_location place) {
     ptm_view *view = job->view;
     ptm_attribution *attribution = job->attribution;
     attribution->path_of_work[work] = place.path;
@@ -73,7 +73,7 @@ static ptm_status place_launches(placing *job) {
     for (size_t i = 0; i < launches->count; i++) {
         uint32_t work = launches->by_call.rows[i];
         uint32_t call = launches->call_of_work[work];
-        ptm_place place;
+        ptm_location place;
         if (i % REPORT_EVERY == 0)
             PTM_TRY(ptm_progress(view->arena.context, "attributing work", i, launches->count));
         if (has_parent(&capture->work, work))
@@ -131,7 +131,7 @@ ptm_status ptm_attribution_as_tree(ptm_view *view, const ptm_attribution **out_a
 static ptm_status place_calls(placing *job) {
     const ptm_events *calls = job->calls;
     for (size_t row = 0; row < calls->count; row++) {
-        ptm_place place;
+        ptm_location place;
         uint32_t thread = job->view->capture->call_types.items[calls->type[row]].thread;
         PTM_TRY(ptm_sweep_locate(job->sweep, thread, calls->start[row], &place));
         job->path_of_call[row] = place.path;

@@ -78,7 +78,7 @@ static ptm_status inherited_path(ptm_sweep *sweep, uint32_t thread, int64_t time
  * inherited ones; elsewhere the two are joined, so that neither is rebuilt when the other changes.
  */
 static inline ptm_status place_now(ptm_sweep *sweep, uint32_t thread, int64_t time, uint32_t phase,
-                                   ptm_place *out_place) {
+                                   ptm_location *out_place) {
     out_place->inherited = PTM_ROOT_PATH;
     if (sweep->may_inherit[thread])
         PTM_TRY(inherited_path(sweep, thread, time, &out_place->inherited));
@@ -93,7 +93,8 @@ static inline ptm_status place_now(ptm_sweep *sweep, uint32_t thread, int64_t ti
                                &out_place->path);
 }
 
-ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time, ptm_place *out_place) {
+ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time,
+                            ptm_location *out_place) {
     const ptm_events *ranges = &sweep->capture->ranges;
     size_t row = sweep->next_range;
     for (; row < ranges->count && ranges->start[row] <= time; row++)
@@ -104,7 +105,7 @@ ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time, ptm
 
 ptm_status ptm_sweep_enter(ptm_sweep *sweep, size_t row, uint32_t *out_path) {
     const ptm_events *ranges = &sweep->capture->ranges;
-    ptm_place place;
+    ptm_location place;
     PTM_TRY(place_now(sweep, ptm_range_type_at(sweep->capture, row)->thread, ranges->start[row],
                       ptm_phase_of(sweep->phases, ranges, row), &place));
     *out_path = place.path;

@@ -9,17 +9,18 @@
 
 typedef struct ptm_sweep ptm_sweep;
 
-typedef struct ptm_place {
+typedef struct ptm_location {
     uint32_t path;
     uint32_t inherited; /* the part of it that comes from the main thread */
-} ptm_place;
+} ptm_location;
 
 /* Needs work, calls and ranges. The sweep lives in `arena`, and adds to `paths`. */
 ptm_status ptm_sweep_create(ptm_view *view, ptm_arena *arena, ptm_paths *paths,
                             ptm_sweep **out_sweep);
 
 /* Times must not go back from one call to the next. */
-ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time, ptm_place *out_place);
+ptm_status ptm_sweep_locate(ptm_sweep *sweep, uint32_t thread, int64_t time,
+                            ptm_location *out_place);
 
 /* Instead of that: gives the path of each range on a thread, its own phase included, for rows in
  * ascending order. */

@@ -42,8 +42,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
       "nanosecond figure (see `show clocks`)")                                                     \
     X(RATE_ONLY_CLOCK, "unaligned_clock", PTM_WARNING,                                             \
       "# device {clock has|clocks have} a rate but no sample of the host's, so durations hold "    \
-      "but "                                                                                       \
-      "times cannot be set beside the host's")                                                     \
+      "but times cannot be set beside the host's")                                                 \
     X(REPAIRED_TEXT, "repaired_text", PTM_WARNING,                                                 \
       "# {name was|names were} not valid UTF-8, and {has|have} U+FFFD for the bad bytes")          \
     X(REPAIRED_JSON, "repaired_text", PTM_WARNING,                                                 \
@@ -68,8 +67,7 @@ typedef enum ptm_severity { PTM_INFO, PTM_WARNING, PTM_INCOMPLETE } ptm_severity
     X(UNKNOWN_CATEGORY, "unknown_category", PTM_WARNING,                                           \
       "# {event|events} on GPU streams {is|are} of an unknown category, and in no figure")         \
     X(MISSING_NAME, "missing_name", PTM_WARNING,                                                   \
-      "# {name is|names are} missing from the capture, and {is|are} shown by "                     \
-      "number")                                                                                    \
+      "# {name is|names are} missing from the capture, and {is|are} shown by number")              \
     X(UNDESCRIBED_COUNTERS, "undescribed_counters", PTM_WARNING,                                   \
       "# {sample has|samples have} values of counters that the capture does not describe, which "  \
       "are left out")                                                                              \
