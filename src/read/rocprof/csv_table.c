@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/match.h"
+#include "syntax/json.h"
 
 enum { MOST_ALIASES = 5, WHOLE = PTM_SHEET_WHOLE };
 
@@ -192,7 +193,8 @@ static ptm_status kind_of_text(ptm_text_file *file, const char *name,
 ptm_status ptm_rocprof_table_kind_of(const ptm_input *input, ptm_rocprof_table_kind *out_kind) {
     ptm_text_file file;
     *out_kind = PTM_ROCPROF_NO_TABLE;
-    if (!ptm_text_recognises(input->head))
+    /* Trying each line of a trace as a header would cost a quarter of reading a small one. */
+    if (!ptm_text_recognises(input->head) || ptm_json_opener(input->head) == '{')
         return PTM_OK;
     ptm_status status = ptm_text_of_bytes(input->arena.context, input->head, &file);
     if (status == PTM_OK)
