@@ -19,9 +19,12 @@ WORKERS, RUNS = 2, 3
 def scan(path: str) -> dict[str, float]:
     """What a worker spends on a run's first source, and what it sends back."""
     ticket = _native.make_ticket(passtime.open(path)._line.handle, 0)
-    start = time.perf_counter()
-    result = _worker.scan_rank(_worker.Task(0, ticket, {"per_step": True}, b"", None))
-    return {"seconds": time.perf_counter() - start, "bytes": len(result.partial)}
+    times = []
+    for _ in range(RUNS):  # The first may find the file outside the page cache.
+        start = time.perf_counter()
+        result = _worker.scan_rank(_worker.Task(0, ticket, {"per_step": True}, b"", None))
+        times.append(time.perf_counter() - start)
+    return {"seconds": statistics.median(times), "bytes": len(result.partial)}
 
 
 def main(capture: str, *folders: str) -> None:
