@@ -36,6 +36,7 @@ __attribute__((noreturn)) void skip(void);
         assert_in_range(value, wanted_once, wanted_once);                                          \
     } while (0)
 #define assert_true(condition) assert_in_range(!!(condition), 1, 1)
+#define assert_false(condition) assert_true(!(condition))
 #define assert_null(pointer) assert_true(!(pointer))
 #define assert_non_null(pointer) assert_true(pointer)
 
